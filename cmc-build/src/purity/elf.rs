@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::rc::Rc;
 
+use object::read::elf::{ElfFile, FileHeader, SectionHeader};
 use object::{
     Architecture, Object, ObjectComdat, ObjectKind, ObjectSection, ObjectSymbol, RelocationKind,
     RelocationTarget, SectionFlags, SymbolFlags, SymbolKind, SymbolSection, elf,
@@ -119,6 +120,15 @@ impl Unit {
             other => return Err(refuse(&format!("it is for {other:?}"))),
         };
 
+        let is_whole = match &object {
+            object::File::Elf32(elf) => has_whole_relocations(elf),
+            object::File::Elf64(elf) => has_whole_relocations(elf),
+            _ => Ok(false),
+        };
+        if !is_whole.map_err(damaged)? {
+            return Err(refuse("it is damaged (some relocations belong to nothing)"));
+        }
+
         let symbols = read_symbols(&object).map_err(damaged)?;
         if symbols.iter().any(|symbol| symbol.name == "__gnu_lto_slim") {
             return Err(link_time());
@@ -195,6 +205,23 @@ pub(super) fn refusal(name: impl Display, reason: impl Display) -> Error {
     )
 }
 
+/// `object` silently skips a table of relocations that it cannot read or place, and the calls in
+/// it would go unseen.
+fn has_whole_relocations<Elf: FileHeader>(elf: &ElfFile<Elf>) -> object::Result<bool> {
+    let (endian, data) = (elf.endian(), elf.data());
+    for header in elf.elf_section_table().iter() {
+        let is_table = header.rel(endian, data)?.is_some()
+            || header.rela(endian, data)?.is_some()
+            || header.crel(endian, data)?.is_some();
+        let is_placed =
+            header.link(endian) == elf.elf_symbol_table().section() && header.sh_info(endian) != 0;
+        if is_table && !is_placed {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
 fn read_symbols(object: &object::File) -> object::Result<Vec<Symbol>> {
     let mut symbols = vec![Symbol::default()];
     for symbol in object.symbols() {
@@ -227,7 +254,6 @@ fn read_sections(object: &object::File, machine: Machine) -> object::Result<Vec<
     for section in object.sections() {
         let name = String::from_utf8_lossy(section.name_bytes()?).into_owned();
         let role = role(&section, &name);
-        // Every section is read, since damaged relocations would otherwise look like none.
         let data = section.data()?;
         let start = section.file_range().filter(|_| !data.is_empty());
         let start = start.map_or(0, |(start, _)| start as usize);

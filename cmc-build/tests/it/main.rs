@@ -1,5 +1,6 @@
 //! Integration tests, in one binary.
 
+mod instructions;
 mod manifest;
 mod probes;
 mod scan;

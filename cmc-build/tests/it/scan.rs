@@ -1,10 +1,14 @@
 //! What the purity scan reads, what it refuses, and how it tells a finding.
 
 use std::fs;
+use std::mem::offset_of;
 use std::path::PathBuf;
 use std::process::Command;
 
 use cmc_build::purity::{Rule, Scan, scan_objects, scan_source};
+use object::elf::SectionHeader64;
+use object::read::elf::ElfFile64;
+use object::{Endianness, Object};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use tempfile::TempDir;
@@ -119,6 +123,26 @@ fn what_cannot_be_read_is_refused() {
         assert!(error.contains(reason), "{error}");
     }
     assert!(scan_objects(&[]).is_err());
+}
+
+#[test]
+fn relocations_that_cannot_be_read_do_not_pass_for_none() {
+    let folder = Folder::new();
+    let bytes = fs::read(folder.object("cc", "clock.c", CLOCK)).unwrap();
+    let elf = ElfFile64::<Endianness>::parse(&*bytes).unwrap();
+    let table = elf.section_by_name(".rela.text").unwrap();
+    let header = std::ptr::from_ref(table.elf_section_header()).addr() - bytes.as_ptr().addr();
+    type Header = SectionHeader64<Endianness>;
+    for (field, byte) in [
+        (offset_of!(Header, sh_size), 23),
+        (offset_of!(Header, sh_link), 0),
+        (offset_of!(Header, sh_info), 0),
+    ] {
+        let mut bytes = bytes.clone();
+        bytes[header + field] = byte;
+        let error = scan_objects(&[folder.file("damaged.o", bytes)]).unwrap_err();
+        assert!(error.to_string().contains("damaged"), "{error}");
+    }
 }
 
 #[test]

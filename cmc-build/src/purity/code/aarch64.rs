@@ -8,19 +8,14 @@ use super::instruction::{Destination, Expression, Flow, Instruction, Memory, Ope
 use super::{Decoder, forbidden};
 use crate::purity::elf::Reference;
 
+#[rustfmt::skip]
 const FORBIDDEN: &[(&str, &[&str])] = &[
     ("reads a system register", &["mrs", "sysl"]),
-    ("writes a system register", &["msr"]),
+    ("writes a system register", &["msr", "smstart", "smstop"]),
     ("enters the kernel", &["svc", "hvc", "smc"]),
-    ("reads random bits", &["irg"]),
-    (
-        "depends on other processors",
-        &["tstart", "ttest", "wfe", "wfi"],
-    ),
-    (
-        "controls the processor",
-        &["sys", "dc", "ic", "at", "tlbi", "hlt"],
-    ),
+    ("reads random bits", &["irg", "ldg", "pacga"]),
+    ("depends on other processors", &["tstart", "ttest", "wfe", "wfet", "wfi", "wfit"]),
+    ("controls the processor", &["sys", "dc", "ic", "at", "tlbi", "hlt", "eret"]),
 ];
 
 /// The general register with this name. The stack pointer is number 31.
@@ -87,11 +82,25 @@ pub(super) fn lower(
     instruction.only_reads = ["ldr", "ldur", "ldp"]
         .iter()
         .any(|m| mnemonic.starts_with(m));
-    // Capstone takes the first operand of some aliases, such as `cmp`, for a result.
-    if matches!(mnemonic, "cmp" | "cmn" | "tst") {
+
+    let destination = Destination::new(operands.last(), patches.first().map(|p| p.offset));
+    instruction.flow = match mnemonic {
+        "bl" | "blr" | "blraaz" | "blrabz" => Flow::Call(destination),
+        "b" | "br" | "braaz" | "brabz" => Flow::Jump(destination),
+        "ret" | "retaa" | "retab" => Flow::Return,
+        "brk" | "udf" => Flow::Trap,
+        "cbz" | "cbnz" | "tbz" | "tbnz" => Flow::Branch(destination),
+        _ if mnemonic.starts_with("b.") || mnemonic.starts_with("bc.") => Flow::Branch(destination),
+        _ => Flow::Next,
+    };
+
+    // Capstone takes the first operand of some aliases, such as `cmp`, for a result, and knows no
+    // result of most instructions since Armv8.1, such as the atomic ones.
+    if matches!(mnemonic, "cmp" | "cmn" | "tst" | "ccmp" | "ccmn") {
         instruction.clobbers = 0;
-    } else if instruction.only_reads {
-        for operand in &operands {
+    } else if matches!(instruction.flow, Flow::Next) && !mnemonic.starts_with("st") {
+        let loads = !instruction.accesses.is_empty();
+        for operand in operands.iter().take(if loads { operands.len() } else { 1 }) {
             instruction.clobber(operand.register());
         }
     }
@@ -100,17 +109,6 @@ pub(super) fn lower(
     } else {
         instruction.assigns = assignment(mnemonic, &operands, shift);
     }
-
-    let destination = Destination::new(operands.last(), patches.first().map(|p| p.offset));
-    instruction.flow = match mnemonic {
-        "bl" | "blr" => Flow::Call(destination),
-        "b" | "br" => Flow::Jump(destination),
-        "ret" | "retaa" | "retab" => Flow::Return,
-        "brk" | "udf" => Flow::Trap,
-        "cbz" | "cbnz" | "tbz" | "tbnz" => Flow::Branch(destination),
-        _ if mnemonic.starts_with("b.") => Flow::Branch(destination),
-        _ => Flow::Next,
-    };
 }
 
 fn assignment(mnemonic: &str, operands: &[Operand], shift: u32) -> Option<(Operand, Expression)> {

@@ -14,18 +14,27 @@ const FORBIDDEN: &[(&str, &[&str])] = &[
     ("reads random bits", &["rdrand", "rdseed", "xstore"]),
     ("asks about the processor", &[
         "cpuid", "xgetbv", "rdpid", "rdmsr", "lsl", "lar", "verr", "verw", "sgdt", "sidt", "sldt",
-        "smsw", "str",
+        "smsw", "str", "getsec",
     ]),
-    ("enters the kernel", &["syscall", "sysenter", "int", "int1", "into", "vmcall", "vmmcall"]),
+    // Only a bound on the error of these is specified, and Intel's and AMD's results differ.
+    ("gets an estimate that differs between processors", &[
+        "rcpps", "rcpss", "rsqrtps", "rsqrtss", "vrcpps", "vrcpss", "vrsqrtps", "vrsqrtss", "fsin",
+        "fcos", "fsincos", "fptan", "fpatan", "f2xm1", "fyl2x", "fyl2xp1",
+    ]),
+    ("enters the kernel", &[
+        "syscall", "sysenter", "int", "int1", "into", "vmcall", "vmmcall", "vmfunc", "enclu",
+    ]),
     ("uses an I/O port", &["in", "insb", "insw", "insd", "out", "outsb", "outsw", "outsd"]),
     ("uses the thread's own registers", &[
         "rdfsbase", "rdgsbase", "wrfsbase", "wrgsbase", "rdpkru", "wrpkru", "rdsspd", "rdsspq",
         "pushf", "pushfd", "pushfq", "fxsave", "fxsave64", "fxrstor", "fxrstor64", "xsave",
-        "xsave64", "xsavec", "xsavec64", "xsaveopt", "xsaveopt64", "xrstor", "xrstor64",
+        "xsave64", "xsavec", "xsavec64", "xsaveopt", "xsaveopt64", "xrstor", "xrstor64", "xsaves",
+        "xsaves64", "xrstors", "xrstors64", "popf", "popfd", "popfq", "lfs", "lgs", "slwpcb",
     ]),
     // `fnstcw` and `fldcw` are absent, since compilers wrap them around x87 conversions.
     ("uses the floating-point environment", &[
         "stmxcsr", "ldmxcsr", "vstmxcsr", "vldmxcsr", "fnstenv", "fldenv", "fnsave", "frstor",
+        "fninit",
     ]),
     ("depends on other processors", &[
         "xbegin", "xtest", "monitor", "monitorx", "mwait", "mwaitx", "umonitor", "umwait", "tpause",
@@ -121,6 +130,10 @@ pub(super) fn lower(
     instruction.only_reads = compares || first.is_some() && mnemonic != "xchg";
     if !compares {
         instruction.clobber(first);
+    }
+    // Capstone leaves this result out.
+    if mnemonic == "cmpxchg" {
+        instruction.clobber(register("rax"));
     }
     instruction.assigns = match (mnemonic, first, patches) {
         // Rust loads a function's address from the global offset table, and then calls it.
