@@ -1,4 +1,4 @@
-//! Turns a crash, a hang or a `cmc_fail` in users' code into a value.
+//! Turns a crash, a hang, an exit or a `cmc_fail` in users' code into a value.
 
 use std::cell::{Cell, RefCell};
 use std::ffi::{c_int, c_void};
@@ -32,6 +32,7 @@ pub enum Patience {
 pub enum Fault {
     BadAccess { address: usize, near_stack: bool },
     Signal(c_int),
+    Exit,
     Reported(String),
 }
 
@@ -57,6 +58,7 @@ impl fmt::Display for Fault {
                 f.write_str("crashed on a trap or an illegal instruction")
             }
             Self::Signal(_) => f.write_str("never returned: it hangs, or is in an endless loop"),
+            Self::Exit => f.write_str("called exit()"),
             Self::Reported(message) => write!(f, "failed: {message}"),
         }
     }
@@ -101,6 +103,7 @@ pub fn guarded<F: FnMut()>(patience: Patience, mut body: F) -> Result<(), Fault>
     }
     reported()?;
     Err(match fault.signal {
+        0 => Fault::Exit,
         libc::SIGSEGV => Fault::BadAccess {
             address: fault.address,
             near_stack: fault.in_stack != 0,

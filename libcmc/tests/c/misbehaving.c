@@ -1,6 +1,10 @@
 /* Node 0 sends its request to node 1, which stores it and replies. The case names a fault, in
  * the step that receives the message or in another callback. Build without optimisation. */
+#define _POSIX_C_SOURCE 200809L
+#include <signal.h>
 #include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "pair.h"
 
@@ -21,6 +25,15 @@ static void spin(void)
     }
 }
 
+/* Spends nearly all of its time in malloc and free, with the heap locked. */
+static void churn(void)
+{
+    while (!zero) {
+        void *volatile block = malloc(50000);
+        free(block);
+    }
+}
+
 static int recurse(int depth)
 {
     volatile char frame[256] = {(char)depth};
@@ -38,8 +51,18 @@ static void misbehave(const void *cfg, State *s, const CmcEvent *ev, CmcOut *out
 {
     if (is(cfg, "segfault"))
         segfault();
+    if (is(cfg, "wild"))
+        *(volatile int *)(UINTPTR_MAX / 3 - 1 + (uintptr_t)zero) = 1;
     if (is(cfg, "abort"))
         abort();
+    if (is(cfg, "exit"))
+        exit(0);
+    if (is(cfg, "_exit"))
+        _exit(0);
+    if (is(cfg, "_Exit"))
+        _Exit(0);
+    if (is(cfg, "quick_exit"))
+        quick_exit(0);
     if (is(cfg, "trap"))
         __builtin_trap();
     if (is(cfg, "divide"))
@@ -48,6 +71,8 @@ static void misbehave(const void *cfg, State *s, const CmcEvent *ev, CmcOut *out
         recurse(0);
     if (is(cfg, "spin"))
         spin();
+    if (is(cfg, "churn"))
+        churn();
     if (is(cfg, "past-state"))
         ((uint8_t *)s)[sizeof *s] = 1;
     if (is(cfg, "zero-past-state"))
@@ -171,6 +196,25 @@ static void count(const void *cfg, int node, void *state, const CmcEvent *ev, Cm
         misbehave(cfg, state, ev, out);
 }
 
+static void carry_on(int signal) { (void)signal; }
+
+/* As a test harness might: it blocks and handles signals, checks one model, and then forks. */
+static int as_host(int argc, char **argv, const CmcModelEntry *entries)
+{
+    char *list[] = {argv[0], "--model", "m", "--prop", "Answered", "--workers", "1"};
+    int status;
+    sigset_t all;
+    sigfillset(&all);
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = carry_on}, NULL);
+    sigprocmask(SIG_BLOCK, &all, NULL);
+    cmc_main(7, list, entries, 1);
+    raise(SIGSEGV);
+    if (fork() == 0)
+        exit(cmc_main(argc, argv, entries, 1));
+    wait(&status);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 99;
+}
+
 int main(int argc, char **argv)
 {
     static const CmcCore core = {
@@ -193,5 +237,7 @@ int main(int argc, char **argv)
     static const CmcModel model = {"misbehaving", &core, props, 8, 0};
     static const CmcModel direct = {"direct", &direct_core, props, 1, 0};
     static const CmcModelEntry entries[] = {{"m", &model}, {"direct", &direct}};
+    if (argc > 1 && !strcmp(argv[1], "host"))
+        return as_host(argc - 1, argv + 1, entries);
     return cmc_main(argc, argv, entries, 2);
 }

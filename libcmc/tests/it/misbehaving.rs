@@ -22,6 +22,7 @@ fn assert_blames(finished: &Finished, trace_len: usize, words: &str) {
 const STEP_FAULTS: &[(&str, &str)] = &[
     ("segfault", "segmentation fault"),
     ("abort", "abort"),
+    ("exit", "called exit()"),
     ("trap", "step"),
     // Other processors give 0.
     #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
@@ -76,6 +77,38 @@ fn a_fault_in_a_fair_run_keeps_its_reason() {
 #[test]
 fn a_step_that_never_returns_is_a_violation() {
     assert_blames(&run_case("spin", "--prop Answered"), 3, "return");
+}
+
+#[test]
+fn a_step_that_never_returns_is_not_stopped_inside_the_allocator() {
+    assert_blames(&run_case("churn", "--prop Answered"), 3, "return");
+}
+
+#[test]
+fn no_way_to_exit_reads_as_a_pass() {
+    for case in ["_exit", "_Exit"] {
+        assert_blames(&run_case(case, "--prop Answered"), 3, "called exit()");
+    }
+    run_case("quick_exit", "--prop Answered")
+        .exits(3)
+        .says("called exit()");
+}
+
+#[test]
+fn only_a_null_pointer_is_called_one() {
+    for (case, is_null) in [("segfault", true), ("wild", false)] {
+        let finished = run_case(case, "--prop Answered");
+        assert_blames(&finished, 3, "segmentation fault");
+        assert_eq!(finished.why().contains("null"), is_null, "{finished}");
+    }
+}
+
+#[test]
+fn a_host_may_handle_and_block_signals_and_fork() {
+    for (case, words) in [("segfault", "segmentation fault"), ("spin", "return")] {
+        let args = format!("host --model m --prop Answered --cfg case={case}");
+        assert_blames(&run(&args), 3, words);
+    }
 }
 
 #[test]
