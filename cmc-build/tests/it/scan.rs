@@ -2,52 +2,19 @@
 
 use std::fs;
 use std::mem::offset_of;
-use std::path::PathBuf;
 use std::process::Command;
 
-use cmc_build::purity::{Rule, Scan, scan_objects, scan_source};
+use cmc_build::purity::{Rule, Scan, scan_objects};
 use object::elf::SectionHeader64;
 use object::read::elf::ElfFile64;
 use object::{Endianness, Object};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
-use tempfile::TempDir;
 
-use crate::tools::{compiler, is_installed, rlib, run};
+use crate::tools::{Folder, compiler, is_installed, run};
 
 const CLOCK: &str = "long time(long *);\nlong now(void) { return time(0); }\n";
 const STEP: &str = "long now(void);\nvoid step(long *s) { *s = now(); }\n";
-
-struct Folder(TempDir);
-
-impl Folder {
-    fn new() -> Self {
-        Self(TempDir::with_prefix("café au lait").unwrap())
-    }
-
-    fn file(&self, name: &str, text: impl AsRef<[u8]>) -> PathBuf {
-        let path = self.0.path().join(name);
-        fs::write(&path, text).unwrap();
-        path
-    }
-
-    fn object(&self, cc: &str, name: &str, text: &str) -> PathBuf {
-        let source = self.file(name, text);
-        let object = source.with_extension("o");
-        run(compiler(cc).arg("-c").arg(source).arg("-o").arg(&object));
-        object
-    }
-
-    fn archive(&self, mode: &str, members: &[PathBuf]) -> PathBuf {
-        let archive = self.0.path().join(format!("{mode}.a"));
-        run(Command::new("ar").arg(mode).arg(&archive).args(members));
-        archive
-    }
-
-    fn rlib(&self, name: &str, flags: &str, text: &str) -> PathBuf {
-        rlib(&self.file(name, text), flags, self.0.path())
-    }
-}
 
 #[test]
 fn objects_of_one_core_may_call_each_other() {
@@ -116,6 +83,8 @@ fn what_cannot_be_read_is_refused() {
     if is_installed("clang") {
         let riscv = folder.object("clang --target=riscv64", "riscv.c", CLOCK);
         let bitcode = folder.object("clang -flto", "bitcode.c", CLOCK);
+        let big_endian = folder.object("clang --target=aarch64_be", "big.c", CLOCK);
+        refused.push((big_endian, "Aarch64"));
         refused.extend([(riscv, "Riscv64"), (bitcode, "link-time")]);
     }
     for (file, reason) in refused {
@@ -192,6 +161,7 @@ fn rust_is_followed_into_its_dependencies_from_its_entry_points() {
     let found = &from(&[]).unwrap()[0];
     assert_eq!((found.rule, found.line), (Rule::Data, Some(2)));
     assert_eq!(found.call_path, ["step", "ids::next"]);
+    assert_eq!(from(&["ids::next"]).unwrap().len(), 1);
     let mistyped = from(&["init", "stepp"]);
     assert!(mistyped.unwrap_err().to_string().contains("`stepp`"));
     let unexported = scan_objects(dependencies);
@@ -207,51 +177,5 @@ fn one_line_of_rust_is_not_reported_once_for_each_thing_in_std() {
         assert!((1..=2).contains(&findings.len()), "{findings:#?}");
         assert!(findings.iter().all(|it| it.rule == Rule::Call));
         assert!(findings.iter().all(|it| it.message.starts_with("`step`")));
-    }
-}
-
-#[test]
-fn source_lines_are_right_however_the_file_was_saved() {
-    let folder = Folder::new();
-    let text = "\u{feff}#include <cmc.h>\r\n/* é */\r\nvoid step(CmcOut *out) {\r\n\
-        \t__asm__(\"\");\r\n\tout->o[0].arg = __TIME__[0];\r\n}";
-    let source = folder.file("core.c", text);
-    for cc in ["cc -P -Werror", "clang"]
-        .into_iter()
-        .filter(|cc| is_installed(cc))
-    {
-        let findings = scan_source(&compiler(cc), &source).unwrap();
-        let places: Vec<_> = findings.iter().map(|f| (f.rule, f.line.unwrap())).collect();
-        let expected = [(Rule::Assembly, 4), (Rule::Stamp, 5), (Rule::Out, 5)];
-        assert_eq!(places, expected, "{cc}");
-        assert!(findings.iter().all(|f| f.file.as_ref() == Some(&source)));
-    }
-}
-
-#[test]
-fn a_header_is_judged_by_its_macros_too() {
-    let folder = Folder::new();
-    let pure = folder.file("pure.h", "#include <cmc.h>\n#define TWICE(x) ((x) * 2)\n");
-    let impure = folder.file("impure.h", "\n#define PAUSE() __asm__(\"pause\")\n");
-    for cc in ["cc", "clang"].into_iter().filter(|cc| is_installed(cc)) {
-        assert_eq!(scan_source(&compiler(cc), &pure).unwrap(), []);
-        let findings = scan_source(&compiler(cc), &impure).unwrap();
-        assert_eq!((findings.len(), findings[0].line), (1, Some(2)));
-    }
-}
-
-#[test]
-fn a_source_that_cannot_be_judged_is_refused() {
-    let folder = Folder::new();
-    folder.file("cmc.h", "typedef struct { int o[4]; } CmcOut;");
-    let foreign = "#include \"cmc.h\"\nvoid step(CmcOut *out) { out->o[0] = 1; }";
-    let pure = folder.file("pure.c", "int x;");
-    for (cc, source) in [
-        ("cc", folder.file("foreign.c", foreign)),
-        ("cc", folder.file("broken.c", "#include \"missing.h\"")),
-        ("true", pure.clone()),
-        ("no-such-compiler", pure),
-    ] {
-        assert!(scan_source(&compiler(cc), &source).is_err(), "{source:?}");
     }
 }

@@ -1,7 +1,10 @@
 //! Compilers, for the tests.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+
+use tempfile::TempDir;
 
 /// Runs a command that must succeed.
 pub fn run(command: &mut Command) {
@@ -39,4 +42,36 @@ pub fn rlib(source: &Path, flags: &str, dir: &Path) -> PathBuf {
     rustc.arg(dir).arg("--out-dir").arg(dir).arg(source);
     run(rustc.args(flags.split_whitespace()));
     dir.join(format!("lib{}.rlib", source.file_stem().unwrap().display()))
+}
+
+/// A scratch folder, whose path has spaces and an accent.
+pub struct Folder(pub TempDir);
+
+impl Folder {
+    pub fn new() -> Self {
+        Self(TempDir::with_prefix("café au lait").unwrap())
+    }
+
+    pub fn file(&self, name: &str, text: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.0.path().join(name);
+        fs::write(&path, text).unwrap();
+        path
+    }
+
+    pub fn object(&self, cc: &str, name: &str, text: &str) -> PathBuf {
+        let source = self.file(name, text);
+        let object = source.with_extension("o");
+        run(compiler(cc).arg("-c").arg(source).arg("-o").arg(&object));
+        object
+    }
+
+    pub fn archive(&self, mode: &str, members: &[PathBuf]) -> PathBuf {
+        let archive = self.0.path().join(format!("{mode}.a"));
+        run(Command::new("ar").arg(mode).arg(&archive).args(members));
+        archive
+    }
+
+    pub fn rlib(&self, name: &str, flags: &str, text: &str) -> PathBuf {
+        rlib(&self.file(name, text), flags, self.0.path())
+    }
 }
