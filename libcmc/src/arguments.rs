@@ -138,16 +138,25 @@ impl Arguments {
             ..Self::default()
         };
         let mut parser = Parser::from_args(words);
-        while let Some(word) = parser.next().map_err(|error| error.to_string())? {
+        let misuse = |error: &dyn Display| format!("{error}\n\n{USAGE}");
+        while let Some(word) = parser.next().map_err(|error| misuse(&error))? {
             let flag = match word {
                 Arg::Long(name) => format!("--{name}"),
                 Arg::Short('h') => "--help".to_owned(),
-                other => return Err(other.unexpected().to_string()),
+                other => return Err(misuse(&other.unexpected())),
             };
-            arguments.take(Value {
+            let value = Value {
                 flag: &flag,
                 parser: &mut parser,
-            })?;
+            };
+            if flag == "--tlc-cfg" {
+                // A mistake in the file is none in the flags, so the usage would only bury it.
+                let file = tlc::load(&value.path().map_err(|error| misuse(&error))?)?;
+                arguments.settings = Some(file.settings);
+                arguments.properties.extend(file.properties);
+            } else {
+                arguments.take(value).map_err(|error| misuse(&error))?;
+            }
         }
         Ok(arguments)
     }
@@ -168,11 +177,6 @@ impl Arguments {
                 );
             }
             "--all-props" => self.all_properties = true,
-            "--tlc-cfg" => {
-                let file = tlc::load(&value.path()?)?;
-                self.settings = Some(file.settings);
-                self.properties.extend(file.properties);
-            }
 
             "--clients" => self.budget(value, |budgets| &mut budgets.clients)?,
             "--drops" => self.budget(value, |budgets| &mut budgets.drops)?,

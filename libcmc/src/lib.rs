@@ -48,9 +48,7 @@ main!(cmc_main2, Abi::Current);
 
 fn status(words: &[&CStr], models: &Models) -> u8 {
     let words = words.iter().map(|word| OsStr::from_bytes(word.to_bytes()));
-    let ran = Arguments::parse(words)
-        .map_err(|error| format!("{error}\n\n{USAGE}"))
-        .and_then(|arguments| run(&arguments, models));
+    let ran = Arguments::parse(words).and_then(|arguments| run(&arguments, models));
     ran.unwrap_or_else(|error| {
         // There is nowhere left to report a failure of this.
         let _ = writeln!(io::stderr(), "cmc: error: {error}");

@@ -73,6 +73,8 @@ fn what_cannot_be_understood_is_an_error() {
             .says("line 5");
     }
     run("", "").exits(3);
+    let told = run("CONSTRAINT Small\n", "");
+    assert_eq!(told.exits(3).stderr.lines().count(), 1, "{told}");
     let utf16 = format!("\u{feff}{CLEAN}");
     let utf16: Vec<u8> = utf16.encode_utf16().flat_map(u16::to_le_bytes).collect();
     run(utf16, "").exits(3).says("UTF-8");
