@@ -123,7 +123,7 @@ impl<'a> Reader<'a> {
         let parts = if items.iter().any(|item| item.name.is_some()) {
             Parts::Fields(self.fields(items))
         } else {
-            Parts::Elements(items.into_iter().map(|item| item.value).collect())
+            Parts::Elements(items.into_iter().map(|item| item.value.into()).collect())
         };
         Some(Value {
             head: head.to_owned(),
@@ -215,7 +215,9 @@ mod tests {
     #[test]
     fn deep_nesting_is_kept_whole() {
         let text = format!("{}{}", "[".repeat(100_000), "]".repeat(100_000));
-        assert_eq!(parse(&text).rows()[0].value, text);
+        let mut values = Vec::new();
+        parse(&text).rows(&mut |_, value| values.push(value.to_owned()));
+        assert_eq!(values, [text]);
     }
 
     proptest! {

@@ -87,7 +87,7 @@ pub struct State {
 }
 
 /// One part of a state.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Row {
     /// Its path, such as `log[2].term`; empty for words that have no name.
     pub name: String,

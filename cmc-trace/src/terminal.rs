@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use anstyle::{AnsiColor, Style};
 use cmc_engine::ActionKind;
 
-use crate::story::{Node, Step, Story};
+use crate::story::{State, Step, Story};
 
 const NUMBER: Style = AnsiColor::Cyan.on_default().bold();
 const WORDS: Style = Style::new().bold();
@@ -41,6 +41,9 @@ impl Story {
     }
 }
 
+/// For each node, the last state that was shown and its text. A step changes only one.
+type Texts = Vec<Option<(usize, String)>>;
+
 struct Terminal<'a> {
     story: &'a Story,
     detail: Detail,
@@ -59,22 +62,23 @@ impl Display for Terminal<'_> {
             (Detail::Changes, Some(fair)) => (1, last.min(fair + FAIR_STEPS_SHOWN)),
             (Detail::Changes, None) => (1, last),
         };
+        let mut texts = Texts::new();
         for (number, step) in steps.iter().enumerate().take(shown + 1).skip(first) {
             if fair_after.is_some_and(|fair| fair + 1 == number) {
                 self.heading(f, "from here on, a fair run with no fault or request:")?;
             }
             self.step(f, number, step)?;
             if self.detail == Detail::EveryState {
-                self.world(f, number, step)?;
+                self.world(f, number, &mut texts)?;
             }
         }
         if shown < last {
             self.heading(f, format_args!("and so on, up to step {last}"))?;
         }
-        if let (Detail::Changes, Some(step)) = (self.detail, steps.last()) {
+        if self.detail == Detail::Changes && !steps.is_empty() {
             let which = if last == 0 { "initial" } else { "last" };
             self.heading(f, format_args!("the {which} state:"))?;
-            self.world(f, last, step)?;
+            self.world(f, last, &mut texts)?;
         }
         if let Some(failure) = &self.story.failure {
             let colon = if failure.why.is_empty() { "" } else { ": " };
@@ -120,14 +124,20 @@ impl Terminal<'_> {
         step.results.iter().try_for_each(|text| self.line(f, text))
     }
 
-    fn world(&self, f: &mut Formatter<'_>, number: usize, step: &Step) -> fmt::Result {
+    fn world(&self, f: &mut Formatter<'_>, number: usize, texts: &mut Texts) -> fmt::Result {
         let story = self.story;
-        for (index, node) in step.nodes.iter().enumerate() {
-            let state = self.node(node);
+        let step = &story.steps[number];
+        texts.resize(step.nodes.len(), None);
+        for (index, (node, shown)) in step.nodes.iter().zip(texts).enumerate() {
+            shown.take_if(|(state, _)| *state != node.state);
+            let describe = || (node.state, self.state(&story.states[node.state]));
+            let (_, state) = shown.get_or_insert_with(describe);
+            let pending = &node.pending;
+            let then = if pending.is_empty() { "" } else { "; " };
             if story.direct {
-                self.line(f, format_args!("| {state}"))?;
+                self.line(f, format_args!("| {state}{then}{pending}"))?;
             } else {
-                self.line(f, format_args!("| node {index}: {state}"))?;
+                self.line(f, format_args!("| node {index}: {state}{then}{pending}"))?;
             }
         }
         for message in step.network.iter().map(|&at| &story.messages[at]) {
@@ -146,9 +156,8 @@ impl Terminal<'_> {
         Ok(())
     }
 
-    fn node(&self, node: &Node) -> String {
-        let state = &self.story.states[node.state];
-        let mut text = state.description.clone().unwrap_or_else(|| {
+    fn state(&self, state: &State) -> String {
+        state.description.clone().unwrap_or_else(|| {
             let mut text = String::new();
             for row in state.rows.iter().map(|&row| &self.story.rows[row]) {
                 let space = if text.is_empty() { "" } else { " " };
@@ -156,10 +165,6 @@ impl Terminal<'_> {
                 text.extend([space, &row.name, sign, &row.value]);
             }
             text
-        });
-        if !node.pending.is_empty() {
-            text.extend(["; ", &node.pending]);
-        }
-        text
+        })
     }
 }

@@ -1,8 +1,10 @@
 //! A description as a tree of named parts, so that two can be compared part by part.
 
 use std::collections::HashMap;
+use std::fmt::Write;
+use std::rc::Rc;
 
-use crate::story::{Change, Row};
+use crate::story::Change;
 
 /// Text up to this many bytes reads better whole than in parts.
 const SHORT: usize = 44;
@@ -27,7 +29,8 @@ pub(crate) enum Parts {
     None,
     /// Words that have no name of their own are a field with an empty name.
     Fields(Vec<(String, Value)>),
-    Elements(Vec<Value>),
+    /// Shared, since a step seldom changes more than one of a long list.
+    Elements(Vec<Rc<Value>>),
 }
 
 impl Value {
@@ -49,35 +52,31 @@ impl Value {
         changes
     }
 
-    /// All of it, as rows of a table.
-    pub fn rows(&self) -> Vec<Row> {
-        let mut rows = Vec::new();
-        self.add_rows("", &mut rows);
-        rows
+    /// Gives `row` the name and the value of each row of a table that shows all of it.
+    pub fn rows(&self, row: &mut impl FnMut(&str, &str)) {
+        self.rows_at(&mut String::new(), row);
     }
 
-    fn add_rows(&self, path: &str, rows: &mut Vec<Row>) {
-        let row = |name: &str, value: &str| Row {
-            name: name.to_owned(),
-            value: value.to_owned(),
-        };
-        let long = self.text.len() > SHORT;
+    fn rows_at(&self, path: &mut String, row: &mut impl FnMut(&str, &str)) {
+        let (long, own) = (self.text.len() > SHORT, path.len());
         match &self.parts {
             // A short element of a list stays whole, or a log would take a row for each number.
             Parts::Fields(fields) if long || !path.ends_with(']') => {
                 if !self.head.is_empty() {
-                    rows.push(row(path, &self.head));
+                    row(path, &self.head);
                 }
                 for (name, field) in fields {
-                    field.add_rows(&field_path(path, name), rows);
+                    field.rows_at(&mut field_path(path, name), row);
                 }
             }
             Parts::Elements(all) if long && all.iter().any(|one| one.parts != Parts::None) => {
                 if !self.head.is_empty() {
-                    rows.push(row(path, &self.head));
+                    row(path, &self.head);
                 }
                 for (index, element) in all.iter().enumerate().filter(|(_, one)| !one.blank) {
-                    element.add_rows(&format!("{path}[{index}]"), rows);
+                    let _ = write!(path, "[{index}]");
+                    element.rows_at(path, row);
+                    path.truncate(own);
                 }
             }
             Parts::Elements(all) if long && all.len() > ELEMENTS_IN_A_ROW => {
@@ -85,11 +84,11 @@ impl Value {
                 for (start, run) in starts.zip(all.chunks(ELEMENTS_IN_A_ROW)) {
                     if run.iter().any(|one| !one.blank) {
                         let texts: Vec<_> = run.iter().map(|one| one.text.as_str()).collect();
-                        rows.push(row(&format!("{path}[{start}..]"), &texts.join(" ")));
+                        row(&format!("{path}[{start}..]"), &texts.join(" "));
                     }
                 }
             }
-            _ => rows.push(row(path, &self.text)),
+            _ => row(path, &self.text),
         }
     }
 }
@@ -116,10 +115,10 @@ fn compare(path: &str, before: Option<&Value>, after: Option<&Value>, changes: &
             _ if old.blank != new.blank && path.ends_with(']') => {}
             (Parts::Fields(old), Parts::Fields(new)) => compare_fields(path, old, new, changes),
             (Parts::Elements(old), Parts::Elements(new))
-                if long || old.len() == new.len() && old.iter().any(Value::is_record) =>
+                if long || old.len() == new.len() && old.iter().any(|it| it.is_record()) =>
             {
                 for index in 0..old.len().max(new.len()) {
-                    let (old, new) = (old.get(index), new.get(index));
+                    let [old, new] = [old, new].map(|all| all.get(index).map(Rc::as_ref));
                     if old.map(|one| &one.text) != new.map(|one| &one.text) {
                         compare(&format!("{path}[{index}]"), old, new, changes);
                     }

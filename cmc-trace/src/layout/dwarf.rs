@@ -239,7 +239,7 @@ impl<'a> Types<'a> {
         }
         let entry = bare.entry;
         let size = entry.size(gimli::DW_AT_byte_size).unwrap_or(0);
-        let of_kind = |kind| Some(Rc::new(Shape { size, kind }));
+        let of_kind = |kind| Some(Shape::new(size, kind));
         let shape = match entry.tag {
             _ if depth == MAX_DEPTH => None,
             gimli::DW_TAG_base_type => of_kind(base_kind(entry)),
@@ -250,8 +250,7 @@ impl<'a> Types<'a> {
             gimli::DW_TAG_array_type => self.array(entry, depth),
             _ => None,
         };
-        let kind = Kind::Opaque;
-        let shape = shape.unwrap_or_else(|| Rc::new(Shape { size, kind }));
+        let shape = shape.unwrap_or_else(|| Shape::new(size, Kind::Opaque));
         self.shapes.insert(bare.at, Rc::clone(&shape));
         shape
     }
@@ -302,10 +301,7 @@ impl<'a> Types<'a> {
         for dimension in dimensions.into_iter().rev() {
             let count = dimension.size(gimli::DW_AT_count);
             let count = count.or_else(|| Some(dimension.size(gimli::DW_AT_upper_bound)? + 1));
-            shape = Rc::new(Shape {
-                size: shape.size.checked_mul(count?)?,
-                kind: Kind::Array(shape),
-            });
+            shape = Shape::new(shape.size.checked_mul(count?)?, Kind::Array(shape));
         }
         Some(shape)
     }

@@ -189,15 +189,8 @@ fn byte_name(offset: usize) -> String {
 
 /// A state as an array named `byte`.
 fn untyped_state(bytes: &[u8]) -> Value {
-    let byte = Rc::new(Shape {
-        size: 1,
-        kind: Kind::Unsigned,
-    });
-    let array = Shape {
-        size: bytes.len(),
-        kind: Kind::Array(byte),
-    }
-    .read(bytes);
+    let byte = Shape::new(1, Kind::Unsigned);
+    let array = Shape::new(bytes.len(), Kind::Array(byte)).read(bytes);
     let text = array.text.clone();
     Value {
         parts: Parts::Fields(vec![("byte".to_owned(), array)]),

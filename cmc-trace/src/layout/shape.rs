@@ -1,20 +1,31 @@
 //! How a C type lays out its bytes, and what given bytes mean under it.
 
+use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;
+
+use foldhash::HashMap;
 
 use crate::value::{Parts, Value, field_path};
 
 /// An array longer than this does not spell out the zeros at its end.
 const SHORT_ARRAY: usize = 8;
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug)]
 pub(super) struct Shape {
     pub size: usize,
     pub kind: Kind,
+    /// What its bytes have meant as an element of an array. Each state repeats most of them.
+    elements: RefCell<HashMap<Box<[u8]>, Rc<Value>>>,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+impl PartialEq for Shape {
+    fn eq(&self, other: &Self) -> bool {
+        (self.size, &self.kind) == (other.size, &other.kind)
+    }
+}
+
+#[derive(Debug, PartialEq)]
 pub(super) enum Kind {
     Unsigned,
     Signed,
@@ -32,7 +43,7 @@ pub(super) enum Kind {
     Opaque,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Member {
     /// Empty for an anonymous struct or union.
     pub name: String,
@@ -65,6 +76,14 @@ impl Member {
 }
 
 impl Shape {
+    pub fn new(size: usize, kind: Kind) -> Rc<Self> {
+        Rc::new(Self {
+            size,
+            kind,
+            elements: RefCell::default(),
+        })
+    }
+
     pub fn members(&self) -> &[Member] {
         match &self.kind {
             Kind::Struct(members) | Kind::Union(members) => members,
@@ -81,6 +100,21 @@ impl Shape {
 
     pub fn read(&self, bytes: &[u8]) -> Value {
         self.read_tagged(bytes, None)
+    }
+
+    fn read_element(&self, bytes: &[u8]) -> Rc<Value> {
+        if let Some(known) = self.elements.borrow().get(bytes) {
+            return Rc::clone(known);
+        }
+        let mut value = self.read(bytes);
+        if value.blank && value.is_record() {
+            value.text = "{0}".to_owned();
+        }
+        let value = Rc::new(value);
+        self.elements
+            .borrow_mut()
+            .insert(bytes.into(), Rc::clone(&value));
+        value
     }
 
     /// `tag` is the nearest enum constant before it, which may say which member of a union is in use.
@@ -187,14 +221,9 @@ fn read_array(element: &Shape, bytes: &[u8]) -> Value {
         return Value::plain(format!("{text:?}"));
     }
     let size = element.size.max(1);
-    let mut elements: Vec<_> = bytes.chunks(size).map(|one| element.read(one)).collect();
-    let is_short = elements.len() <= SHORT_ARRAY && !elements.iter().any(Value::is_record);
-    for one in elements
-        .iter_mut()
-        .filter(|one| one.blank && one.is_record())
-    {
-        one.text = "{0}".to_owned();
-    }
+    let elements = bytes.chunks(size).map(|one| element.read_element(one));
+    let elements: Vec<_> = elements.collect();
+    let is_short = elements.len() <= SHORT_ARRAY && !elements.iter().any(|one| one.is_record());
     let shown = if is_short {
         elements.len()
     } else {

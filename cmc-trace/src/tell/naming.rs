@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 
 use cmc_engine::{Reply, Run};
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
 
 use crate::description::{self, one_line};
 use crate::layout::Layouts;
@@ -19,8 +21,8 @@ pub(super) struct Naming<'a> {
     message_hook_failure: Option<String>,
     data_hook_failure: Option<String>,
     messages: HashMap<Vec<u8>, String>,
-    state_positions: HashMap<State, usize>,
-    row_positions: HashMap<Row, usize>,
+    states: IndexSet<State, RandomState>,
+    rows: IndexSet<Row, RandomState>,
 }
 
 /// A node's state, with what it takes to compare it with the next.
@@ -41,8 +43,8 @@ impl<'a> Naming<'a> {
             message_hook_failure: None,
             data_hook_failure: None,
             messages: HashMap::new(),
-            state_positions: HashMap::new(),
-            row_positions: HashMap::new(),
+            states: IndexSet::default(),
+            rows: IndexSet::default(),
         }
     }
 
@@ -51,13 +53,16 @@ impl<'a> Naming<'a> {
         let own = call(hook, &mut self.state_hook_failure).map(|text| description::parse(&text));
         let description = own.as_ref().map(|value| value.text.clone());
         let value = own.unwrap_or_else(|| self.layouts.state(bytes));
-        let rows = value.rows().into_iter();
-        let rows = rows
-            .map(|row| intern(&mut self.row_positions, row))
-            .collect();
+        let (mut rows, mut row) = (Vec::new(), Row::default());
+        value.rows(&mut |name, value| {
+            name.clone_into(&mut row.name);
+            value.clone_into(&mut row.value);
+            let known = self.rows.get_index_of(&row);
+            rows.push(known.unwrap_or_else(|| self.rows.insert_full(row.clone()).0));
+        });
         Described {
             bytes: bytes.to_vec(),
-            position: intern(&mut self.state_positions, State { description, rows }),
+            position: self.states.insert_full(State { description, rows }).0,
             value,
         }
     }
@@ -133,8 +138,8 @@ impl<'a> Naming<'a> {
             .chain(&self.data_hook_failure);
         let failures = failures.map(|text| one_line(text)).collect();
         (
-            in_order(self.state_positions),
-            in_order(self.row_positions),
+            self.states.into_iter().collect(),
+            self.rows.into_iter().collect(),
             failures,
         )
     }
@@ -149,15 +154,4 @@ fn call(
     }
     let text = hook()?.map_err(|why| *failure = Some(why)).ok()?;
     (!text.trim().is_empty()).then_some(text)
-}
-
-fn intern<T: Eq + std::hash::Hash>(positions: &mut HashMap<T, usize>, item: T) -> usize {
-    let next = positions.len();
-    *positions.entry(item).or_insert(next)
-}
-
-fn in_order<T>(positions: HashMap<T, usize>) -> Vec<T> {
-    let mut items: Vec<_> = positions.into_iter().collect();
-    items.sort_unstable_by_key(|&(_, position)| position);
-    items.into_iter().map(|(item, _)| item).collect()
 }
