@@ -10,7 +10,8 @@ use jobserver::{Acquired, Client};
 /// The jobserver of a calling `make` or Cargo. Call it before any file is opened.
 pub fn inherit() -> Option<Client> {
     // SAFETY: no file is open yet, so the descriptors that the environment names are not ours.
-    unsafe { Client::from_env() }
+    // `make` names them even to a recipe that it does not give them to, so they must be pipes.
+    unsafe { Client::from_env_ext(true) }.client.ok()
 }
 
 /// How many things may run at once.

@@ -34,6 +34,8 @@ fn main() -> ExitCode {
     let session = Session::new(cli.options, repeat, inherited);
     let result = interrupt::catch().and_then(|()| commands::run(&session, cli.command, cli.gates));
     let status = session.finish(result);
+    // This gives a calling `make` its jobs back, which death by a signal would not.
+    drop(session);
     interrupt::exit_by_signal();
     status.into()
 }

@@ -11,7 +11,7 @@ use cmc_build::manifest::Located;
 use cmc_build::{Error, Manifest, Result, files, suggest, tool};
 
 use crate::interrupt;
-use crate::report::Event;
+use crate::report::{Event, Reason};
 use crate::session::Session;
 
 /// The selected packages of a workspace.
@@ -46,6 +46,10 @@ impl Workspace {
             Some(dir) => std::path::absolute(dir).map_err(Error::io("find", dir))?,
             None => metadata.target_directory.clone().into(),
         };
+        if target_dir.to_str().is_none() {
+            let message = format!("the target directory {target_dir:?} is not valid UTF-8");
+            return Err(Error::new(message).with_help("choose another with `--target-dir`"));
+        }
         let out_dir = target_dir.join("cmc");
         let selected = select(session, &metadata)?;
         check_features(session, &selected)?;
@@ -101,6 +105,13 @@ impl Package {
             .chain(named)
             .map(str::to_owned)
             .collect()
+    }
+
+    /// The event for an error. A compiler names its files from the package's folder.
+    pub fn error(&self, reason: Reason, name: &str, error: &Error) -> Event {
+        let mut event = Event::error(reason, &self.name, name, error);
+        event.file = event.file.map(|file| self.manifest.root().join(file));
+        event
     }
 
     /// Points an event at a table of the manifest, unless it points somewhere already.

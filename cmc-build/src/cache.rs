@@ -4,24 +4,34 @@
 //! contents of the inputs and the output. Times are never trusted to show that a file is
 //! unchanged, and an output left by a killed run or a full disk matches no stamp.
 
-use std::collections::BTreeSet;
 use std::fmt::Write;
-use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, files};
 
 /// One file to make.
 pub(crate) struct Step<'a> {
-    /// Everything but files that decides the output.
+    /// Everything but the [`Inputs`] that decides the output.
     pub recipe: String,
-    /// The package's folder.
-    pub root: PathBuf,
-    /// Folders in which a new header could take the place of an input.
-    pub search_dirs: Vec<PathBuf>,
+    /// Describes whatever could have other files read in place of these.
+    pub surroundings: &'a dyn Fn(&[Source]) -> String,
     pub output: &'a Path,
 }
+
+/// What a step turned out to read.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Inputs {
+    pub files: Vec<PathBuf>,
+    /// Names of environment variables.
+    pub variables: Vec<String>,
+}
+
+/// An input with its contents.
+pub(crate) type Source<'a> = (&'a Path, Vec<u8>);
 
 /// A current output.
 pub(crate) struct Made {
@@ -30,82 +40,86 @@ pub(crate) struct Made {
     pub ran: bool,
 }
 
+#[derive(Serialize, Deserialize)]
+struct Stamp {
+    hash: String,
+    inputs: Inputs,
+}
+
+impl From<Vec<PathBuf>> for Inputs {
+    fn from(files: Vec<PathBuf>) -> Self {
+        Self {
+            files,
+            variables: Vec::new(),
+        }
+    }
+}
+
 impl Step<'_> {
-    /// Calls `make`, which returns the files that it read, unless the output is current.
-    pub fn run(self, make: impl FnOnce() -> Result<Vec<PathBuf>>) -> Result<Made> {
-        let mut stamp = self.output.as_os_str().to_owned();
-        stamp.push(".stamp");
-        let stamp = PathBuf::from(stamp);
+    /// Calls `make` with the path to write, unless the output is current.
+    ///
+    /// That path is in a new folder, whose files are then moved beside the output. So a compiler
+    /// that has outlived a killed run writes nothing that a later run reads.
+    pub fn run(self, make: impl FnOnce(&Path) -> Result<Inputs>) -> Result<Made> {
+        let stamp = self.output.with_added_extension("stamp");
         if let Some(inputs) = self.current_inputs(&stamp) {
             return Ok(Made { inputs, ran: false });
         }
-
-        // The emptied stamp also gives the starting time, by the file system's own clock.
         files::remove(&stamp)?;
-        files::write(&stamp, "")?;
-        let started = changed_at(&stamp).map_err(Error::io("read", &stamp))?;
         files::remove(self.output)?;
-        let inputs = make()?;
+
+        let folder = self.output.parent().expect("an output is in a folder");
+        let unwritable = || Error::io("write in", folder);
+        files::create_dir(folder)?;
+        let scratch = tempfile::tempdir_in(folder).map_err(unwritable())?;
+        let started = changed_at(scratch.path()).map_err(unwritable())?;
+        let name = self.output.file_name().unwrap_or_default();
+        let inputs = make(&scratch.path().join(name))?;
+        move_files(scratch.path(), folder).map_err(unwritable())?;
 
         // An input saved meanwhile may not be the one that was read, so it gets no stamp.
         let hash = self.hash(&inputs);
         let settled = |input: &PathBuf| changed_at(input).is_ok_and(|time| time <= started);
-        if let Some(hash) = hash.filter(|_| inputs.iter().all(settled)) {
-            let lines = inputs.iter().map(|input| input.to_string_lossy());
-            files::write(&stamp, lines.fold(hash, |text, line| text + "\n" + &line))?;
+        let made = Made {
+            inputs: inputs.files.clone(),
+            ran: true,
+        };
+        if let Some(hash) = hash.filter(|_| made.inputs.iter().all(settled)) {
+            let text = serde_json::to_vec(&Stamp { hash, inputs }).map_err(Error::new)?;
+            files::write(&stamp, text)?;
         }
-        Ok(Made { inputs, ran: true })
+        Ok(made)
     }
 
     fn current_inputs(&self, stamp: &Path) -> Option<Vec<PathBuf>> {
-        let text = fs::read_to_string(stamp).ok()?;
-        let mut lines = text.lines();
-        let recorded = lines.next()?;
-        let inputs: Vec<_> = lines.map(PathBuf::from).collect();
-        (self.hash(&inputs)? == recorded).then_some(inputs)
+        let Stamp { hash, inputs } = serde_json::from_slice(&fs::read(stamp).ok()?).ok()?;
+        (self.hash(&inputs)? == hash).then_some(inputs.files)
     }
 
-    fn hash(&self, inputs: &[PathBuf]) -> Option<String> {
-        let mut text = self.recipe.clone();
-        for file in inputs.iter().map(PathBuf::as_path).chain([self.output]) {
-            write!(text, "\n{file:?} {}", files::sha256(fs::read(file).ok()?)).ok()?;
+    fn hash(&self, inputs: &Inputs) -> Option<String> {
+        let mut text = files::sha256(fs::read(self.output).ok()?) + &self.recipe;
+        let mut sources = Vec::new();
+        for file in &inputs.files {
+            let contents = fs::read(file).ok()?;
+            write!(text, "\n{file:?} {}", files::sha256(&contents)).ok()?;
+            sources.push((file.as_path(), contents));
         }
-        write!(text, "\n{:?}", self.rivals(inputs)).ok()?;
-        Some(files::sha256(text))
-    }
-
-    /// The headers whose coming or going could change which files are read.
-    fn rivals(&self, inputs: &[PathBuf]) -> BTreeSet<PathBuf> {
-        let own = inputs.iter().filter(|input| input.starts_with(&self.root));
-        let mut folders: BTreeSet<_> = own.filter_map(|input| input.parent()).collect();
-        folders.extend(self.search_dirs.iter().map(PathBuf::as_path));
-
-        let mut spellings = BTreeSet::new();
-        for header in inputs
-            .iter()
-            .filter(|it| it.extension().is_none_or(|ext| ext != "o"))
-        {
-            let above = header.ancestors().skip(1);
-            spellings.extend(above.filter_map(|folder| header.strip_prefix(folder).ok()));
+        for name in &inputs.variables {
+            write!(text, "\n{name} {:?}", env::var_os(name)).ok()?;
         }
-        let mut rivals = BTreeSet::new();
-        for folder in folders {
-            let entries = folder.read_dir().into_iter().flatten().flatten();
-            let names: BTreeSet<_> = entries.map(|entry| entry.file_name()).collect();
-            let listed = |it: &&&Path| it.iter().next().is_some_and(|first| names.contains(first));
-            let candidates = spellings.iter().filter(listed).map(|it| folder.join(it));
-            rivals.extend(candidates.filter(|candidate| candidate.exists()));
-            // A compiler does not list what `__has_include` looked for in vain.
-            let headers = names
-                .iter()
-                .filter(|name| name.as_encoded_bytes().ends_with(b".h"));
-            rivals.extend(headers.map(|name| folder.join(name)));
-        }
-        rivals
+        Some(files::sha256(text + &(self.surroundings)(&sources)))
     }
 }
 
-fn changed_at(path: &Path) -> std::io::Result<(i64, i64)> {
+fn move_files(from: &Path, to: &Path) -> io::Result<()> {
+    from.read_dir()?.try_for_each(|entry| {
+        let entry = entry?;
+        fs::rename(entry.path(), to.join(entry.file_name()))
+    })
+}
+
+/// By the file system's own clock, which no program can set back.
+fn changed_at(path: &Path) -> io::Result<(i64, i64)> {
     path.metadata()
         .map(|file| (file.ctime(), file.ctime_nsec()))
 }

@@ -1,7 +1,21 @@
 //! Reading the make rule in which a compiler lists the files that it read.
 
-/// The prerequisites of the first rule, whose target must hold no colon.
-pub(crate) fn prerequisites(rules: &str) -> Vec<String> {
+use std::path::{Path, PathBuf};
+
+/// The files of the first rule, whose target must hold no colon. Their names start from `root`.
+pub(crate) fn files(rules: &[u8], root: &Path) -> Vec<PathBuf> {
+    let names = prerequisites(&String::from_utf8_lossy(rules));
+    names.iter().map(|name| root.join(name)).collect()
+}
+
+/// The variables that `rustc` lists for `env!` and `option_env!`, set or not.
+pub(crate) fn variables(rules: &[u8]) -> Vec<String> {
+    let name = |line: &str| Some(line.strip_prefix("# env-dep:")?.split('=').next()?.into());
+    let rules = String::from_utf8_lossy(rules);
+    rules.lines().filter_map(name).collect()
+}
+
+fn prerequisites(rules: &str) -> Vec<String> {
     let list = rules.split_once(':').map_or("", |(_, list)| list);
     let mut names = vec![String::new()];
     let mut chars = list.chars().peekable();

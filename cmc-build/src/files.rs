@@ -1,8 +1,9 @@
 //! Writing and hashing files.
 
-use std::fs;
+use std::fs::{self, Permissions};
+use std::io::Write;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use sha2::{Digest, Sha256};
 
@@ -10,7 +11,6 @@ use crate::{Error, Result};
 
 /// Replaces a file whole or not at all, and makes its folder. Leaves an equal file untouched.
 pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
-    static WRITES: AtomicU64 = AtomicU64::new(0);
     let contents = contents.as_ref();
     match fs::symlink_metadata(path) {
         // Renaming over a link or a device such as `/dev/stdout` would destroy it.
@@ -20,15 +20,17 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
         Ok(_) if fs::read(path).is_ok_and(|old| old == contents) => return Ok(()),
         _ => {}
     }
-    if let Some(folder) = path.parent() {
-        create_dir(folder)?;
-    }
-    let serial = WRITES.fetch_add(1, Ordering::Relaxed);
-    let partial = path.with_file_name(format!(".partial-{}-{serial}", std::process::id()));
-    fs::write(&partial, contents)
-        .and_then(|()| fs::rename(&partial, path))
-        .inspect_err(|_| drop(fs::remove_file(&partial)))
-        .map_err(Error::io("write", path))
+    let folder = path.parent().unwrap_or(path);
+    create_dir(folder)?;
+    let replace = || {
+        let mut partial = tempfile::Builder::new()
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(folder)?;
+        partial.as_file_mut().write_all(contents)?;
+        partial.persist(path)?;
+        Ok(())
+    };
+    replace().map_err(Error::io("write", path))
 }
 
 /// Reads a file.
@@ -51,8 +53,14 @@ pub fn remove(path: &Path) -> Result<()> {
     }
 }
 
+/// Text that changes whenever a program is replaced. Hashing a compiler would take too long.
+pub(crate) fn version(program: &Path) -> Result<String> {
+    let file = program.metadata().map_err(Error::io("read", program))?;
+    let stat = (file.ino(), file.len(), file.ctime(), file.ctime_nsec());
+    Ok(format!("{stat:?}"))
+}
+
 /// The SHA-256 of some bytes, in hexadecimal.
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
-    let digest = Sha256::digest(bytes);
-    digest.iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(Sha256::digest(bytes))
 }

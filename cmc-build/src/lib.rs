@@ -4,6 +4,7 @@
 mod built;
 pub mod c;
 mod cache;
+mod code_hash;
 mod depfile;
 mod error;
 pub mod files;

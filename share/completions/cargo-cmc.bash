@@ -122,12 +122,16 @@ _cargo__cmc() {
 
     case "${cmd}" in
         cargo__cmc)
-            opts="-p -F -j -q -v -h -V --include-slow --coverage --partition --clients --drops --dups --crashes --net --net-cap --persist-cap --reply-cap --live-steps --cfg --max-states --time --max-memory --workers --engine --det --no-twin --package --workspace --exclude --manifest-path --features --all-features --no-default-features --profile --release --target-dir --locked --offline --frozen --jobs --quiet --verbose --color --message-format --junit --github --help --version new init import-svcomp check purity bugs replay list merge generate help"
+            opts="-p -F -j -q -v -h -V --replay --include-slow --coverage --partition --clients --drops --dups --crashes --net --net-cap --persist-cap --reply-cap --live-steps --cfg --max-states --time --max-memory --workers --engine --det --no-twin --prop --bug --simulate --walks --depth --seed --dfs --trace-out --package --workspace --exclude --manifest-path --features --all-features --no-default-features --profile --release --target-dir --locked --offline --frozen --jobs --quiet --verbose --color --message-format --junit --github --help --version new init import-svcomp check purity bugs replay list merge generate help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --replay)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --coverage)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -194,6 +198,34 @@ _cargo__cmc() {
                     ;;
                 --engine)
                     COMPREPLY=($(compgen -W "auto explicit symbolic" -- "${cur}"))
+                    return 0
+                    ;;
+                --prop)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --bug)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --walks)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --depth)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --seed)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --dfs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --trace-out)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --package)

@@ -1,6 +1,6 @@
 # Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
 function __fish_cargo_cmc_global_optspecs
-    string join \n include-slow coverage= partition= clients= drops= dups= crashes= net= net-cap= persist-cap= reply-cap= live-steps= cfg= max-states= time= max-memory= workers= engine= det no-twin p/package= workspace exclude= manifest-path= F/features= all-features no-default-features profile= release target-dir= locked offline frozen j/jobs= q/quiet v/verbose color= message-format= junit= github= h/help V/version
+    string join \n replay= include-slow coverage= partition= clients= drops= dups= crashes= net= net-cap= persist-cap= reply-cap= live-steps= cfg= max-states= time= max-memory= workers= engine= det no-twin prop= bug= simulate walks= depth= seed= dfs= trace-out= p/package= workspace exclude= manifest-path= F/features= all-features no-default-features profile= release target-dir= locked offline frozen j/jobs= q/quiet v/verbose color= message-format= junit= github= h/help V/version
 end
 
 function __fish_cargo_cmc_needs_command
@@ -24,6 +24,7 @@ function __fish_cargo_cmc_using_subcommand
     contains -- $cmd[1] $argv
 end
 
+complete -c cargo-cmc -n "__fish_cargo_cmc_needs_command" -l replay -d 'Run this replay file in place of the checks, as `cargo cmc replay` does' -r -F
 complete -c cargo-cmc -n "__fish_cargo_cmc_needs_command" -l coverage -d 'Write the cores\' line coverage as lcov [default: target/cmc/lcov.info]' -r -F
 complete -c cargo-cmc -n "__fish_cargo_cmc_needs_command" -l partition -d 'Run shard M of N: hash:M/N keeps each item in its shard, slice:M/N evens them out' -r
 complete -c cargo-cmc -n "__fish_cargo_cmc_needs_command" -l clients -d 'Requests for each node that takes them' -r
@@ -44,6 +45,13 @@ complete -c cargo-cmc -n "__fish_cargo_cmc_needs_command" -l workers -d 'Threads
 complete -c cargo-cmc -n "__fish_cargo_cmc_needs_command" -l engine -d 'Which exhaustive search runs' -r -f -a "auto\t''
 explicit\t''
 symbolic\t''"
+complete -c cargo-cmc -n "__fish_cargo_cmc_needs_command" -l prop -d 'Check these properties in place of the check\'s' -r
+complete -c cargo-cmc -n "__fish_cargo_cmc_needs_command" -l bug -d 'Search the variant with this bug planted' -r
+complete -c cargo-cmc -n "__fish_cargo_cmc_needs_command" -l walks -d 'How many walks to take [default: 1000]' -r
+complete -c cargo-cmc -n "__fish_cargo_cmc_needs_command" -l depth -d 'The most states in a walk [default: 100]' -r
+complete -c cargo-cmc -n "__fish_cargo_cmc_needs_command" -l seed -d 'The seed of the first walk [default: 0]' -r
+complete -c cargo-cmc -n "__fish_cargo_cmc_needs_command" -l dfs -d 'Search depth first, down to this depth' -r
+complete -c cargo-cmc -n "__fish_cargo_cmc_needs_command" -l trace-out -d 'Also save a violation\'s replay file here' -r -F
 complete -c cargo-cmc -n "__fish_cargo_cmc_needs_command" -s p -l package -d 'Package to check; may be a glob' -r
 complete -c cargo-cmc -n "__fish_cargo_cmc_needs_command" -l exclude -d 'Package to leave out' -r
 complete -c cargo-cmc -n "__fish_cargo_cmc_needs_command" -l manifest-path -d 'Path to Cargo.toml' -r -F
@@ -63,6 +71,7 @@ never\t''"
 complete -c cargo-cmc -n "__fish_cargo_cmc_needs_command" -l include-slow -d 'Also run the checks that say `slow = true`'
 complete -c cargo-cmc -n "__fish_cargo_cmc_needs_command" -l det -d 'Run each step twice and on the instrumented twin; this is the default'
 complete -c cargo-cmc -n "__fish_cargo_cmc_needs_command" -l no-twin -d 'Leave out the instrumented twin; the run can then be no better than incomplete'
+complete -c cargo-cmc -n "__fish_cargo_cmc_needs_command" -l simulate -d 'Take uniform random walks; the result can be no better than incomplete'
 complete -c cargo-cmc -n "__fish_cargo_cmc_needs_command" -l workspace -d 'Check every package of the workspace that has cores'
 complete -c cargo-cmc -n "__fish_cargo_cmc_needs_command" -l all-features -d 'Activate all available features'
 complete -c cargo-cmc -n "__fish_cargo_cmc_needs_command" -l no-default-features -d 'Do not activate the `default` feature'

@@ -18,7 +18,7 @@ pub use overrides::Overrides;
 pub use repeat::Repeat;
 pub use search_flags::SearchFlags;
 
-use crate::commands::{Command, all};
+use crate::commands::{Command, check};
 use crate::status::Status;
 
 const EXIT_STATUS: &str = "Exit status: 0 pass, 1 violation or failed gate, 2 incomplete, \
@@ -34,7 +34,7 @@ pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
     #[command(flatten)]
-    pub gates: all::Args,
+    pub gates: check::Flags,
     #[command(flatten)]
     pub options: Options,
 }

@@ -11,6 +11,8 @@ use super::search_flags::SEARCH;
 pub struct Repeat {
     selects_packages: bool,
     build: Vec<String>,
+    budgets: Vec<String>,
+    /// The budgets, and the flags that choose the search.
     search: Vec<String>,
 }
 
@@ -23,6 +25,7 @@ impl Repeat {
         Self {
             selects_packages: !typed(command, matches, &[PACKAGES]).is_empty(),
             build: typed(command, matches, &[BUILD]),
+            budgets: typed(own_command, own_matches, &[BUDGETS]),
             search: typed(own_command, own_matches, &[BUDGETS, SEARCH]),
         }
     }
@@ -48,13 +51,19 @@ impl Repeat {
         })
     }
 
-    /// As `command`, and with the flags that override budgets and choose the search.
+    /// As `command`, and with the flags that override budgets.
+    pub fn budget_command(&self, package: Option<&str>, words: &[&str]) -> String {
+        self.command_with(package, words, &self.budgets)
+    }
+
+    /// As `budget_command`, and with the flags that choose the search.
     pub fn search_command(&self, package: Option<&str>, words: &[&str]) -> String {
-        let flags = self.search.iter().map(String::as_str);
-        self.command(
-            package,
-            &words.iter().copied().chain(flags).collect::<Vec<_>>(),
-        )
+        self.command_with(package, words, &self.search)
+    }
+
+    fn command_with(&self, package: Option<&str>, words: &[&str], flags: &[String]) -> String {
+        let flags = flags.iter().map(String::as_str);
+        self.command(package, &Vec::from_iter(words.iter().copied().chain(flags)))
     }
 
     /// The flags that override budgets and choose the search, as typed.

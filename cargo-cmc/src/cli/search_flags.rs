@@ -1,4 +1,4 @@
-//! The flags with which `check` departs from the manifest's kind of search.
+//! The flags with which a command departs from the kind of search that a check asks for.
 
 use std::num::{NonZeroU32, NonZeroU64};
 use std::path::PathBuf;

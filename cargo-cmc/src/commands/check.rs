@@ -1,9 +1,9 @@
-//! `cargo cmc check`: the searches, with the determinism gate on.
+//! `cargo cmc check`, and plain `cargo cmc`, which adds the bug gate to it.
 
 use cmc_build::{Error, Result};
 
 use crate::cli::{CheckFlags, Overrides, SearchFlags, Sharding};
-use crate::gates::{Request, replays};
+use crate::gates::{self, Request, replays};
 use crate::laws;
 use crate::plan::{Selection, Wanted};
 use crate::session::Session;
@@ -15,11 +15,17 @@ pub struct Args {
     #[arg(value_name = "NAME")]
     names: Vec<String>,
     /// Also search the imported laws that are not marked broken
-    #[arg(long, conflicts_with = "bug")]
+    #[arg(long, conflicts_with_all = ["bug", "replay"])]
     laws: bool,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+#[derive(clap::Args)]
+pub struct Flags {
     /// Run this replay file in place of the checks, as `cargo cmc replay` does
     #[arg(long, value_name = "FILE")]
-    #[arg(conflicts_with_all = ["simulate", "dfs", "walks", "depth", "seed", "partition", "laws"])]
+    #[arg(conflicts_with_all = ["simulate", "dfs", "walks", "depth", "seed", "partition"])]
     replay: Option<std::path::PathBuf>,
     #[command(flatten)]
     checks: CheckFlags,
@@ -31,36 +37,55 @@ pub struct Args {
     search: SearchFlags,
 }
 
+impl Flags {
+    fn request<'a>(&'a self, names: &'a [String], bugs: Wanted<'a>) -> Request<'a> {
+        let checks = Wanted::new(names, self.checks.include_slow);
+        Request {
+            selection: Selection { checks, bugs },
+            overrides: &self.overrides,
+            search: &self.search,
+            partition: self.sharding.partition(),
+            lcov: self.checks.lcov(),
+            suggest: false,
+        }
+    }
+}
+
+/// Every gate or, given a replay or a bug, what `check` does with it.
+pub fn every_gate(session: &Session, flags: Flags) -> miette::Result<()> {
+    if flags.replay.is_some() || flags.search.bug.is_some() {
+        let (names, laws) = (Vec::new(), false);
+        return run(session, &Args { names, laws, flags });
+    }
+    let request = flags.request(&[], Wanted::All { slow: true });
+    Ok(gates::run(session, &Workspace::open(session)?, &request)?)
+}
+
 pub fn run(session: &Session, args: &Args) -> miette::Result<()> {
+    let (flags, search) = (&args.flags, &args.flags.search);
     // Neither runs the shipping code's twin through the checks, so no file would be written.
-    if args.checks.lcov().is_some() && (args.replay.is_some() || args.search.bug.is_some()) {
+    if flags.checks.lcov().is_some() && (flags.replay.is_some() || search.bug.is_some()) {
         miette::bail!("`--coverage` cannot be used with `--replay` or `--bug`");
     }
-    if let Some(file) = &args.replay {
+    if let Some(file) = &flags.replay {
+        if args.names.len() > 1 {
+            miette::bail!("`--replay` runs in one check, and several are named");
+        }
         let flags = replays::Flags {
-            overrides: &args.overrides,
-            bug: args.search.bug.as_deref(),
-            properties: &args.search.prop,
-            trace_out: args.search.trace_out.as_deref(),
+            overrides: &flags.overrides,
+            check: args.names.first().map(String::as_str),
+            bug: search.bug.as_deref(),
+            properties: &search.prop,
+            trace_out: search.trace_out.as_deref(),
         };
         return replays::run_one(session, file, flags);
     }
     let mut workspace = Workspace::open(session)?;
     let mut names = args.names.clone();
-    if let Some(bug) = &args.search.bug {
+    if let Some(bug) = &search.bug {
         narrow_to_bug(&mut workspace, bug, &mut names)?;
     }
-    let request = Request {
-        selection: Selection {
-            checks: Wanted::new(&names, args.checks.include_slow),
-            bugs: Wanted::None,
-        },
-        overrides: &args.overrides,
-        search: &args.search,
-        partition: args.sharding.partition(),
-        lcov: args.checks.lcov(),
-        suggest: false,
-    };
+    let request = flags.request(&names, Wanted::None);
     Ok(laws::run_with_gates(
         session, &workspace, request, args.laws,
     )?)

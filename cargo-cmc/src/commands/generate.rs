@@ -32,7 +32,7 @@ pub fn run(session: &Session, args: &Args) -> miette::Result<()> {
             clap_complete::generate(*shell, &mut Cli::command(), "cargo-cmc", &mut script);
             session
                 .shell
-                .out(String::from_utf8_lossy(&script).trim_end());
+                .data_out(String::from_utf8_lossy(&script).trim_end());
         }
         Args::Man { dir } => {
             files::create_dir(dir)?;
@@ -40,7 +40,7 @@ pub fn run(session: &Session, args: &Args) -> miette::Result<()> {
         }
         Args::Schema => {
             let schema = serde_json::to_string_pretty(&cmc_build::manifest::schema());
-            session.shell.out(schema.into_diagnostic()?);
+            session.shell.data_out(&schema.into_diagnostic()?);
         }
     }
     Ok(())

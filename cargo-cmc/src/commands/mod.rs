@@ -1,9 +1,8 @@
 //! One module for each subcommand. A command reports through `Session::emit`, and an error that
 //! it returns is status 3.
 
-pub mod all;
 mod bugs;
-mod check;
+pub mod check;
 mod generate;
 mod import_svcomp;
 mod list;
@@ -41,9 +40,9 @@ pub enum Command {
     Generate(generate::Args),
 }
 
-pub fn run(session: &Session, command: Option<Command>, gates: all::Args) -> miette::Result<()> {
+pub fn run(session: &Session, command: Option<Command>, gates: check::Flags) -> miette::Result<()> {
     match command {
-        None => all::run(session, &gates),
+        None => check::every_gate(session, gates),
         Some(Command::New(args)) => new::new(session, &args),
         Some(Command::Init(args)) => new::init(session, &args),
         Some(Command::ImportSvcomp(args)) => import_svcomp::run(session, args),

@@ -7,7 +7,7 @@ use cmc_build::purity::LooseFiles;
 use miette::IntoDiagnostic;
 
 use crate::cores::BuiltCore;
-use crate::report::{Event, Reason};
+use crate::report::Reason;
 use crate::session::Session;
 use crate::workspace::Workspace;
 use crate::{gates, interrupt};
@@ -68,9 +68,7 @@ fn scan_packages(session: &Session) -> miette::Result<()> {
         // Ctrl-C reaches the compiler too.
         if let (Err(error), false) = (scanned, interrupt::requested()) {
             let name = &package.manifest.cores[index].name;
-            let mut event = Event::error(Reason::Error, &package.name, name, &error);
-            event.file = event.file.map(|file| package.manifest.root().join(file));
-            session.emit(package.locate(event, name));
+            session.emit(package.locate(package.error(Reason::Error, name, &error), name));
         }
     });
     Ok(())

@@ -27,6 +27,7 @@ pub struct Args {
 pub fn run(session: &Session, args: &Args) -> miette::Result<()> {
     let flags = Flags {
         overrides: &args.overrides,
+        check: None,
         bug: args.bug.as_deref(),
         properties: &args.prop,
         trace_out: args.trace_out.as_deref(),

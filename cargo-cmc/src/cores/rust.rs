@@ -19,6 +19,7 @@ pub(super) fn builder(
 ) -> Result<Box<dyn Builder>> {
     let cargo = Cargo {
         package: package.name.clone(),
+        workspace: workspace.metadata.workspace_root.clone().into(),
         feature_flags: package.feature_flags(session),
         flags: session.cargo_flags().map(str::to_owned).collect(),
         jobs: Some(session.jobs.count()),

@@ -4,14 +4,13 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use cmc_build::manifest::{Check, Simulation};
-use cmc_build::{Error, Result, files, suggest};
+use cmc_build::{Error, Result};
 use cmc_engine::{Budgets, Engine, Limit, PropertyKind, Search, Verdict, Violation};
 use serde::Serialize;
 
 use super::bugs::Pass;
-use super::{Request, counterexample, growth, purity, search::search};
-use crate::cli::Overrides;
-use crate::cores::{BuiltCore, Code};
+use super::{Request, counterexample, growth, search::search, twin_shortfall, variant};
+use crate::cores::Code;
 use crate::interrupt;
 use crate::plan::{PlannedCheck, Subject};
 use crate::report::{Event, Reason};
@@ -19,7 +18,7 @@ use crate::session::Session;
 use crate::shell::{counted, thousands};
 use crate::status::Status;
 use crate::worker::{Explored, Programs};
-use crate::workspace::{Package, shorten};
+use crate::workspace::Package;
 
 /// The property that fails when a search finds another count than the check's `states`.
 const STATES_PROPERTY: &str = "cmc:states";
@@ -66,7 +65,8 @@ struct Fields {
 pub fn run_all(session: &Session, request: &Request, checks: &[PlannedCheck]) -> Vec<Pass> {
     // A variant is built once, however many checks search it.
     let variant = checks.first().zip(request.search.bug.as_ref());
-    let variant = variant.map(|(first, name)| plant(session, first.core, name));
+    let variant = variant
+        .map(|(first, name)| variant::named(session, first.core, name, request.wants_twin()));
     let passes = session.jobs.map_wide(checks, request.width(), |planned| {
         let (package, check) = (planned.core.package, &planned.check);
         let started = Instant::now();
@@ -88,7 +88,7 @@ pub fn run_all(session: &Session, request: &Request, checks: &[PlannedCheck]) ->
                 run.conclude(CheckVerdict::Incomplete, "interrupted")
             }
             Err(error) => {
-                run.event = Event::error(Reason::Check, &package.name, &check.name, error);
+                run.event = package.error(Reason::Check, &check.name, error);
                 run.fields.verdict = CheckVerdict::Error;
             }
             Ok(_) => {}
@@ -119,51 +119,6 @@ pub fn not_run(package: &Package, check: &Check, message: &str) -> Event {
         message,
     )
     .with_fields(&Fields::default())
-}
-
-/// The variant that `--bug` names. `None` if it is impure, which has then been reported.
-pub fn plant(session: &Session, core: &BuiltCore, name: &str) -> Result<Option<Code>> {
-    let package = core.package;
-    let bugs = || {
-        package
-            .manifest
-            .bugs
-            .iter()
-            .filter(|bug| bug.core == core.index)
-    };
-    let code = core.variant(bugs().find(|bug| *bug.name == name).ok_or_else(|| {
-        Error::new(format!(
-            "the core `{}` has no bug named `{name}`",
-            core.core().name
-        ))
-        .with_help(suggest(name, bugs().map(|bug| &bug.name)))
-    })?)?;
-    if code.identity().code == core.shipping.identity().code {
-        let problem = format!("`{name}` is not planted: its code equals the shipping code");
-        return Err(Error::new(problem)
-            .with_help("check the spelling of its macro or cfg, in the manifest and in the core"));
-    }
-    let findings = code.scan()?;
-    if !findings.is_empty() {
-        session.emit(purity::report_findings(
-            session,
-            &package.name,
-            name,
-            &findings,
-        ));
-    }
-    Ok(findings.is_empty().then_some(code))
-}
-
-/// Why finding nothing is not a pass, if the instrumented twin did not run.
-pub fn twin_shortfall(overrides: &Overrides, core: &BuiltCore) -> Option<&'static str> {
-    if overrides.no_twin {
-        Some("the instrumented twin was left out")
-    } else if core.lacks_sources() {
-        Some("there is no instrumented twin: list `sources`, or write `sources = false`")
-    } else {
-        None
-    }
 }
 
 /// One check's result, as it takes shape.
@@ -359,21 +314,10 @@ impl CheckRun<'_> {
             self.event.add_line(&saved.why);
         }
         self.event.add_line(format!("budgets: {}", subject.scope()));
-        for (kind, path) in [("replay", &saved.replay), ("page", &saved.html)] {
-            path.iter().for_each(|path| {
-                self.event
-                    .add_line(format!("{kind}: {}", shorten(path).display()))
-            });
-        }
-        if let Some((replay, copy)) = saved
-            .replay
-            .as_ref()
-            .zip(self.request.search.trace_out.as_ref())
-        {
-            files::write(copy, files::read(replay)?)?;
-        }
+        counterexample::list_files(&mut self.event, &saved.replay, &saved.html);
+        saved.copy_replay(self.request.search.trace_out.as_deref())?;
         self.event.repeat = saved.command(self.session, subject);
-        self.event.trace = saved.text;
+        self.event.trace = saved.trace;
         self.fields.property = Some(violation.property.clone());
         self.fields.why = Some(saved.why.clone());
         self.fields.seed = violation.seed.map(|seed| seed.to_string());

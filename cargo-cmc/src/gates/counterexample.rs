@@ -8,25 +8,33 @@ use cmc_engine::{PropertyKind, Verdict, Violation};
 use cmc_trace::{Detail, Story};
 
 use crate::plan::Subject;
+use crate::report::{Event, Trace};
 use crate::session::Session;
 use crate::shell::counted;
 use crate::worker::{self, Programs, ReplayExactly, TellViolation};
 use crate::workspace::{Package, shorten};
 
-/// A violation, told and saved. One with no trace has no text and no files.
+/// A violation, told and saved. One with no trace has no files.
 #[derive(Default)]
 pub struct Saved {
     /// The states in the trace that was saved, which may have been shrunk.
     pub trace_len: usize,
     /// The property's reason at the end of that trace.
     pub why: String,
-    /// The trace for a terminal, styled.
-    pub text: Option<String>,
+    pub trace: Option<Trace>,
     pub replay: Option<PathBuf>,
     pub html: Option<PathBuf>,
 }
 
 impl Saved {
+    /// Copies the replay file to where `--trace-out` says.
+    pub fn copy_replay(&self, to: Option<&Path>) -> Result<()> {
+        match self.replay.as_ref().zip(to) {
+            Some((replay, copy)) => files::write(copy, files::read(replay)?),
+            None => Ok(()),
+        }
+    }
+
     /// The command that runs the saved trace.
     pub fn command(&self, session: &Session, subject: &Subject) -> Option<String> {
         let bug = subject.bug.map(|bug| bug.name.as_str());
@@ -36,6 +44,15 @@ impl Saved {
             self.replay.as_ref()?,
             bug,
         ))
+    }
+}
+
+/// Tells where a trace's files are.
+pub fn list_files(event: &mut Event, replay: &Option<PathBuf>, page: &Option<PathBuf>) {
+    for (kind, path) in [("replay", replay), ("page", page)] {
+        if let Some(path) = path {
+            event.add_line(format!("{kind}: {}", shorten(path).display()));
+        }
     }
 }
 
@@ -65,11 +82,11 @@ impl Destination {
         Self { replay, detail }
     }
 
-    /// Writes the page, and returns its path.
-    pub fn write_page(&self, story: &Story, command: &str) -> Result<PathBuf> {
+    /// Writes the page, and returns its path with the trace to print.
+    pub fn tell(&self, story: Story, command: &str) -> Result<(PathBuf, Trace)> {
         let path = self.replay.with_extension("html");
         files::write(&path, story.page(command))?;
-        Ok(path)
+        Ok((path, Trace::Story(story.into(), self.detail)))
     }
 }
 
@@ -132,12 +149,11 @@ pub fn save_to(
     let mut saved = Saved {
         trace_len: shrunk.trace_len(),
         why: shrunk.why,
-        text: Some(story.terminal(to.detail).to_string()),
         replay: Some(to.replay.clone()),
-        html: None,
+        ..Saved::default()
     };
     let command = saved.command(session, subject).unwrap_or_default();
-    saved.html = Some(to.write_page(&story, &command)?);
+    (saved.html, saved.trace) = Some(to.tell(story, &command)?).unzip();
     file.save(&to.replay).map_err(Error::new)?;
     Ok(saved)
 }

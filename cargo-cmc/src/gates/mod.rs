@@ -9,6 +9,7 @@ pub mod purity;
 pub mod replays;
 mod search;
 mod suggest;
+mod variant;
 
 use std::path::Path;
 
@@ -19,7 +20,7 @@ use crate::cores::BuiltCore;
 use crate::interrupt;
 use crate::partition::Partition;
 use crate::plan::{Plan, Selection, Wanted};
-use crate::report::{Event, Reason};
+use crate::report::Reason;
 use crate::session::Session;
 use crate::workspace::{Package, Workspace};
 
@@ -43,6 +44,17 @@ impl Request<'_> {
     /// The threads that each search takes for itself.
     fn width(&self) -> usize {
         self.overrides.workers.map_or(1, usize::from)
+    }
+}
+
+/// Why finding nothing is not a pass, if the instrumented twin did not run.
+fn twin_shortfall(overrides: &Overrides, core: &BuiltCore) -> Option<&'static str> {
+    if overrides.no_twin {
+        Some("the instrumented twin was left out")
+    } else if core.lacks_sources() {
+        Some("there is no instrumented twin: list `sources`, or write `sources = false`")
+    } else {
+        None
     }
 }
 
@@ -130,9 +142,7 @@ fn report_unbuilt(
         return;
     }
     let name = &package.manifest.cores[index].name;
-    let mut event = Event::error(Reason::Error, &package.name, name, error);
-    event.file = event.file.map(|file| package.manifest.root().join(file));
-    session.emit(package.locate(event, name));
+    session.emit(package.locate(package.error(Reason::Error, name, error), name));
     let message = format!("not run, since the core `{name}` did not build");
     for check in selection.written_checks(package, index) {
         session.emit(package.locate(check::not_run(package, check, &message), &check.name));
@@ -174,7 +184,7 @@ fn require_work(
                         "no check of this run searches the core `{name}`"
                     ));
                 } else if matches!(bugs, Wanted::All { .. })
-                    && manifest.bugs.iter().all(|bug| bug.core != core.index)
+                    && manifest.bugs_of(core.core()).next().is_none()
                 {
                     session.shell.warn(format_args!(
                         "the core `{name}` has no planted bug, so nothing shows that its checks can fail"

@@ -6,9 +6,10 @@ use std::sync::RwLock;
 use std::time::{Duration, Instant};
 
 use cmc_build::{Error, Result};
-use cmc_engine::{Limit, Verdict};
+use cmc_engine::{Limit, Limits, Verdict};
 
 use crate::interrupt;
+use crate::jobs::Jobs;
 use crate::session::Session;
 use crate::worker::{self, Explore, Explored, Programs};
 
@@ -28,38 +29,52 @@ pub fn search(
     label: &str,
     task: &Explore,
 ) -> Result<Explored> {
-    let jobs = &session.jobs;
-    let (fixed_workers, fixed_memory) = (task.limits.workers, task.limits.max_memory);
-    let attempt = |share: usize, enough: &mut dyn FnMut() -> bool| {
-        let mut task = task.clone();
-        let workers = fixed_workers.map_or(share, usize::from);
-        task.limits.workers = NonZeroUsize::new(workers);
-        let parts = (jobs.count() / share.max(workers)).max(1) as u64;
-        task.limits.max_memory = fixed_memory.or((parts > 1).then(|| memory() / parts));
+    schedule(&session.jobs, &task.limits, |limits, enough| {
+        let task = Explore {
+            limits,
+            ..task.clone()
+        };
         let explored = worker::ask_until(session, programs, label, &task, enough)?;
         match &explored.report.verdict {
             Verdict::Error(reason) => Err(Error::new(reason)),
-            _ => Ok(explored),
+            &Verdict::Incomplete(limit) => Ok((explored, Some(limit))),
+            _ => Ok((explored, None)),
+        }
+    })
+}
+
+/// Calls `attempt` until it ends for a reason of its own. That gets its limits and a test of
+/// whether to stop, and says which limit stopped it.
+fn schedule<R>(
+    jobs: &Jobs,
+    fixed: &Limits,
+    attempt: impl Fn(Limits, &mut dyn FnMut() -> bool) -> Result<(R, Option<Limit>)>,
+) -> Result<R> {
+    let limits = |share: usize| {
+        let workers = fixed.workers.map_or(share, usize::from);
+        let parts = (jobs.count() / share.max(workers)).max(1) as u64;
+        Limits {
+            workers: NonZeroUsize::new(workers),
+            max_memory: fixed.max_memory.or((parts > 1).then(|| memory() / parts)),
+            ..fixed.clone()
         }
     };
+    let may_restart = fixed.workers.is_none() && fixed.time.is_none();
     loop {
         let turn = MACHINE.read();
         let (share, started) = (jobs.share(), Instant::now());
-        let may_restart = fixed_workers.is_none() && task.limits.time.is_none();
-        let explored = attempt(share, &mut || {
+        let (result, limit) = attempt(limits(share), &mut || {
             may_restart && jobs.share() >= 2 * share && RESTART_AGE.contains(&started.elapsed())
         })?;
         drop(turn);
-        match explored.report.verdict {
-            _ if interrupt::requested() => return Ok(explored),
-            Verdict::Incomplete(Limit::Interrupted) => {}
-            Verdict::Incomplete(Limit::Memory)
-                if fixed_memory.is_none() && share < jobs.count() =>
-            {
+        match limit {
+            _ if interrupt::requested() => return Ok(result),
+            Some(Limit::Interrupted) => {}
+            Some(Limit::Memory) if fixed.max_memory.is_none() && share < jobs.count() => {
                 let _alone = MACHINE.write();
-                return attempt(jobs.count(), &mut || false);
+                return Ok(attempt(limits(jobs.count()), &mut || false)?.0);
             }
-            _ => return Ok(explored),
+            _ => return Ok(result),
         }
     }
 }
@@ -68,4 +83,41 @@ pub fn search(
 pub fn memory() -> u64 {
     static BYTES: std::sync::OnceLock<u64> = std::sync::OnceLock::new();
     *BYTES.get_or_init(cmc_engine::default_max_memory)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::{Barrier, Mutex};
+
+    use super::*;
+
+    /// The workers and memory of each attempt at two searches that outgrow any limit.
+    fn attempts(max_memory: Option<u64>) -> Vec<(usize, Option<u64>)> {
+        let jobs = Jobs::new(NonZeroUsize::new(2), None);
+        let fixed = Limits {
+            max_memory,
+            ..Limits::default()
+        };
+        let (both, given) = (Barrier::new(2), Mutex::new(Vec::new()));
+        jobs.map(&[(), ()], |()| {
+            let attempt = |limits: Limits, _: &mut dyn FnMut() -> bool| {
+                let workers = limits.workers.unwrap().get();
+                given.lock().unwrap().push((workers, limits.max_memory));
+                match workers {
+                    1 => drop(both.wait()),
+                    _ => assert!(MACHINE.try_read().is_err(), "another search could start"),
+                }
+                Ok(((), limits.max_memory.map(|_| Limit::Memory)))
+            };
+            schedule(&jobs, &fixed, attempt).unwrap();
+        });
+        given.into_inner().unwrap()
+    }
+
+    #[test]
+    fn a_search_that_outgrows_its_share_runs_again_alone_unless_the_user_set_the_limit() {
+        let (beside, alone) = ((1, Some(memory() / 2)), (2, None));
+        assert_eq!(attempts(None), [beside, beside, alone, alone]);
+        assert_eq!(attempts(Some(99)), [(1, Some(99)); 2]);
+    }
 }

@@ -1,7 +1,6 @@
 //! `bugs --suggest`: the smallest budgets that catch each bug.
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
 
 use cmc_build::Result;
 use cmc_engine::{Budgets, Net, Verdict};
@@ -9,7 +8,7 @@ use serde::Serialize;
 
 use super::Request;
 use super::bugs::{self, Baselines, Outcome, Trial};
-use crate::plan::{PlannedBug, Subject};
+use crate::plan::{PlannedBug, Subject, environment};
 use crate::report::{Event, Reason};
 use crate::session::Session;
 use crate::status::Status;
@@ -33,13 +32,13 @@ struct Fields<'a> {
 pub fn run_all(session: &Session, request: &Request, planned: &[PlannedBug]) {
     let baselines = Baselines::new(Vec::new());
     let found = session.jobs.map_wide(planned, request.width(), |planned| {
-        let found = Mutex::new(None);
+        let mut found = None;
         bugs::report(session, planned, || {
             let (event, budgets) = smallest(session, request, planned, &baselines)?;
-            *found.lock().unwrap_or_else(|it| it.into_inner()) = budgets;
+            found = budgets;
             Ok(event)
         });
-        found.into_inner().ok().flatten()
+        found
     });
     if !session.reporter.is_json() {
         let found: Vec<_> = planned
@@ -63,7 +62,7 @@ fn smallest(
     let written = bugs::subject(session, request, planned)?;
     let code = match bugs::plant(session, request, planned)? {
         Ok(code) => code,
-        Err(judgement) => return Ok((bugs::unfit(planned, *judgement), None)),
+        Err(judgement) => return Ok((judgement.event(core.package, bug), None)),
     };
     let event = |status, message: String, budgets: Option<Budgets>| {
         let within_check = budgets.is_some_and(|it| raises(planned, it).is_empty());
@@ -169,13 +168,7 @@ fn amounts(budgets: Budgets) -> Amounts {
 }
 
 fn checks_amounts(planned: &PlannedBug) -> Amounts {
-    let budgets = planned.check.budgets;
-    [
-        budgets.clients,
-        budgets.crashes,
-        budgets.drops,
-        budgets.dups,
-    ]
+    amounts(environment(&planned.check.budgets))
 }
 
 /// The keys that the bug's check must change, with their values. `None` is `net = "bag"`.

@@ -8,7 +8,7 @@ use cmc_svcomp::{Builder, Expected, ImportOptions, Imported, Package, TaskReport
 use serde::Serialize;
 
 use crate::interrupt;
-use crate::report::{Event, Reason};
+use crate::report::{Event, Reason, Trace};
 use crate::session::Session;
 use crate::shell::counted;
 use crate::status::Status;
@@ -239,14 +239,16 @@ fn check(
                     .iter()
                     .map(|clause| format!("  - {clause}\n"))
                     .collect();
-                event.trace = Some(format!(
+                let claim = format!(
                     "Law {} claims that {}, no execution\n{clauses}It builds and links, which proves nothing.",
                     law.name,
                     law.scope()
-                ));
+                );
                 // The claim is what was asked for, so `-q` does not hide it.
                 if session.shell.is_quiet() && !session.reporter.is_json() {
-                    session.shell.out(event.trace.take().unwrap_or_default());
+                    session.shell.out(claim);
+                } else {
+                    event.trace = Some(Trace::Text(claim));
                 }
             }
         }

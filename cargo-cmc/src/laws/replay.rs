@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::Laws;
 use crate::interrupt;
-use crate::report::{Event, Reason};
+use crate::report::{Event, Reason, Trace};
 use crate::session::Session;
 use crate::status::Status;
 use crate::workspace::Workspace;
@@ -78,7 +78,7 @@ pub fn replay(session: &Session, workspace: &Workspace, file: &Path) -> miette::
     );
     session.emit(
         Event {
-            trace: Some(trace.join("\n")),
+            trace: Some(Trace::Text(trace.join("\n"))),
             file: Some(law.harness.clone()),
             ..event
         }

@@ -158,7 +158,8 @@ pub fn scope(budgets: Option<Budgets>, cfg: &str) -> String {
     }
 }
 
-fn model_of<'a>(
+/// The one of a core's `models` that a check searches.
+pub fn model_of<'a>(
     core: &BuiltCore,
     check: &Check,
     models: &'a [ModelFacts],

@@ -1,9 +1,11 @@
 //! One result, in the form that every reporter reads.
 
 use std::collections::BTreeMap;
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use cmc_trace::{Detail, Story};
 use miette::Diagnostic;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
@@ -71,9 +73,36 @@ pub struct Event {
     /// A diagnostic, styled. It goes to stderr in place of the event's line.
     #[serde(skip)]
     pub diagnostic: Option<String>,
-    /// A trace, styled. It goes to stdout after the event's line.
+    /// It goes to stdout after the event's line.
     #[serde(skip)]
-    pub trace: Option<String>,
+    pub trace: Option<Trace>,
+}
+
+/// What is printed in full after a result.
+#[derive(Clone, Debug)]
+pub enum Trace {
+    /// Kept as data, since its text can be a hundred times as large.
+    Story(Arc<Story>, Detail),
+    Text(String),
+}
+
+impl Trace {
+    /// Its text, with no more than the changes of each step.
+    pub fn brief(&self) -> String {
+        match self {
+            Self::Story(story, _) => story.terminal(Detail::Changes).to_string(),
+            Self::Text(text) => text.clone(),
+        }
+    }
+}
+
+impl Display for Trace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Story(story, detail) => story.terminal(*detail).fmt(f),
+            Self::Text(text) => f.write_str(text),
+        }
+    }
 }
 
 impl Event {

@@ -37,9 +37,9 @@ pub(super) fn annotate(shell: &Shell, events: &[Event], json: bool) {
         for event in events.into_iter().take(MOST_ANNOTATIONS) {
             let line = annotation(level, event);
             if json {
-                shell.err(line)
+                shell.data_err(&line)
             } else {
-                shell.out(line)
+                shell.data_out(&line)
             }
         }
     }
@@ -62,24 +62,19 @@ fn annotation(level: &str, event: &Event) -> String {
 
 fn in_repository(file: &Path) -> PathBuf {
     let file = file.canonicalize().unwrap_or_else(|_| file.to_owned());
-    let checkout = file.ancestors().find(|folder| folder.join(".git").exists());
     let workspace =
         env::var_os("GITHUB_WORKSPACE").and_then(|it| Path::new(&it).canonicalize().ok());
+    // A workflow may check the repository out into a folder of its workspace. The `.git` of a
+    // submodule is a file.
+    let checkout = (file.ancestors().find(|folder| folder.join(".git").is_dir()))
+        .filter(|it| workspace.as_ref().is_none_or(|all| it.starts_with(all)));
     let roots = [
-        workspace.clone(),
         checkout.map(Path::to_owned),
+        workspace,
         env::current_dir().ok(),
     ];
-    // A workflow may check the repository out into a folder of its workspace.
-    let nested = checkout.filter(|it| workspace.is_some_and(|workspace| it.starts_with(workspace)));
-    let mut roots = nested
-        .map(Path::to_owned)
-        .into_iter()
-        .chain(roots.into_iter().flatten());
-    roots
-        .find_map(|root| file.strip_prefix(root).ok())
-        .unwrap_or(&file)
-        .to_owned()
+    let inside = (roots.iter().flatten()).find_map(|root| file.strip_prefix(root).ok());
+    inside.unwrap_or(&file).to_owned()
 }
 
 fn escape_data(text: &str) -> String {

@@ -8,8 +8,16 @@ use anstream::adapter::strip_str;
 use cmc_build::{Error, Result, files};
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use super::{Event, Reason, Summary};
+use super::{Event, Reason, Summary, Trace};
 use crate::status::Status;
+
+/// If this run is killed, an earlier one's report must not pass for its own.
+pub(super) fn remove_earlier(path: &Path) {
+    if path.symlink_metadata().is_ok_and(|it| it.is_file()) {
+        // A file that cannot be removed cannot be replaced either, which is then reported.
+        let _ = files::remove(path);
+    }
+}
 
 pub(super) fn write(path: &Path, events: &[Event], summary: &Summary) -> Result<()> {
     // A run cut short between two cases must not read as a clean one.
@@ -54,9 +62,10 @@ fn case(package: &str, event: &Event) -> TestCase {
         Status::Fail => TestCaseStatus::non_success(NonSuccessKind::Failure),
         Status::Incomplete | Status::Error => TestCaseStatus::non_success(NonSuccessKind::Error),
     };
+    let trace = event.trace.as_ref().map(Trace::brief);
     let parts = [
         event.diagnostic.as_ref().or(Some(&event.message)),
-        event.trace.as_ref(),
+        trace.as_ref(),
         event
             .repeat
             .as_ref()

@@ -12,7 +12,7 @@ use std::time::Instant;
 
 use serde::Serialize;
 
-pub use event::{Event, Reason};
+pub use event::{Event, Reason, Trace};
 pub use summary::{Shard, Summary};
 
 use crate::cli::{MessageFormat, Options};
@@ -39,6 +39,10 @@ struct Record {
 
 impl Reporter {
     pub fn new(options: &Options) -> Self {
+        options
+            .junit
+            .as_deref()
+            .inspect(|it| junit::remove_earlier(it));
         Self {
             json: options.message_format == MessageFormat::Json,
             junit: options.junit.clone(),
@@ -70,7 +74,9 @@ impl Reporter {
         self.record().several_packages = several;
     }
 
-    pub fn emit(&self, shell: &Shell, event: Event) {
+    pub fn emit(&self, shell: &Shell, mut event: Event) {
+        // JSON has no way to write a name that is not UTF-8.
+        event.file = event.file.map(|it| it.display().to_string().into());
         let mut record = self.record();
         terminal::print(shell, &event, record.several_packages, self.json);
         if self.json {
@@ -131,7 +137,8 @@ impl Reporter {
 /// Writes one line of the JSON stream.
 pub fn print_json(shell: &Shell, object: &impl Serialize) {
     match serde_json::to_string(object) {
-        Ok(line) => shell.out(line),
+        // A GitHub runner would take `##[` for the start of a command.
+        Ok(line) => shell.data_out(&line.replace("##[", r"#\u0023[")),
         Err(cause) => shell.error(format_args!("cannot write JSON: {cause}")),
     }
 }

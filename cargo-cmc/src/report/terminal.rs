@@ -1,6 +1,5 @@
 //! Results for a person to read.
 
-use anstream::adapter::strip_str;
 use anstyle::Style;
 use clap_cargo::style::{ERROR, GOOD, LITERAL, WARN};
 
@@ -16,7 +15,7 @@ pub(super) fn print(shell: &Shell, event: &Event, name_package: bool, json: bool
         return;
     }
     if let Some(diagnostic) = &event.diagnostic {
-        shell.err(inert(diagnostic));
+        shell.err(diagnostic.trim_end());
         if matches!(event.reason, Reason::Error | Reason::Purity) {
             return;
         }
@@ -29,13 +28,13 @@ pub(super) fn print(shell: &Shell, event: &Event, name_package: bool, json: bool
     };
     let message = match event.diagnostic {
         Some(_) => "stopped by the error above".to_owned(),
-        None => inert(&event.message).replace('\n', INDENT),
+        None => event.message.trim_end().replace('\n', INDENT),
     };
     let line = format_args!("{}{package}: {message}", event.title());
     shell.verb(style, event.verb.unwrap_or(verb), line);
     match &event.trace {
-        Some(trace) if json => shell.err(inert(trace)),
-        Some(trace) => shell.out(inert(trace)),
+        Some(trace) if json => shell.err(trace),
+        Some(trace) => shell.out(trace),
         None => {}
     }
 }
@@ -61,19 +60,6 @@ pub(super) fn print_summary(shell: &Shell, events: &[Event], summary: &Summary) 
             event.title()
         ));
     }
-}
-
-/// A GitHub runner would take a line of a core's text that starts with `::` for a command.
-fn inert(text: &str) -> String {
-    let line = |line: &str| match strip_str(line).to_string().trim_start().starts_with("::") {
-        true => format!("| {line}"),
-        false => line.to_owned(),
-    };
-    text.trim_end()
-        .lines()
-        .map(line)
-        .collect::<Vec<_>>()
-        .join("\n")
 }
 
 fn look(status: Status) -> (Style, &'static str) {

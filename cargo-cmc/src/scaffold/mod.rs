@@ -187,6 +187,13 @@ fn add_core(session: &Session, dir: &Path, language: Language, has_fresh_main: b
     if has_script {
         shell.warn("to ship the core, call `cmc_build::build();` in the package's build script");
     }
+    let repository = root.ancestors().find(|it| it.join(".git").exists());
+    if repository.is_some_and(|it| it != root) {
+        shell.warn(
+            "GitHub reads workflows only at a repository's top: move `.github/workflows/cmc.yml` \
+             there, and give it this folder's path",
+        );
+    }
     shell.note(match shorten(dir) {
         here if here == Path::new("") => "check it with `cargo cmc`".to_owned(),
         there => format!("check it with `cargo cmc` in `{}`", there.display()),

@@ -1,6 +1,7 @@
 //! The terminal: status lines on stderr in Cargo's form, and data on stdout.
 
 mod diagnostic;
+mod lines;
 mod progress;
 
 use std::fmt::Display;
@@ -10,7 +11,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anstream::ColorChoice;
+use anstream::{AutoStream, ColorChoice};
 use anstyle::Style;
 use clap_cargo::style::{ERROR, GOOD, NOTE, WARN};
 
@@ -79,27 +80,37 @@ impl Shell {
         self.err(format_args!("{ERROR}error{ERROR:#}: {message}"));
     }
 
-    /// Writes a line to stderr. Styles in it are removed where colour is off.
+    /// Writes lines for a person to stderr. Styles in them are removed where colour is off.
     pub fn err(&self, text: impl Display) {
-        let line = format!("{text}\n");
-        let written = self
-            .progress
-            .suspend(|| anstream::stderr().lock().write_all(line.as_bytes()));
+        let styled = AutoStream::choice(&io::stderr()) != ColorChoice::Never;
+        self.on_stderr(|stderr| lines::write(stderr, styled, text));
+    }
+
+    /// The same, to stdout. If that fails, the run stops.
+    pub fn out(&self, text: impl Display) {
+        let styled = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
+        self.on_stdout(|stdout| lines::write(stdout, styled, text));
+    }
+
+    /// Writes a line for a program to stderr, exactly as it is.
+    pub fn data_err(&self, line: &str) {
+        self.on_stderr(|stderr| stderr.write_all(format!("{line}\n").as_bytes()));
+    }
+
+    /// The same, to stdout. If that fails, the run stops.
+    pub fn data_out(&self, line: &str) {
+        self.on_stdout(|stdout| writeln!(stdout, "{line}").and_then(|()| stdout.flush()));
+    }
+
+    fn on_stderr(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) {
+        let written = self.progress.suspend(|| write(&mut io::stderr().lock()));
         if written.is_err_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
             interrupt::request();
         }
     }
 
-    /// Writes a line of data to stdout. If that fails, the run stops.
-    pub fn out(&self, text: impl Display) {
-        let line = format!("{text}\n");
-        let written = self.progress.suspend(|| {
-            let mut stdout = anstream::stdout().lock();
-            stdout
-                .write_all(line.as_bytes())
-                .and_then(|()| stdout.flush())
-        });
-        if let Err(cause) = written {
+    fn on_stdout(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) {
+        if let Err(cause) = self.progress.suspend(|| write(&mut io::stdout().lock())) {
             let _ = self.stdout_failure.set(cause);
             interrupt::request();
         }

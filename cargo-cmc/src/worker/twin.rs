@@ -57,10 +57,6 @@ impl<'a> TwinProcess<'a> {
         command
             .stdout(position.try_clone()?)
             .stderr(log.try_clone()?);
-        // These would send the line counts elsewhere.
-        command
-            .env_remove("GCOV_PREFIX")
-            .env_remove("GCOV_PREFIX_STRIP");
         // SAFETY: the closure makes one system call, and touches no memory.
         unsafe { command.pre_exec(fix_addresses) };
         let process = command.spawn()?;

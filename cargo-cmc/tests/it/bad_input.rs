@@ -1,5 +1,8 @@
 //! Bad input gives status 3 and a message that points at the cause.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
 use crate::project::{CRASH, Project, Ran};
 
 #[test]
@@ -85,6 +88,14 @@ fn a_bad_flag_is_status_3() {
         project.run(args).exits(3).says(message);
     }
     project.run("--help").exits(0).says("Usage: cargo cmc");
+}
+
+#[test]
+fn a_target_directory_that_is_not_utf8_is_refused() {
+    let project = Project::tickets(CRASH);
+    let mut command = project.command("check --target-dir");
+    command.arg(OsStr::from_bytes(b"caf\xe9"));
+    Ran::of(&mut command).exits(3).says("is not valid UTF-8");
 }
 
 #[test]

@@ -257,3 +257,28 @@ fn a_core_of_several_files_and_a_model_with_a_library_are_linked() {
     );
     project.run("check").exits(0);
 }
+
+#[test]
+fn the_plain_command_takes_the_flags_of_check() {
+    let project = Project::tickets(&[CRASH, FORGETS].concat());
+    let one = project.json("--prop StoredFirst --drops 0").exits(0);
+    assert_eq!(
+        one.event("check")["properties"],
+        serde_json::json!(["StoredFirst"])
+    );
+    assert_eq!(
+        one.event("bug")["repeat"],
+        "cargo cmc bugs forgets --drops 0"
+    );
+    assert_eq!(
+        project
+            .json("--simulate --walks 50")
+            .exits(2)
+            .event("check")["walks"],
+        50
+    );
+    project.run("--dfs 3").exits(2).says("the `--dfs` depth");
+    project.run("--bug forgets --trace-out saved").exits(1);
+    let replay = project.json("--replay saved").exits(0);
+    assert!(replay.events("replay").len() == 1 && replay.events("bug").is_empty());
+}

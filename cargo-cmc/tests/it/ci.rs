@@ -1,6 +1,6 @@
 //! JUnit, GitHub's annotations, shards and `merge`.
 
-use crate::project::{CRASH, FORGETS, Project, Ran};
+use crate::project::{CRASH, FORGETS, Project, Ran, has};
 
 /// A pass, a violation whose reason is hard to quote, a search cut short and an error.
 fn mixed() -> Project {
@@ -14,7 +14,7 @@ fn mixed() -> Project {
     project.replace(
         "tests/model.c",
         "ticket %u was given twice",
-        r"<b>%u%% & | \033[31m\n::warning::x",
+        r"<b>%u%% & | \033[31m\n::warning::x ##[error]y",
     );
     project
 }
@@ -82,6 +82,7 @@ fn github_gets_annotations_and_a_summary() {
     let commands: Vec<_> = lines()
         .filter(|line| line.trim_start().starts_with("::"))
         .collect();
+    assert!(lines().all(|line| !line.contains("##[") || commands.contains(&line)));
     assert_eq!(commands.len(), 3, "{commands:#?}");
     assert!(
         commands[1]
@@ -97,11 +98,47 @@ fn github_gets_annotations_and_a_summary() {
     );
     assert_eq!(
         on_github("check --message-format json")
+            .says(r"#\u0023[error]")
             .events("check")
             .len(),
         4
     );
     on_github("check --github never").never_says("::error");
+}
+
+#[test]
+fn a_core_in_a_submodule_is_checked_and_annotated_by_its_path_in_the_repository() {
+    if !has("git") {
+        return;
+    }
+    let project = Project::empty();
+    project.add_tickets("upstream", "tickets", CRASH);
+    project.shell(
+        "git='git -c user.name=a -c user.email=a@example.invalid -c protocol.file.allow=always'
+         (cd upstream && git init -q && git add . && $git commit -qm core) &&
+         git init -q checkout && cd checkout && $git submodule -q add ../upstream vendor/core",
+    );
+    let manifest = project
+        .read("upstream/Cargo.toml")
+        .replace("[\"", "[\"vendor/core/");
+    project.write("checkout/Cargo.toml", manifest + "[workspace]\n");
+    project.write("checkout/src/lib.rs", "");
+    let on_github = || {
+        let mut command = project.command("--github always --manifest-path checkout/Cargo.toml");
+        Ran::of(command.env("GITHUB_WORKSPACE", project.path("")))
+    };
+    on_github().exits(0);
+    let impure = "static int received; s->spare[0] = received++;";
+    project.replace(
+        "checkout/vendor/core/src/core.c",
+        "/* on receive */",
+        impure,
+    );
+    on_github()
+        .exits(1)
+        .says("::error file=vendor/core/src/core.c,line=31,");
+    project.shell("cd checkout && git submodule -q deinit -f vendor/core");
+    on_github().exits(3).says("cannot find `vendor/core/");
 }
 
 fn shard(project: &Project, partition: &str, file: &str) -> Ran {

@@ -2,7 +2,7 @@
 #![cfg(target_os = "linux")]
 
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -36,12 +36,11 @@ fn wait_until(is_so: impl Fn() -> bool) {
 }
 
 /// Starts a run, and waits until its search is under way.
-fn searching(project: &Project, args: &str) -> Child {
+fn searching(project: &Project, mut command: Command) -> Child {
     let mark =
         "{ if (cmc_nreplies(w)) fclose(fopen(\"searching\", \"w\")); return cmc_nreplies(w) > 0; }";
     project.replace("tests/model.c", "{ return cmc_nreplies(w) > 0; }", mark);
-    let run = project
-        .command(args)
+    let run = command
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()
@@ -54,7 +53,10 @@ fn searching(project: &Project, args: &str) -> Child {
 fn a_signal_reports_how_far_the_search_got() {
     for signal in [Signal::INT, Signal::TERM] {
         let project = Project::tickets(ENDLESS);
-        let run = searching(&project, "check --junit junit.xml --message-format json");
+        let run = searching(
+            &project,
+            project.command("check --junit junit.xml --message-format json"),
+        );
         kill_process(Pid::from_child(&run), signal).unwrap();
         let output = run.wait_with_output().unwrap();
         assert_eq!(output.status.signal(), Some(signal.as_raw()));
@@ -72,6 +74,21 @@ fn a_signal_reports_how_far_the_search_got() {
 }
 
 #[test]
+fn jobs_are_borrowed_from_make_and_given_back_even_after_a_signal() {
+    for (free, left) in [(5, 3), (1, 0)] {
+        let project = Project::tickets(ENDLESS);
+        let make = jobserver::Client::new(free).unwrap();
+        let mut command = project.command("check -j 3");
+        make.configure_make(&mut command);
+        let run = searching(&project, command);
+        let during = make.available().unwrap();
+        kill_process(Pid::from_child(&run), Signal::TERM).unwrap();
+        run.wait_with_output().unwrap();
+        assert_eq!((during, make.available().unwrap()), (left, free));
+    }
+}
+
+#[test]
 fn a_signal_stops_a_build_command() {
     let project = Project::tickets(
         "objects = \"core.o\"\nbuild = [\"sh\", \"-c\", \": >building; exec sleep 900\"]\n",
@@ -83,13 +100,15 @@ fn a_signal_stops_a_build_command() {
 }
 
 #[test]
-fn a_killed_run_leaves_no_child_and_no_lock() {
+fn a_killed_run_leaves_no_child_lock_or_report() {
     let project = Project::tickets(ENDLESS);
-    let mut run = searching(&project, "check");
+    project.write("junit.xml", "an earlier pass");
+    let mut run = searching(&project, project.command("check --junit junit.xml"));
     assert!(children(&project) > 0);
     run.kill().unwrap();
     run.wait().unwrap();
     wait_until(|| children(&project) == 0);
+    assert!(!project.path("junit.xml").exists());
     project.run("check --walks 10").exits(0);
 }
 

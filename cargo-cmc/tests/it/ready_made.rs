@@ -30,7 +30,7 @@ fn the_object_itself_is_checked() {
 
 #[test]
 fn an_object_older_than_a_source_or_its_header_is_refused() {
-    let project = project("");
+    let project = project("cflags = [\"-MMD\"]\n");
     project.shell(&format!("{COMPILE}; touch -t 202001010000 core.o"));
     project
         .run("check")

@@ -49,14 +49,102 @@ fn a_new_header_that_hides_the_old_one_rebuilds() {
 #[test]
 fn an_optional_header_that_appears_rebuilds() {
     let project = Project::tickets(CRASH);
-    project.replace(
+    let asks = "#define HAS(name) __has_include(name)\n\
+                #if HAS(\"local.h\") || __has_include(<site/local.inc>)\n#define BUG 1\n#endif\n";
+    project.write(
         "include/core.h",
-        "#include",
-        "#if __has_include(\"local.h\")\n#define BUG 1\n#endif\n#include",
+        asks.to_owned() + &project.read("include/core.h"),
     );
+    for header in ["include/local.h", "include/site/local.inc"] {
+        project.run("check").exits(0);
+        project.write(header, "");
+        project.run("check").exits(1);
+        project.shell(&format!("rm {header}"));
+    }
+}
+
+#[test]
+fn a_new_header_in_a_folder_that_no_argument_names_rebuilds() {
+    let project = Project::tickets(&["cflags = [\"@flags\"]\n", CRASH].concat());
+    project.write("flags", "-iquote first");
+    project.write("first/readme", "");
     project.run("check").exits(0);
-    project.write("include/local.h", "");
+    project.run("check").exits(0).never_says("Compiled");
+    project.write("first/core.h", "#define BUG 1\n#include <core.h>\n");
     project.run("check").exits(1);
+}
+
+#[test]
+fn a_makefiles_dependency_flags_hide_no_header() {
+    let keys = "cflags = [\"-MMD\", \"-MP\", \"-MF\", \"core.d\", \"-isystem\", \"vendor\"]\n";
+    let project = Project::tickets(&[keys, CRASH].concat());
+    project.replace("include/core.h", "#include", "#include <site.h>\n#include");
+    for (text, status) in [("", 0), ("#define BUG 1", 1)] {
+        project.write("vendor/site.h", text);
+        project.run("check").exits(status);
+    }
+}
+
+#[test]
+fn a_change_to_the_environment_of_a_compilers_wrapper_rebuilds() {
+    let project = Project::tickets(&["compiler = \"./my-cc\"\n", CRASH].concat());
+    project.script("my-cc", "exec cc $EXTRA \"$@\"");
+    project.run("check").exits(0);
+    Ran::of(project.command("check").env("EXTRA", "-DBUG=1")).exits(1);
+}
+
+#[test]
+fn a_change_to_the_manifest_rebuilds() {
+    let project = built("");
+    project.replace("Cargo.toml", "include =", "defines = \"BUG=1\"\ninclude =");
+    project.run("check").exits(1);
+}
+
+#[test]
+fn a_source_is_scanned_again_when_its_header_changes_though_its_code_does_not() {
+    let project = built("");
+    let unused = "static inline const char *when(void) { return __TIME__; }\n";
+    project.write("include/core.h", project.read("include/core.h") + unused);
+    for _ in 0..2 {
+        project.run("purity").exits(1).says("__TIME__");
+    }
+}
+
+#[test]
+fn a_variant_compiles_only_the_files_that_its_bug_changes() {
+    let project = Project::tickets(&["compiler = \"./my-cc\"\n", CRASH, FORGETS].concat());
+    project.write("src/twice.c", "int twice(int n) { return 2 * n; }\n");
+    project.replace("Cargo.toml", "sources = [", "sources = [\"src/twice.c\", ");
+    project.script(
+        "my-cc",
+        r#"case "$*" in *-DBUG=1*" -c "*) echo "$*" >>compiles;; esac; exec cc "$@""#,
+    );
+    project.run("bugs").exits(0);
+    let compiles = project.read("compiles");
+    let sources = compiles.split(' ').filter(|word| word.ends_with(".c"));
+    assert_eq!(Vec::from_iter(sources), ["src/core.c"; 2]);
+}
+
+#[test]
+fn a_compiler_that_outlives_a_killed_run_spoils_no_later_one() {
+    let project = Project::tickets(&["compiler = \"./my-cc\"\n", CRASH].concat());
+    project.write("clean.c", project.read("src/core.c"));
+    // The first compile of the core kills its run, and ends just after the next run's does.
+    project.shell("mkfifo go done");
+    project.script(
+        "my-cc",
+        r#"case "$*" in *" -c src/core.c"*) ;; *) exec cc "$@";; esac
+        if [ ! -e killed ]; then
+            : >killed; exec >/dev/null 2>&1; kill -9 $PPID; cat go
+            for word; do shift; [ "$word" != src/core.c ] || word=clean.c; set -- "$@" "$word"; done
+            cc "$@"; : >done
+        else
+            cc "$@"; : >go; cat done
+        fi"#,
+    );
+    assert_eq!(project.run("check --no-twin").code, None);
+    project.replace("src/core.c", "s->issued = s->stored;", "");
+    project.run("check --no-twin").exits(1);
 }
 
 #[test]

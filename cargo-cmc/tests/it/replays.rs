@@ -272,3 +272,33 @@ fn a_fault_that_only_the_twin_sees_is_shrunk_and_fails_again() {
         .exits(1)
         .says("signed integer overflow");
 }
+
+#[test]
+fn a_named_check_gives_a_replay_its_model() {
+    let project = recorded();
+    let tables = "[package.metadata.cmc.checks.other]\nmodel = \"other\"\n";
+    let manifest = project
+        .read("Cargo.toml")
+        .replace("violates", "check = \"crash\"\nviolates");
+    project.write(
+        "Cargo.toml",
+        manifest.replace("crashes = 1", "model = \"tickets\"") + tables,
+    );
+    project.replace(
+        "tests/model.c",
+        "const CmcModelEntry entries[] = {",
+        "const CmcModel other = {\"other\", &core, props, 1, 0};\n\
+         const CmcModelEntry entries[] = {{\"other\", &other}, ",
+    );
+    let replay = |names: &str| {
+        project.run(&format!(
+            "check {names} --replay {FORGETS_FILE} --bug forgets"
+        ))
+    };
+    replay("crash").exits(1);
+    replay("other")
+        .exits(3)
+        .says("but the replay is for `tickets`");
+    replay("crush").exits(3).says("did you mean `crash`?");
+    replay("crash other").exits(3).says("one check");
+}

@@ -114,6 +114,11 @@ fn the_first_model_passes_and_each_mistake_in_it_is_told() {
     with_statement(&project, overflow, "check")
         .exits(1)
         .says("attempt to add with overflow");
+    let config = project.read(".cargo/config.toml");
+    let unchecked = "build.rustflags = ['-Coverflow-checks=off']\n";
+    project.write(".cargo/config.toml", config.clone() + unchecked);
+    with_statement(&project, overflow, "check").exits(1);
+    project.write(".cargo/config.toml", config);
     let assertion = "debug_assert!(cx.id() == 0, \"not the primary\");";
     with_statement(&project, assertion, "check")
         .exits(1)
@@ -149,6 +154,12 @@ fn the_first_model_passes_and_each_mistake_in_it_is_told() {
     with(&project, ("tests/limits.rs", "1", "2"), "check")
         .exits(1)
         .says("Answered");
+    project.write(
+        "tests/limits.rs",
+        "pub const ANSWERS: usize = 1 + option_env!(\"MORE\").is_some() as usize;",
+    );
+    project.run("check").exits(0);
+    Ran::of(project.command("check").env("MORE", "1")).exits(1);
     let requests = ".requests(|_config, _node, _number| 42)";
     with(&project, (MODEL, requests, ""), "check")
         .exits(3)
@@ -161,6 +172,11 @@ fn the_first_model_passes_and_each_mistake_in_it_is_told() {
     let stray = format!("mod stray {{ {stray} }}\ncmc_core::models!");
     let stray = with(&project, (MODEL, "cmc_core::models!", &stray), "check");
     stray.exits(3).says("neither shipped nor scanned");
+
+    // Cargo cannot see a change that comes with an old time.
+    project.replace(CORE, "#[cfg(cmc_bug = \"ack-before-fsync\")]", "");
+    project.shell(&format!("touch -d 2001-01-01 {CORE}"));
+    project.run("check --no-twin").exits(1);
 
     let mut planted = cargo(&project, "check");
     planted.env("RUSTFLAGS", "--cfg cmc_bug=\"ack-before-fsync\"");

@@ -82,6 +82,14 @@ fn the_checked_bytes_are_the_linked_ones_after_any_edit() {
 }
 
 #[test]
+fn two_checkouts_with_one_target_directory_each_check_their_own_core() {
+    let [first, second] = [(); 2].map(|()| tickets("twice", "", "cmc_build::build()"));
+    second.0.replace("src/core.c", "s->issued = s->stored;", "");
+    first.cargo("cmc check").exits(0);
+    second.cargo("cmc check").exits(1);
+}
+
+#[test]
 fn an_impure_core_fails_the_build_and_the_gate() {
     let product = tickets("impure", "", "cmc_build::build()");
     product.0.replace("src/core.c", "/* on receive */", IMPURE);

@@ -122,9 +122,11 @@ fn the_users_sanitizer_options_cannot_silence_the_twin() {
     let project = Project::tickets("");
     with_fault(&project, FAULTS[3].0);
     let options = "halt_on_error=0:exitcode=0:log_path=elsewhere";
-    Ran::of(project.command("check").env("ASAN_OPTIONS", options))
-        .exits(1)
-        .says("out of bounds");
+    for name in ["ASAN_OPTIONS", "LSAN_OPTIONS", "UBSAN_OPTIONS"] {
+        Ran::of(project.command("check").env(name, options))
+            .exits(1)
+            .says("out of bounds");
+    }
 }
 
 #[test]
@@ -143,6 +145,8 @@ fn a_missing_runtime_is_an_error_that_says_what_to_install() {
 
 fn reports_unreached_lines(compiler: &str) {
     let project = Project::tickets(&format!("compiler = \"{compiler}\"\n"));
+    project.write("src/unused.c", "int twice(int n) { return 2 * n; }\n");
+    project.replace("Cargo.toml", "sources = [", "sources = [\"src/unused.c\", ");
     let source = project.read("src/core.c");
     let restart = source
         .lines()
@@ -162,6 +166,7 @@ fn reports_unreached_lines(compiler: &str) {
             .read("lines.info")
             .contains(&format!("DA:{restart},0\n"))
     );
+    assert!(!is_unreached("check --crashes 1 --target-dir 100%pure"));
     // Nothing is left of the counts of the run before.
     assert!(is_unreached("check --coverage"));
     let lcov = project.read("target/cmc/lcov.info");
@@ -169,6 +174,7 @@ fn reports_unreached_lines(compiler: &str) {
         lcov.contains("src/core.c\n") && lcov.contains(&format!("DA:{restart},0\n")),
         "{lcov}"
     );
+    assert!(lcov.contains("src/unused.c\nDA:1,0\n"), "{lcov}");
     assert!(!lcov.contains("cmc.h"), "{lcov}");
     project
         .run("check")

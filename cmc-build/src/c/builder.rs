@@ -3,12 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use super::core_object::numbered;
 use super::sanitizers::{self, Runtime};
-use super::{Compiler, CoreObject, code_hash, gcov, ready_made};
-use crate::manifest::{Bug, CCore, Manifest, ManifestPath};
+use super::sources::{Objects, Part, Sources};
+use super::{Compiler, CoreObject, adapter, gcov, ready_made};
+use crate::code_hash::code_hash;
+use crate::manifest::{Bug, CCore, Define, Manifest, ManifestPath};
 use crate::purity::{Finding, scan_c_core};
 use crate::{Builder, Built, Error, Identity, Library, LineCounts, Result, files};
+
+/// For the code beside the core in a library.
+const MODEL_FLAGS: [&str; 3] = ["-O2", "-fPIC", "-fvisibility=default"];
 
 /// Builds a C core, its variants and their twins, each in a folder of its own.
 pub struct CBuilder(Arc<Shared>);
@@ -17,24 +21,27 @@ pub struct CBuilder(Arc<Shared>);
 struct Shared {
     manifest: Arc<Manifest>,
     c: CCore,
-    compiler: Compiler,
     dir: PathBuf,
     shipping: CoreObject,
-    model: OnceLock<Result<Vec<PathBuf>>>,
+    core: Sources,
+    model: Sources,
+    /// The shipping code's twin, which counts lines.
+    counting_twin: Sources,
+    /// What the twins of variants are made from.
+    twin: Sources,
     shim: OnceLock<Result<PathBuf>>,
     runtime: OnceLock<Result<Runtime>>,
 }
 
 struct Variant {
     shared: Arc<Shared>,
-    /// With the bug's macros, if this is not the shipping code.
-    compiler: Compiler,
-    planted: bool,
-    /// The files that compile to this code; empty if there are none or they are not known.
-    sources: Vec<ManifestPath>,
+    /// The bug's macros; empty for the shipping code.
+    defines: Vec<Define>,
+    /// Whether the core's `sources` compile to this code.
+    has_sources: bool,
     dir: PathBuf,
     identity: Identity,
-    model: OnceLock<Result<Vec<PathBuf>>>,
+    model: OnceLock<Result<Objects>>,
 }
 
 impl CBuilder {
@@ -46,25 +53,36 @@ impl CBuilder {
         shipping: CoreObject,
         dir: &Path,
     ) -> Self {
+        // The model sees the core's macros and flags, so that both lay out the state alike.
+        let model = compiler
+            .with_flags(MODEL_FLAGS)
+            .with_include(&c.model_include);
+        let twin = compiler.with_flags(sanitizers::COMPILE_FLAGS);
+        let counting = twin.with_flags(["--coverage"]);
+        let core = |compiler, dir: &Path| Sources::new(Part::Core, &c.sources, compiler, dir);
         Self(Arc::new(Shared {
             manifest,
             c: c.clone(),
-            compiler,
             dir: dir.to_owned(),
             shipping,
-            model: OnceLock::new(),
+            core: core(compiler, dir),
+            model: Sources::new(Part::Model, &c.model, model, dir),
+            counting_twin: core(counting, &dir.join("twin")),
+            twin: core(twin, &dir.join("twin-for-bugs")),
             shim: OnceLock::new(),
             runtime: OnceLock::new(),
         }))
     }
 
-    fn plant(&self, bug: &Bug, compiler: &Compiler, dir: &Path) -> Result<Identity> {
+    fn plant(&self, bug: &Bug, dir: &Path) -> Result<Identity> {
         let Shared {
             manifest,
             c,
             shipping,
+            core,
             ..
         } = &*self.0;
+        let compiler = &core.compiler.planting(&bug.defines);
         if let Some(objects) = &bug.ready_made {
             let shipped = c.ready_made.as_ref().map(|it| &it.objects);
             if objects.build.is_some() && shipped == Some(&objects.objects) {
@@ -79,12 +97,12 @@ impl CBuilder {
                 manifest, objects, &c.sources, compiler, dir,
             )?);
         }
-        let variant = identify(&CoreObject::compile(manifest, &c.sources, compiler, dir)?)?;
+        let join = |parts, dir: &Path| identify(&CoreObject::join(parts, compiler, dir)?);
+        let variant = join(core.plant(manifest, &bug.defines, dir)?, dir)?;
         if c.ready_made.is_some() {
             // Objects from another build differ from ours with or without a bug.
-            let plain = &dir.join("plain");
-            let plain = CoreObject::compile(manifest, &c.sources, &self.0.compiler, plain)?;
-            if identify(&plain)?.code == variant.code {
+            let plain = join(core.compile(manifest)?, &dir.join("plain"))?;
+            if plain.code == variant.code {
                 let code = identify(shipping)?.code;
                 return Ok(Identity { code, ..variant });
             }
@@ -96,30 +114,17 @@ impl CBuilder {
 impl Builder for CBuilder {
     fn build(&self, bug: Option<&Bug>) -> Result<Box<dyn Built>> {
         let shared = &self.0;
-        let defines = bug.map_or(&[][..], |bug| &bug.defines);
-        let compiler = shared.compiler.planting(defines);
-        let (dir, identity, sources) = match bug {
-            None => (
-                shared.dir.clone(),
-                identify(&shared.shipping)?,
-                &shared.c.sources[..],
-            ),
+        let (dir, identity) = match bug {
+            None => (shared.dir.clone(), identify(&shared.shipping)?),
             Some(bug) => {
                 let dir = shared.dir.join("bugs").join(&*bug.name);
-                let identity = self.plant(bug, &compiler, &dir)?;
-                let sources = if defines.is_empty() {
-                    &[][..]
-                } else {
-                    &shared.c.sources
-                };
-                (dir, identity, sources)
+                (dir.clone(), self.plant(bug, &dir)?)
             }
         };
         Ok(Box::new(Variant {
             shared: Arc::clone(shared),
-            compiler,
-            planted: !defines.is_empty(),
-            sources: sources.to_vec(),
+            defines: bug.map(|bug| bug.defines.clone()).unwrap_or_default(),
+            has_sources: bug.is_none_or(|bug| !bug.defines.is_empty()),
             dir,
             identity,
             model: OnceLock::new(),
@@ -127,56 +132,20 @@ impl Builder for CBuilder {
     }
 
     fn take_warnings(&self) -> Vec<String> {
-        self.0.compiler.take_warnings()
+        self.0.core.compiler.take_warnings()
     }
 }
 
 impl Shared {
-    /// The model sees the core's macros and flags, so that both lay out the state alike.
-    fn model_compiler(&self, core_compiler: &Compiler) -> Result<Compiler> {
-        let mut flags = ["-O2", "-fPIC", "-fvisibility=default"]
-            .map(String::from)
-            .to_vec();
-        for folder in &self.c.model_include {
-            self.manifest.existing(folder)?;
-            flags.push(format!("-I{folder}"));
-        }
-        Ok(core_compiler.with_flags(flags))
-    }
-
-    /// Compiles the model, taking from `plain` each object that a bug's macros leave alone.
-    fn compile_model(
-        &self,
-        with: &Compiler,
-        dir: &Path,
-        plain: &[PathBuf],
-    ) -> Result<Vec<PathBuf>> {
-        let compiler = self.model_compiler(with)?;
-        let plain_compiler = self.model_compiler(&self.compiler)?;
-        let mut objects = Vec::new();
-        for (index, source) in self.c.model.iter().enumerate() {
-            self.manifest.existing(source)?;
-            let object = numbered(dir, "model", index);
-            let like = plain
-                .get(index)
-                .map(|object| (&plain_compiler, object.as_path()));
-            compiler.compile_like(Path::new(&**source), &object, like)?;
-            objects.push(object);
-        }
-        Ok(objects)
-    }
-
-    fn model(&self) -> Result<Vec<PathBuf>> {
-        let compile = || self.compile_model(&self.compiler, &self.dir, &[]);
-        self.model.get_or_init(compile).clone()
-    }
-
     fn shim(&self) -> Result<PathBuf> {
         let compile = || {
             let (source, object) = (self.dir.join("shim.c"), self.dir.join("shim.o"));
             files::write(&source, cmc_sys::SHIM)?;
-            let flags = ["-O2", "-fPIC", "-fvisibility=default", "-std=gnu11", "-w"];
-            self.compiler.with_flags(flags).compile(&source, &object)?;
+            let flags = MODEL_FLAGS.into_iter().chain(["-std=gnu11", "-w"]);
+            self.core
+                .compiler
+                .with_flags(flags)
+                .compile(&source, &object)?;
             Ok(object)
         };
         self.shim.get_or_init(compile).clone()
@@ -184,13 +153,32 @@ impl Shared {
 }
 
 impl Variant {
-    fn model(&self) -> Result<Vec<PathBuf>> {
-        let plain = self.shared.model()?;
-        if !self.planted {
-            return Ok(plain);
+    fn sources(&self) -> &[ManifestPath] {
+        match self.has_sources {
+            true => &self.shared.c.sources,
+            false => &[],
         }
-        let compile = || self.shared.compile_model(&self.compiler, &self.dir, &plain);
-        self.model.get_or_init(compile).clone()
+    }
+
+    /// Compiles `sources` for this variant, which may need `dir` for them.
+    fn compile(&self, sources: &Sources, dir: &Path) -> Result<Objects> {
+        match &self.defines[..] {
+            [] => sources.compile(&self.shared.manifest),
+            defines => sources.plant(&self.shared.manifest, defines, dir),
+        }
+    }
+
+    fn model(&self) -> Result<Vec<PathBuf>> {
+        let Shared {
+            manifest, c, model, ..
+        } = &*self.shared;
+        let compile = || {
+            for folder in &c.model_include {
+                manifest.existing(folder)?;
+            }
+            self.compile(model, &self.dir)
+        };
+        Ok(self.model.get_or_init(compile).clone()?.paths)
     }
 
     fn link(&self, with: &Compiler, core: &[PathBuf], flags: &[String], to: &Path) -> Result<()> {
@@ -213,13 +201,6 @@ impl Variant {
                 )
             })
     }
-
-    fn twin_objects(&self) -> Vec<PathBuf> {
-        let dir = self.dir.join("twin");
-        (0..self.sources.len())
-            .map(|index| numbered(&dir, "core", index))
-            .collect()
-    }
 }
 
 impl Built for Variant {
@@ -228,13 +209,15 @@ impl Built for Variant {
     }
 
     fn scan(&self) -> Result<Vec<Finding>> {
-        scan_c_core(&self.compiler, &self.identity.file, &self.sources)
+        let compiler = self.shared.core.compiler.planting(&self.defines);
+        scan_c_core(&compiler, &self.identity.file, self.sources())
     }
 
     fn library(&self) -> Result<Library> {
         let path = self.dir.join("model.so");
         let core = std::slice::from_ref(&self.identity.file);
-        self.link(&self.compiler, core, &["-Wl,-z,defs".to_owned()], &path)?;
+        let flags = ["-Wl,-z,defs".to_owned()];
+        self.link(&self.shared.core.compiler, core, &flags, &path)?;
         Ok(Library {
             path,
             env: Vec::new(),
@@ -243,34 +226,34 @@ impl Built for Variant {
 
     fn is_adapter(&self, function: &str) -> Result<bool> {
         self.model()?.iter().try_fold(false, |found, object| {
-            Ok(found || super::adapter::calls_into(object, function, &self.identity.file)?)
+            Ok(found || adapter::calls_into(object, function, &self.identity.file)?)
         })
     }
 
     fn twin(&self) -> Result<Option<Library>> {
-        if self.sources.is_empty() {
+        if self.sources().is_empty() {
             return Ok(None);
         }
-        let find = || Runtime::find(&self.shared.compiler);
-        let runtime = self.shared.runtime.get_or_init(find).clone()?;
-        let compiler = self.compiler.with_flags(sanitizers::COMPILE_FLAGS);
-        let objects = self.twin_objects();
-        for (source, object) in self.sources.iter().zip(&objects) {
-            compiler.compile(Path::new(&**source), object)?;
-            files::remove(&object.with_extension("gcda"))?;
-        }
-        let path = self.dir.join("twin").join("model.so");
-        self.link(&compiler, &objects, &runtime.link_flags(), &path)?;
-        Ok(Some(Library {
-            path,
-            env: runtime.env(),
-        }))
+        let shared = &*self.shared;
+        let find = || Runtime::find(&shared.core.compiler);
+        let runtime = shared.runtime.get_or_init(find).clone()?;
+        let sources = match self.defines.is_empty() {
+            true => &shared.counting_twin,
+            false => &shared.twin,
+        };
+        let dir = self.dir.join("twin");
+        let objects = self.compile(sources, &dir)?.paths;
+        gcov::reset(&objects)?;
+        let path = dir.join("model.so");
+        self.link(&sources.compiler, &objects, &runtime.link_flags(), &path)?;
+        let env = [runtime.env(), gcov::env(&sources.compiler, &dir)].concat();
+        Ok(Some(Library { path, env }))
     }
 
     fn line_counts(&self) -> Result<Option<LineCounts>> {
-        let objects = self.twin_objects();
-        (!objects.is_empty())
-            .then(|| gcov::line_counts(&self.compiler, &objects))
+        let twin = &self.shared.counting_twin;
+        (self.defines.is_empty() && !self.sources().is_empty())
+            .then(|| gcov::line_counts(&twin.compiler, &twin.objects()))
             .transpose()
     }
 }

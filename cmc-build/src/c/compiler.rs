@@ -1,40 +1,17 @@
 //! A core's compiler and flags, and compiling one file with them.
 
-use std::os::unix::fs::MetadataExt;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
+use super::headers;
+use super::toolchain::{Behaviour, Target, Toolchain, without_side_outputs};
 use crate::cache::{Made, Step};
-use crate::depfile;
-use crate::manifest::{CCore, Core, Define, Manifest};
-use crate::{Error, Result, files, tool};
-
-/// Variables that change what gcc or clang produces without showing in its arguments.
-pub(crate) const ENVIRONMENT: [&str; 6] = [
-    "CCC_OVERRIDE_OPTIONS",
-    "COMPILER_PATH",
-    "CPATH",
-    "C_INCLUDE_PATH",
-    "GCC_EXEC_PREFIX",
-    "LIBRARY_PATH",
-];
-
-/// What to compile for.
-#[derive(Clone, Debug)]
-pub enum Target {
-    /// Whatever Cargo tells the running build script.
-    BuildScript,
-    /// This machine.
-    Host {
-        /// Its target triple.
-        triple: String,
-        /// The `opt-level` of the profile.
-        opt_level: String,
-    },
-}
+use crate::manifest::{CCore, Core, Define, Manifest, ManifestPath};
+use crate::{Error, Result, depfile, files, tool};
 
 /// A compiler with all the flags of one core. It runs in the package's folder.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -44,8 +21,7 @@ pub struct Compiler {
     pub(super) program: PathBuf,
     pub(super) is_clang: bool,
     flags: Vec<String>,
-    /// Changes when the compiler is replaced or its environment changes.
-    identity: String,
+    behaviour: Behaviour,
     #[serde(skip)]
     warnings: Arc<Mutex<Vec<String>>>,
 }
@@ -66,17 +42,12 @@ impl Compiler {
         let root = root.canonicalize().map_err(Error::io("open", root))?;
         let header_dir = out_dir.join("include");
         files::write(&header_dir.join("cmc.h"), cmc_sys::HEADER)?;
-        let (program, is_clang, mut flags) = toolchain(manifest, c, target, &root, out_dir)?;
+        let toolchain = Toolchain::find(manifest, c, target, &root, out_dir)?;
+        let mut flags = toolchain.flags;
 
         // `CFLAGS` must not be able to plant a bug.
-        let bugs = manifest.bugs.iter();
-        let bugs = bugs.filter(|bug| manifest.cores[bug.core].name == core.name);
-        let mut planted: Vec<_> = bugs
-            .flat_map(|bug| &bug.defines)
-            .map(Define::name)
-            .collect();
-        planted.sort_unstable();
-        planted.dedup();
+        let defines = manifest.bugs_of(core).flat_map(|bug| &bug.defines);
+        let planted: BTreeSet<_> = defines.map(Define::name).collect();
         flags.extend(planted.iter().map(|name| format!("-U{name}")));
 
         flags.push(format!("-I{}", header_dir.display()));
@@ -93,15 +64,17 @@ impl Compiler {
         flags.push(format!("-ffile-prefix-map={}=.", root.display()));
         flags.push(format!("-ffile-prefix-map={}=/cmc", header_dir.display()));
 
-        Ok(Self {
-            identity: identify(&program)?,
+        let mut compiler = Self {
             root,
             header_dir,
-            program,
-            is_clang,
-            flags,
+            program: toolchain.program,
+            is_clang: toolchain.is_clang,
+            flags: without_side_outputs(flags),
+            behaviour: Behaviour::default(),
             warnings: Arc::default(),
-        })
+        };
+        compiler.behaviour = Behaviour::of(compiler.command(), &compiler.root)?;
+        Ok(compiler)
     }
 
     /// The compiler with its flags, and no input or output.
@@ -113,76 +86,102 @@ impl Compiler {
         command
     }
 
-    /// Whether the program and its environment are still as they were when it was chosen.
-    pub fn is_unchanged(&self) -> bool {
-        identify(&self.program).is_ok_and(|now| now == self.identity)
+    /// Whether it was chosen for this very package and `out_dir`, and still behaves as it did.
+    pub(crate) fn is_current(&self, manifest: &Manifest, out_dir: &Path) -> bool {
+        let same = |now: Behaviour| now.identity == self.behaviour.identity;
+        (manifest.root().canonicalize()).is_ok_and(|root| root == self.root)
+            && self.header_dir.starts_with(out_dir)
+            && Behaviour::of(self.command(), &self.root).is_ok_and(same)
     }
 
-    /// The folder that holds `cmc.h`.
-    pub fn header_dir(&self) -> &Path {
-        &self.header_dir
+    /// A `#define` line for each macro that a source starts with.
+    pub(crate) fn macros(&self) -> &str {
+        &self.behaviour.macros
     }
 
     /// What the compiler has warned of since the last call.
-    pub fn take_warnings(&self) -> Vec<String> {
+    pub(crate) fn take_warnings(&self) -> Vec<String> {
         let mut warnings = self.warnings.lock().unwrap_or_else(|it| it.into_inner());
         std::mem::take(&mut warnings)
     }
 
     /// The same compiler, with more flags after its own.
     #[must_use]
-    pub fn with_flags<S: Into<String>>(&self, flags: impl IntoIterator<Item = S>) -> Self {
+    pub(super) fn with_flags<S: Into<String>>(&self, flags: impl IntoIterator<Item = S>) -> Self {
         let mut compiler = self.clone();
         compiler.flags.extend(flags.into_iter().map(Into::into));
         compiler
     }
 
+    /// The same compiler, with more folders to search for headers.
+    #[must_use]
+    pub(super) fn with_include(&self, folders: &[ManifestPath]) -> Self {
+        let mut compiler = self.with_flags(folders.iter().map(|folder| format!("-I{folder}")));
+        let folders = folders.iter().map(|folder| self.root.join(&**folder));
+        compiler.behaviour.search_dirs.extend(folders);
+        compiler
+    }
+
     /// The same compiler, with a bug's macros in place of any of the same name.
     #[must_use]
-    pub fn planting(&self, defines: &[Define]) -> Self {
+    pub(super) fn planting(&self, defines: &[Define]) -> Self {
         let flags = |define: &Define| [format!("-U{}", define.name()), format!("-D{define}")];
         self.with_flags(defines.iter().flat_map(flags))
     }
 
     /// Compiles one file, unless `object` is what that would give.
     pub(super) fn compile(&self, source: &Path, object: &Path) -> Result<Made> {
-        self.compile_like(source, object, None)
+        self.derive(source, "", object, |command, partial| {
+            self.compile_with(command(), source, partial)
+        })
     }
 
-    /// As `compile`, but copies `other`'s object if the two compilers see the same text.
-    pub(super) fn compile_like(
+    /// As `compile`, but first asks `known` for the object of the file's preprocessed text.
+    pub(super) fn compile_unless_known<'a>(
         &self,
         source: &Path,
         object: &Path,
-        other: Option<(&Self, &Path)>,
+        known: impl FnOnce(&[u8]) -> Option<&'a Vec<u8>>,
     ) -> Result<Made> {
-        let rules = object.with_extension("d");
-        let with_rules = |mode: &str| {
-            let mut command = self.command();
-            command
-                .args([mode, "-MD", "-MT", "object", "-MF"])
-                .arg(&rules);
-            command.arg(as_operand(source));
-            command
-        };
-        let mut command = with_rules("-c");
-        command.arg("-o").arg(object);
-        self.step(&command, object).run(|| {
-            files::remove(&rules)?;
-            let same_text = |other: &Self| {
-                let ours = tool::run(&mut with_rules("-E"), "preprocess");
-                let theirs = tool::run(other.command().arg("-E").arg(as_operand(source)), "");
-                matches!((ours, theirs), (Ok(ours), Ok(theirs)) if ours == theirs)
-            };
-            match other.filter(|(other, _)| same_text(other)) {
-                Some((_, theirs)) => files::write(object, files::read(theirs)?)?,
-                None => self.run(
-                    &mut command,
-                    &format!("compile `{}`", source.display()),
-                    object,
-                )?,
+        self.derive(source, "", object, |command, partial| {
+            let text = preprocess_with(command(), "-E", source);
+            match text.ok().and_then(|text| known(&text)) {
+                Some(object) => files::write(partial, object),
+                None => self.compile_with(command(), source, partial),
             }
-            Ok(self.inputs(&files::read(&rules)?))
+        })
+    }
+
+    pub(super) fn preprocess(&self, source: &Path) -> Result<Vec<u8>> {
+        preprocess_with(self.command(), "-E", source)
+    }
+
+    /// Calls `make` with the path to write, unless `output` is what that would give for `source`.
+    ///
+    /// `make` is also given commands for the compiler, which note the headers that they read.
+    /// `recipe` stands for all else that decides the output.
+    pub(crate) fn derive(
+        &self,
+        source: &Path,
+        recipe: &str,
+        output: &Path,
+        make: impl FnOnce(&dyn Fn() -> Command, &Path) -> Result<()>,
+    ) -> Result<Made> {
+        let search_dirs = &self.behaviour.search_dirs;
+        let step = Step {
+            recipe: format!("{} {source:?} {recipe}", self.recipe(&self.command())),
+            surroundings: &|sources| headers::rivals(&self.root, search_dirs, sources),
+            output,
+        };
+        step.run(|partial| {
+            let rules = partial.with_added_extension("d");
+            let command = || {
+                let mut command = self.command();
+                command.args(["-MD", "-MT", "object", "-MF"]).arg(&rules);
+                command
+            };
+            make(&command, partial)?;
+            Ok(self.inputs(source, &files::read(&rules)?)?.into())
         })
     }
 
@@ -198,25 +197,23 @@ impl Compiler {
         command
             .args(["-w", "-x", "none", "-Wl,--whole-archive"])
             .args(objects);
-        command
-            .arg("-Wl,--no-whole-archive")
-            .args(flags)
-            .arg("-o")
-            .arg(output);
-        self.step(&command, output).run(|| {
-            self.run(&mut command, goal, output)?;
-            Ok(objects.to_vec())
+        command.arg("-Wl,--no-whole-archive").args(flags);
+        let step = Step {
+            recipe: self.recipe(&command),
+            surroundings: &|_| String::new(),
+            output,
+        };
+        step.run(|partial| {
+            self.run(&mut command, goal, partial)?;
+            Ok(objects.to_vec().into())
         })
     }
 
     /// A source file and the headers that it includes, the system's aside.
     pub(super) fn included_by(&self, source: &Path) -> Result<Vec<PathBuf>> {
         let mut command = self.command();
-        command
-            .args(["-MM", "-MT", "object"])
-            .arg(as_operand(source));
-        let rules = tool::run(&mut command, &format!("preprocess `{}`", source.display()))?;
-        Ok(self.inputs(&rules))
+        command.args(["-MT", "object"]);
+        self.inputs(source, &preprocess_with(command, "-MM", source)?)
     }
 
     /// The answer to a flag such as `-print-file-name=libasan.so`.
@@ -225,34 +222,29 @@ impl Compiler {
         Ok(String::from_utf8_lossy(&answer).trim().to_owned())
     }
 
-    fn inputs(&self, rules: &[u8]) -> Vec<PathBuf> {
+    fn inputs(&self, source: &Path, rules: &[u8]) -> Result<Vec<PathBuf>> {
+        let mut inputs = depfile::files(rules, &self.root);
+        if !inputs.iter().any(|it| it.file_name() == source.file_name()) {
+            let (program, source) = (self.program.display(), source.display());
+            let message = format!("`{program}` did not list the headers of `{source}`");
+            return Err(Error::new(message).with_help("remove any `-M` flag that is added to it"));
+        }
         let flag_files = self.flags.iter().filter_map(|flag| flag.strip_prefix('@'));
-        let named = depfile::prerequisites(&String::from_utf8_lossy(rules));
-        let named = named.iter().map(String::as_str).chain(flag_files);
-        named.map(|path| self.root.join(path)).collect()
+        inputs.extend(flag_files.map(|path| self.root.join(path)));
+        Ok(inputs)
     }
 
-    fn step<'a>(&self, command: &Command, output: &'a Path) -> Step<'a> {
-        let mut search_dirs = Vec::new();
-        let mut flags = self.flags.iter();
-        while let Some(flag) = flags.next() {
-            let prefixes = ["-I", "-iquote", "-isystem"];
-            let folder = match prefixes.iter().find_map(|prefix| flag.strip_prefix(prefix)) {
-                Some("") => flags.next().map(String::as_str),
-                joined => joined,
-            };
-            search_dirs.extend(folder.map(|folder| self.root.join(folder)));
-        }
-        Step {
-            recipe: format!("{} {command:?}", self.identity),
-            root: self.root.clone(),
-            search_dirs,
-            output,
-        }
+    fn recipe(&self, command: &Command) -> String {
+        format!("{} {command:?}", self.behaviour.identity)
+    }
+
+    fn compile_with(&self, mut command: Command, source: &Path, object: &Path) -> Result<()> {
+        let goal = format!("compile `{}`", source.display());
+        self.run(command.arg("-c").arg(as_operand(source)), &goal, object)
     }
 
     fn run(&self, command: &mut Command, goal: &str, made: &Path) -> Result<()> {
-        let output = tool::output(command)?;
+        let output = tool::output(command.arg("-o").arg(made))?;
         if !output.status.success() {
             return Err(self.point_at_cause(tool::failure(command, &output, goal), &output));
         }
@@ -307,62 +299,7 @@ fn as_operand(source: &Path) -> PathBuf {
     }
 }
 
-/// The compiler, whether it is clang, and the flags that `cc` gives it for the target.
-fn toolchain(
-    manifest: &Manifest,
-    c: &CCore,
-    target: &Target,
-    root: &Path,
-    out_dir: &Path,
-) -> Result<(PathBuf, bool, Vec<String>)> {
-    let find = |name: &Path| which::which_in(name, std::env::var_os("PATH"), root);
-    let install = "install one (`apt install build-essential`, or `dnf install gcc`), \
-        or name another with `compiler` in the manifest or `CC` in the environment";
-    let missing = |name: &Path| format!("cannot find the C compiler `{}`", name.display());
-
-    let mut build = cc::Build::new();
-    build
-        .out_dir(out_dir)
-        .cargo_warnings(false)
-        .extra_warnings(false);
-    if let Target::Host { triple, opt_level } = target {
-        build.target(triple).host(triple).opt_level_str(opt_level);
-        build.debug(false).cargo_metadata(false);
-    }
-    if let Some(compiler) = &c.compiler {
-        let name = Path::new(&**compiler);
-        let error = |_| {
-            manifest
-                .error(compiler.span(), missing(name))
-                .with_help(install)
-        };
-        build.compiler(find(name).map_err(error)?);
-    }
-    let tool = (build.try_get_compiler())
-        .map_err(|cause| Error::new(format!("no C compiler: {cause}")).with_help(install))?;
-    let program =
-        find(tool.path()).map_err(|_| Error::new(missing(tool.path())).with_help(install))?;
-
-    // A wrapper such as ccache is left out, so that no cache but ours decides what is current.
-    let command = tool.to_command();
-    let wrapped = usize::from(command.get_program() != tool.path());
-    let flags = command
-        .get_args()
-        .skip(wrapped)
-        .filter(|&flag| flag != "-Wall");
-    let flags = flags
-        .map(|flag| flag.to_string_lossy().into_owned())
-        .collect();
-    Ok((program, tool.is_like_clang(), flags))
-}
-
-fn identify(program: &Path) -> Result<String> {
-    let file = program.metadata().map_err(Error::io("read", program))?;
-    let stat = (file.ino(), file.len(), file.ctime(), file.ctime_nsec());
-    // A script in front of the compiler stays the same when the compiler changes.
-    let version = tool::output(Command::new(program).arg("--version"))?.stdout;
-    let environment = ENVIRONMENT.map(std::env::var_os);
-    Ok(files::sha256(format!(
-        "{stat:?} {version:?} {environment:?}"
-    )))
+fn preprocess_with(mut command: Command, mode: &str, source: &Path) -> Result<Vec<u8>> {
+    let goal = format!("preprocess `{}`", source.display());
+    tool::run(command.arg(mode).arg(as_operand(source)), &goal)
 }

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::sources::{Objects, Part, Sources};
 use super::{Compiler, ready_made};
-use crate::manifest::{CCore, Manifest, ManifestPath};
+use crate::manifest::{CCore, Manifest};
 use crate::{Result, files};
 
 /// A core, compiled.
@@ -27,45 +28,29 @@ impl CoreObject {
     pub fn build(manifest: &Manifest, c: &CCore, compiler: &Compiler, dir: &Path) -> Result<Self> {
         match &c.ready_made {
             Some(objects) => ready_made::import(manifest, objects, &c.sources, compiler, dir),
-            None => Self::compile(manifest, &c.sources, compiler, dir),
+            None => {
+                let sources = Sources::new(Part::Core, &c.sources, compiler.clone(), dir);
+                Self::join(sources.compile(manifest)?, compiler, dir)
+            }
         }
-    }
-
-    pub(super) fn compile(
-        manifest: &Manifest,
-        sources: &[ManifestPath],
-        compiler: &Compiler,
-        dir: &Path,
-    ) -> Result<Self> {
-        let (mut parts, mut inputs, mut compiled) = (Vec::new(), Vec::new(), false);
-        for (index, source) in sources.iter().enumerate() {
-            manifest.existing(source)?;
-            let part = numbered(dir, "core", index);
-            let made = compiler.compile(Path::new(&**source), &part)?;
-            inputs.extend(made.inputs);
-            compiled |= made.ran;
-            parts.push(part);
-        }
-        Self::join(&parts, inputs, compiled, compiler, dir)
     }
 
     /// Makes one object of several, or of an archive.
-    pub(super) fn join(
-        parts: &[PathBuf],
-        mut inputs: Vec<PathBuf>,
-        mut compiled: bool,
-        compiler: &Compiler,
-        dir: &Path,
-    ) -> Result<Self> {
+    pub(super) fn join(parts: Objects, compiler: &Compiler, dir: &Path) -> Result<Self> {
+        let Objects {
+            paths,
+            mut inputs,
+            mut compiled,
+        } = parts;
         let path = dir.join("core.o");
-        match parts {
+        match &paths[..] {
             [only] if only.extension().is_none_or(|extension| extension != "a") => {
                 files::write(&path, files::read(only)?)?;
             }
             _ => {
                 let flags = ["-r", "-nostdlib", "-no-pie", "-Wl,--build-id=none"].map(String::from);
                 compiled |= compiler
-                    .link(parts, &flags, &path, "join the core's objects")?
+                    .link(&paths, &flags, &path, "join the core's objects")?
                     .ran;
             }
         }
@@ -79,9 +64,4 @@ impl CoreObject {
             compiled,
         })
     }
-}
-
-/// Objects go by number, since two sources may share a file name.
-pub(super) fn numbered(dir: &Path, stem: &str, index: usize) -> PathBuf {
-    dir.join(format!("{stem}-{index}.o"))
 }

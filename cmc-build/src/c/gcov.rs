@@ -4,22 +4,47 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::Compiler;
-use crate::{Error, LineCounts, Result, tool};
+use crate::{Error, LineCounts, Result, files, tool};
+
+/// What has a process write its counts in `dir`, and not where its objects were first made.
+pub(super) fn env(compiler: &Compiler, dir: &Path) -> Vec<(String, String)> {
+    let dir = &*dir.to_string_lossy();
+    // gcc's runtime would expand a `%p` in the prefix, but not in a variable that the prefix names.
+    let prefix = if compiler.is_clang {
+        dir
+    } else {
+        "%q{CMC_COUNTS}"
+    };
+    [
+        ("CMC_COUNTS", dir),
+        ("GCOV_PREFIX", prefix),
+        ("GCOV_PREFIX_STRIP", "9999"),
+    ]
+    .map(|(name, value)| (name.to_owned(), value.to_owned()))
+    .to_vec()
+}
+
+/// Forgets the counts of earlier runs.
+pub(super) fn reset(objects: &[PathBuf]) -> Result<()> {
+    count_files(objects).try_for_each(|file| files::remove(&file))
+}
+
+fn count_files(objects: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
+    objects.iter().map(|object| object.with_extension("gcda"))
+}
 
 /// The counts for the objects' files, our `cmc.h` and the system's headers aside.
 pub(super) fn line_counts(compiler: &Compiler, objects: &[PathBuf]) -> Result<LineCounts> {
+    let mut command = reader(compiler)?;
+    command.arg("--stdout").args(count_files(objects));
+    command.current_dir(&compiler.root).env("LC_ALL", "C");
+    let listing = tool::run(&mut command, "read the twin's line counts")?;
     let mut counts = LineCounts::new();
-    for object in objects {
-        let mut command = reader(compiler)?;
-        command.arg("--stdout").arg(object.with_extension("gcda"));
-        command.current_dir(&compiler.root).env("LC_ALL", "C");
-        let listing = tool::run(&mut command, "read the twin's line counts")?;
-        add_listing(
-            &String::from_utf8_lossy(&listing),
-            &compiler.root,
-            &mut counts,
-        );
-    }
+    add_listing(
+        &String::from_utf8_lossy(&listing),
+        &compiler.root,
+        &mut counts,
+    );
     let ours = [
         &compiler.header_dir,
         Path::new("/cmc"),

@@ -6,15 +6,16 @@
 
 mod adapter;
 mod builder;
-mod code_hash;
 mod compiler;
 mod core_object;
 mod gcov;
+mod headers;
 mod ready_made;
 mod sanitizers;
+mod sources;
+mod toolchain;
 
 pub use builder::CBuilder;
-pub use code_hash::code_hash;
-pub(crate) use compiler::ENVIRONMENT;
-pub use compiler::{Compiler, Target};
+pub use compiler::Compiler;
 pub use core_object::CoreObject;
+pub use toolchain::Target;

@@ -5,6 +5,7 @@ use std::process::Command;
 use std::sync::Mutex;
 use std::time::SystemTime;
 
+use super::sources::Objects;
 use super::{Compiler, CoreObject};
 use crate::manifest::{Manifest, ManifestPath, ReadyMade};
 use crate::{Error, Result, tool};
@@ -57,7 +58,12 @@ pub(super) fn import(
             inputs.push(input);
         }
     }
-    CoreObject::join(&objects, inputs, false, compiler, dir)
+    let parts = Objects {
+        paths: objects,
+        inputs,
+        compiled: false,
+    };
+    CoreObject::join(parts, compiler, dir)
 }
 
 /// The object that a source went into, and when: the one named after it, or else the newest.

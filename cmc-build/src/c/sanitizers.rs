@@ -6,9 +6,10 @@ use super::Compiler;
 use crate::{Error, Result};
 
 /// From `-O1` up gcc folds an uninitialised local away, and the pattern with it. Fortified
-/// functions would hide accesses from ASan.
+/// functions would hide accesses from ASan. Its reports need no more than line tables.
 pub(super) const COMPILE_FLAGS: [&str; 10] = [
     "-O0",
+    "-g1",
     "-w",
     "-U_FORTIFY_SOURCE",
     "-fno-omit-frame-pointer",
@@ -17,7 +18,6 @@ pub(super) const COMPILE_FLAGS: [&str; 10] = [
     "-fno-sanitize-recover=all",
     "-fPIC",
     "-fvisibility=default",
-    "--coverage",
 ];
 
 /// The installed sanitizer runtime of one compiler.
@@ -66,13 +66,16 @@ impl Runtime {
 
     /// ASan must be in a process before anything else, so it cannot come in with the library.
     ///
-    /// The options replace the user's, which could turn a report into a mere warning.
+    /// The options replace the user's, which could hide a fault or its report. ASan reads all
+    /// three sets. Its symbolizer would also ask any debuginfod server about each frame.
     pub fn env(&self) -> Vec<(String, String)> {
         let asan = "detect_leaks=0:detect_stack_use_after_return=1:handle_abort=1:\
             handle_sigill=1:print_legend=0:color=never";
         [
             ("LD_PRELOAD", &*self.asan.to_string_lossy()),
             ("ASAN_OPTIONS", asan),
+            ("LSAN_OPTIONS", ""),
+            ("DEBUGINFOD_URLS", ""),
             ("UBSAN_OPTIONS", "color=never"),
         ]
         .map(|(name, value)| (name.to_owned(), value.to_owned()))

@@ -297,6 +297,12 @@ impl Manifest {
         Ok(manifest)
     }
 
+    /// The bugs that are planted in a core.
+    pub fn bugs_of<'a>(&'a self, core: &'a Core) -> impl Iterator<Item = &'a Bug> + Clone {
+        let bugs = self.bugs.iter();
+        bugs.filter(|bug| self.cores[bug.core].name == core.name)
+    }
+
     /// The package's folder.
     pub fn root(&self) -> &Path {
         match self.path.parent() {

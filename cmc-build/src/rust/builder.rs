@@ -6,9 +6,10 @@ use std::sync::{Arc, Mutex};
 use super::cargo::Flavor;
 use super::model::Model;
 use super::{Cargo, CoreCrate, Rlibs};
+use crate::code_hash::code_hash;
 use crate::manifest::{Bug, Manifest, ManifestPath, RustCore};
 use crate::purity::Finding;
-use crate::{Builder, Built, Error, Identity, Library, Result, c, files};
+use crate::{Builder, Built, Error, Identity, Library, Result, files};
 
 /// Builds a Rust core, its variants and their twins, each in a folder of its own.
 pub struct RustBuilder {
@@ -69,7 +70,7 @@ impl Builder for RustBuilder {
             None => (Vec::new(), self.dir.clone()),
             Some(bug) => (planting(bug), self.dir.join("bugs").join(&*bug.name)),
         };
-        let rlibs = self.shared.build(&cfgs, false, &dir)?;
+        let rlibs = self.shared.build(&cfgs, None, &dir)?;
         if bug.is_none() && !rlibs.warnings.is_empty() {
             let mut warnings = self.warnings.lock().expect("no holder panics");
             warnings.push(rlibs.warnings.clone());
@@ -89,7 +90,7 @@ impl Builder for RustBuilder {
 }
 
 impl Shared {
-    fn build(&self, cfgs: &[String], twin: bool, dir: &Path) -> Result<Rlibs> {
+    fn build(&self, cfgs: &[String], twin: Option<&str>, dir: &Path) -> Result<Rlibs> {
         let flavor = Flavor {
             cfgs,
             for_model: true,
@@ -134,7 +135,9 @@ impl Built for Variant {
 
     fn twin(&self) -> Result<Option<Library>> {
         let dir = self.dir.join("twin");
-        let rlibs = self.shared.build(&self.cfgs, true, &dir)?;
+        let rlibs = self
+            .shared
+            .build(&self.cfgs, Some(self.rlibs.rustflags()), &dir)?;
         self.link(&rlibs, 0, &dir).map(Some)
     }
 }
@@ -142,7 +145,7 @@ impl Built for Variant {
 fn identify(rlibs: &Rlibs) -> Result<Identity> {
     let file = rlibs.core();
     let bytes = files::read(file)?;
-    let code = c::code_hash(&bytes).map_err(|cause| {
+    let code = code_hash(&bytes).map_err(|cause| {
         Error::new(format!(
             "`{}` holds no machine code: {cause}",
             file.display()

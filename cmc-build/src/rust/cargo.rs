@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::Rlibs;
-use super::features::Tree;
+use super::features::{Package, Tree};
+use super::ledger::Ledger;
 use crate::manifest::{Manifest, RustCore};
 use crate::{Error, Result, files, tool};
 
@@ -15,6 +16,8 @@ use crate::{Error, Result, files, tool};
 pub struct Cargo {
     /// The name of the package whose manifest lists the core.
     pub package: String,
+    /// A folder that tells this checkout from any other with the same target folder.
+    pub workspace: PathBuf,
     /// Flags that choose that package's features.
     pub feature_flags: Vec<String>,
     /// Flags for every Cargo command, such as `--locked`.
@@ -36,6 +39,8 @@ pub struct CoreCrate {
     manifest_path: PathBuf,
     name: String,
     features: Vec<String>,
+    /// Its own package, and then the others that a build may have.
+    packages: Vec<Package>,
     /// The features of the package whose manifest lists the core.
     pub(super) package_features: Vec<String>,
 }
@@ -47,8 +52,8 @@ pub(super) struct Flavor<'a> {
     pub cfgs: &'a [String],
     /// Whether a model will be linked with it.
     pub for_model: bool,
-    /// Whether it has overflow checks and debug assertions.
-    pub twin: bool,
+    /// For a twin, the user's rustflags as Cargo encodes them.
+    pub twin: Option<&'a str>,
 }
 
 /// What checking needs of any profile: machine code with source lines, and panics that unwind.
@@ -58,6 +63,7 @@ const CHECKABLE: [&str; 4] = [
     "split-debuginfo='off'",
     "panic='unwind'",
 ];
+/// Spelt alike in a profile and after `-C`.
 const TWIN: [&str; 3] = [
     "opt-level=0",
     "overflow-checks=true",
@@ -80,6 +86,12 @@ impl Cargo {
         for (name, _) in env::vars_os() {
             let is_own = |prefix: &&str| name.as_encoded_bytes().starts_with(prefix.as_bytes());
             if ["CARGO_FEATURE_", "CARGO_CFG_"].iter().any(is_own) {
+                command.env_remove(name);
+            }
+        }
+        if self.jobs.is_some() {
+            // The caller holds the tokens for these jobs. With a jobserver, Cargo would wait for more.
+            for name in ["CARGO_MAKEFLAGS", "MAKEFLAGS", "MFLAGS"] {
                 command.env_remove(name);
             }
         }
@@ -115,6 +127,7 @@ impl CoreCrate {
         Ok(Self {
             cargo,
             manifest_path: manifest.path.clone(),
+            packages: tree.nearest(&name),
             name,
             features,
             package_features,
@@ -127,28 +140,31 @@ impl CoreCrate {
     }
 
     pub(super) fn build_flavor(&self, flavor: Flavor, dir: &Path) -> Result<Rlibs> {
-        let mut command = self.rustc_command(flavor);
+        let [lock_path, ledger_path, builds] =
+            ["lock", "sources.json", "builds"].map(|name| self.cargo.target_dir.join(name));
+        let mut command = self.rustc_command(flavor, &builds);
         // Cargo gives every flavor's rlib the same name, so it is copied before the next is built.
-        let lock_path = self.cargo.target_dir.join("cmc.lock");
         files::create_dir(&self.cargo.target_dir)?;
         let lock = File::create(&lock_path).map_err(Error::io("create", &lock_path))?;
         lock.lock().map_err(Error::io("lock", &lock_path))?;
 
+        let mut ledger = Ledger::open(&ledger_path, &self.cargo.workspace, &builds)?;
+        // The build may be killed when some of it is done.
+        ledger.save(&ledger_path, &[])?;
         let mut output = tool::output(&mut command)?;
         if !output.status.success() {
+            ledger.save(&ledger_path, &[])?;
             output.stdout.clear();
             let goal = format!("build the library of `{}`", self.name);
             return Err(tool::failure(&command, &output, &goal));
         }
-        Rlibs::collect(&output, &self.cargo.target, dir)
+        let rlibs = Rlibs::collect(&output, &self.cargo.target, &self.packages, dir)?;
+        ledger.save(&ledger_path, &rlibs.inputs)?;
+        Ok(rlibs)
     }
 
-    fn rustc_command(&self, flavor: Flavor) -> Command {
-        let Cargo {
-            profile,
-            target_dir,
-            ..
-        } = &self.cargo;
+    fn rustc_command(&self, flavor: Flavor, target_dir: &Path) -> Command {
+        let profile = &self.cargo.profile;
         let mut command = self.cargo.command("rustc", &self.manifest_path);
         command.args(["--package", &self.name]);
         command.args(["--lib", "--crate-type=rlib", "--profile", profile]);
@@ -158,13 +174,14 @@ impl CoreCrate {
         command.args(self.cargo.jobs.map(|jobs| format!("--jobs={jobs}")));
         command.arg("--target-dir").arg(target_dir);
         command.env("CARGO_BUILD_BUILD_DIR", target_dir);
+        command.env("CARGO_BUILD_DEP_INFO_BASEDIR", "/");
 
         let model = flavor.for_model.then_some("cmc-core/model");
         let features = self.features.iter().map(String::as_str).chain(model);
         command.arg("--no-default-features");
         command.args(features.map(|feature| format!("--features={feature}")));
 
-        let twin = TWIN.iter().filter(|_| flavor.twin);
+        let twin = TWIN.iter().filter(|_| flavor.twin.is_some());
         for setting in CHECKABLE.iter().chain(twin) {
             command.arg(format!("--config=profile.{profile}.{setting}"));
         }
@@ -181,9 +198,13 @@ impl CoreCrate {
             // A bug often leaves code unused, which must not fail a crate that denies warnings.
             command.arg("--cap-lints=allow");
         }
-        if flavor.twin {
-            // These outrank a profile's settings for one package.
-            command.args(["-Coverflow-checks=on", "-Cdebug-assertions=on"]);
+        if let Some(rustflags) = flavor.twin {
+            // Only later rustflags outrank the user's, and a profile's settings for one package.
+            let twin = TWIN.map(|setting| format!("-C{setting}"));
+            let all = rustflags
+                .split_terminator('\x1f')
+                .chain(twin.iter().map(String::as_str));
+            command.env("CARGO_ENCODED_RUSTFLAGS", Vec::from_iter(all).join("\x1f"));
         }
         command
     }

@@ -13,10 +13,20 @@ use crate::{Error, Result, tool};
 /// `cargo tree` resolves features as a build of this one package does.
 pub(super) struct Tree(Vec<Package>);
 
-struct Package {
+#[derive(Clone, Debug)]
+pub(super) struct Package {
     depth: usize,
     name: String,
+    version: String,
     features: Vec<String>,
+}
+
+impl Package {
+    /// Whether a package id names it. An id leaves out a name that ends its URL.
+    pub fn has_id(&self, id: &str) -> bool {
+        let Self { name, version, .. } = self;
+        id.ends_with(&format!("#{name}@{version}")) || id.ends_with(&format!("/{name}#{version}"))
+    }
 }
 
 impl Tree {
@@ -36,6 +46,7 @@ impl Tree {
                     .map(str::to_owned)
                     .collect(),
                 name: words.next()?.to_owned(),
+                version: words.next()?.strip_prefix('v')?.to_owned(),
             })
         };
         let lines = String::from_utf8_lossy(&lines);
@@ -45,6 +56,12 @@ impl Tree {
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|package| &*package.name)
+    }
+
+    /// The package called `first`, and then the others from the root down.
+    pub fn nearest(mut self, first: &str) -> Vec<Package> {
+        self.0.sort_by_key(|it| (it.name != first, it.depth));
+        self.0
     }
 
     /// The features of a package, if it is in the tree.

@@ -6,6 +6,7 @@
 mod builder;
 mod cargo;
 mod features;
+mod ledger;
 mod model;
 mod rlibs;
 

@@ -1,13 +1,13 @@
 //! Compiling a model's file, with one build of its core, into a shared library.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use object::{Object, ObjectSymbol};
 
 use super::Rlibs;
-use crate::cache::Step;
+use crate::cache::{Inputs, Step};
 use crate::{Error, Library, Result, depfile, files, tool};
 
 /// A model, and how to compile it.
@@ -34,7 +34,6 @@ impl Model<'_> {
         files::write(&header, cmc_sys::HEADER)?;
 
         let mut rustc = self.command(rlibs)?;
-        rustc.arg("--out-dir").arg(dir);
         // The linker's driver compiles the shim. `rustc` exports only what Rust defines, so
         // `models!` defines the shim's table, and `-fcommon` has the shim's definition yield.
         rustc.arg("-Clink-args=-Wl,-Bsymbolic -fPIC -fcommon -w");
@@ -42,15 +41,15 @@ impl Model<'_> {
 
         let step = Step {
             recipe: format!("{rustc:?}"),
-            root: self.root.to_owned(),
-            search_dirs: Vec::new(),
+            surroundings: &|_| String::new(),
             output: &path,
         };
-        step.run(|| {
-            let mut inputs = rlibs.paths();
-            inputs.extend([shim, header]);
-            inputs.extend(self.compile(&mut rustc)?);
-            self.require_main(&path)?;
+        step.run(|partial| {
+            rustc.arg("--out-dir").arg(partial.with_file_name(""));
+            let mut inputs = self.compile(&mut rustc)?;
+            inputs.files.extend(rlibs.paths());
+            inputs.files.extend([shim, header]);
+            self.require_main(partial)?;
             Ok(inputs)
         })?;
         Ok(Library {
@@ -102,14 +101,12 @@ impl Model<'_> {
             .with_help("list the functions that return its models: `cmc_core::models!(my_model);`"))
     }
 
-    /// Returns the source files that were read.
-    fn compile(&self, rustc: &mut Command) -> Result<Vec<PathBuf>> {
+    fn compile(&self, rustc: &mut Command) -> Result<Inputs> {
         rustc.arg("--emit=link,dep-info=-");
         let rules = tool::run(rustc, &format!("compile the model `{}`", self.source))?;
-        let sources = depfile::prerequisites(&String::from_utf8_lossy(&rules));
-        Ok(sources
-            .iter()
-            .map(|source| self.root.join(source))
-            .collect())
+        Ok(Inputs {
+            files: depfile::files(&rules, self.root),
+            variables: depfile::variables(&rules),
+        })
     }
 }

@@ -7,6 +7,7 @@ use std::process::{Command, Output};
 use object::read::archive::ArchiveFile;
 use serde::Deserialize;
 
+use super::features::Package;
 use crate::purity::{self, Finding};
 use crate::{Error, Result, depfile, files, tool};
 
@@ -14,15 +15,15 @@ use crate::{Error, Result, depfile, files, tool};
 const ENTRY_PREFIX: &[u8] = b"cmc_entry_";
 
 /// One build of a core's crate, with its dependencies.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Rlibs {
     /// Each library's crate name and rlib, the core's first.
     pub(super) libraries: Vec<(String, PathBuf)>,
     /// Values for `-L` under which the compiler finds all that they need.
     pub(super) search_paths: BTreeSet<String>,
     pub(super) edition: String,
-    /// The make rule in which Cargo lists the sources.
-    dep_info: PathBuf,
+    /// The source files of the core's crate and of its path dependencies.
+    pub(crate) inputs: Vec<PathBuf>,
     /// What the build script of `cmc-core` learned about the compiler.
     toolchain: BTreeMap<String, String>,
     /// Whether anything had to be compiled.
@@ -33,16 +34,23 @@ pub struct Rlibs {
 #[derive(Deserialize)]
 #[serde(tag = "reason", rename_all = "kebab-case")]
 enum Message {
-    CompilerArtifact {
-        target: Target,
-        filenames: Vec<PathBuf>,
-        fresh: bool,
-    },
-    BuildScriptExecuted {
-        linked_paths: Vec<String>,
-        env: Vec<(String, String)>,
-        out_dir: PathBuf,
-    },
+    CompilerArtifact(Artifact),
+    BuildScriptExecuted(Script),
+}
+
+#[derive(Deserialize)]
+struct Artifact {
+    package_id: String,
+    target: Target,
+    filenames: Vec<PathBuf>,
+    fresh: bool,
+}
+
+#[derive(Deserialize)]
+struct Script {
+    linked_paths: Vec<String>,
+    env: Vec<(String, String)>,
+    out_dir: PathBuf,
 }
 
 #[derive(Deserialize)]
@@ -51,88 +59,88 @@ struct Target {
     edition: String,
 }
 
-impl Rlibs {
-    /// Reads the output of a build for `triple`, and copies the core's rlib into `dir`.
-    pub(super) fn collect(output: &Output, triple: &str, dir: &Path) -> Result<Self> {
-        let lines = output.stdout.split(|&byte| byte == b'\n');
-        // Macros may print anything between the messages.
-        let messages: Vec<Message> = lines.flat_map(serde_json::from_slice).collect();
-        // The crate that was asked for needs all the others, so it is finished last.
-        let target_root = messages.iter().rev().find_map(|message| match message {
-            Message::CompilerArtifact { filenames, .. } => {
-                let mut folders = filenames.first()?.ancestors();
-                folders.find(|folder| folder.ends_with(triple))
-            }
-            Message::BuildScriptExecuted { .. } => None,
-        });
-        let no_library = || Error::new("Cargo reported no library for the core");
-        let target_root = target_root.ok_or_else(no_library)?.to_owned();
-
-        let mut rlibs = Self {
-            warnings: String::from_utf8_lossy(&output.stderr).trim().to_owned(),
-            ..Self::default()
-        };
-        for message in messages {
-            rlibs.note(message, &target_root);
-        }
-        rlibs.libraries.reverse();
-        let (name, rlib) = rlibs.libraries.first_mut().ok_or_else(no_library)?;
-        let copy = dir.join(format!("lib{name}.rlib"));
-        files::write(&copy, files::read(rlib)?)?;
-        rlibs.dep_info = rlib.with_extension("d");
-        *rlib = copy;
-        Ok(rlibs)
+impl Artifact {
+    fn rlib(&self) -> Option<&PathBuf> {
+        let mut files = self.filenames.iter();
+        files.find(|file| file.extension().is_some_and(|it| it == "rlib"))
     }
+}
 
-    fn note(&mut self, message: Message, target_root: &Path) {
-        match message {
-            Message::CompilerArtifact {
-                target,
-                filenames,
-                fresh,
-            } => {
-                self.compiled |= !fresh;
-                self.edition = target.edition;
-                let folders = filenames.iter().filter_map(|file| file.parent());
-                self.search_paths
-                    .extend(folders.map(|folder| format!("dependency={}", folder.display())));
-                let is_rlib = |file: &PathBuf| file.extension().is_some_and(|it| it == "rlib");
-                let rlib = filenames.into_iter().find(is_rlib);
-                let rlib = rlib.filter(|rlib| rlib.starts_with(target_root));
-                self.libraries.extend(rlib.map(|rlib| (target.name, rlib)));
+impl Rlibs {
+    /// Reads the output of a build for `triple` of the first of `packages`, and copies its rlib
+    /// into `dir`. The libraries come in the order of `packages`.
+    pub(super) fn collect(
+        output: &Output,
+        triple: &str,
+        packages: &[Package],
+        dir: &Path,
+    ) -> Result<Self> {
+        let (mut artifacts, mut scripts) = (Vec::new(), Vec::new());
+        // Macros may print anything between the messages.
+        for line in output.stdout.split(|&byte| byte == b'\n') {
+            match serde_json::from_slice(line) {
+                Ok(Message::CompilerArtifact(artifact)) => artifacts.push(artifact),
+                Ok(Message::BuildScriptExecuted(script)) => scripts.push(script),
+                Err(_) => {}
             }
-            Message::BuildScriptExecuted {
-                linked_paths,
-                env,
-                out_dir,
-            } if out_dir.starts_with(target_root) => {
-                self.search_paths.extend(linked_paths);
-                if env.iter().any(|(name, _)| name == "CMC_RUSTC") {
-                    self.toolchain = env.into_iter().collect();
-                }
-            }
-            Message::BuildScriptExecuted { .. } => {}
         }
+        // Their order says nothing: a crate can be finished before those that it depends on.
+        let rank = |id: &str| packages.iter().take_while(|it| !it.has_id(id)).count();
+        artifacts.sort_by_cached_key(|it| (rank(&it.package_id), it.filenames.clone()));
+
+        let no_library = || Error::new("Cargo reported no library for the core");
+        let mut own = artifacts.iter().filter(|it| rank(&it.package_id) == 0);
+        let (core, rlib) = own
+            .find_map(|it| Some((it, it.rlib()?)))
+            .ok_or_else(no_library)?;
+        // What is built for macros and build scripts lies outside this folder.
+        let target_root = rlib.ancestors().find(|folder| folder.ends_with(triple));
+        let target_root = target_root.ok_or_else(no_library)?;
+        scripts.retain(|script| script.out_dir.starts_with(target_root));
+
+        let copy = dir.join(format!("lib{}.rlib", core.target.name));
+        files::write(&copy, files::read(rlib)?)?;
+        let mut libraries = vec![(core.target.name.clone(), copy)];
+        for artifact in &artifacts {
+            let other = artifact
+                .rlib()
+                .filter(|&it| it != rlib && it.starts_with(target_root));
+            libraries.extend(other.map(|it| (artifact.target.name.clone(), it.clone())));
+        }
+        let built = artifacts.iter().flat_map(|it| &it.filenames);
+        let search_paths = (built.filter_map(|file| file.parent()))
+            .map(|folder| format!("dependency={}", folder.display()))
+            .chain(scripts.iter().flat_map(|it| it.linked_paths.clone()));
+        let is_ours = |script: &&Script| script.env.iter().any(|(name, _)| name == "CMC_RUSTC");
+        let toolchain = scripts.iter().filter(is_ours).flat_map(|it| it.env.clone());
+        Ok(Self {
+            libraries,
+            search_paths: search_paths.collect(),
+            edition: core.target.edition.clone(),
+            inputs: depfile::files(&files::read(&rlib.with_extension("d"))?, Path::new("/")),
+            toolchain: toolchain.collect(),
+            compiled: artifacts.iter().any(|it| !it.fresh),
+            warnings: String::from_utf8_lossy(&output.stderr).trim().to_owned(),
+        })
     }
 
     /// The rlib of the core's own crate.
-    pub fn core(&self) -> &Path {
+    pub(super) fn core(&self) -> &Path {
         &self.libraries[0].1
     }
 
     /// Every rlib, the core's first.
-    pub fn paths(&self) -> Vec<PathBuf> {
+    pub(super) fn paths(&self) -> Vec<PathBuf> {
         self.libraries
             .iter()
             .map(|(_, rlib)| rlib.clone())
             .collect()
     }
 
-    /// The source files of the core's crate and of its path dependencies.
-    pub fn inputs(&self) -> Result<Vec<PathBuf>> {
-        let rules = files::read(&self.dep_info)?;
-        let sources = depfile::prerequisites(&String::from_utf8_lossy(&rules));
-        Ok(sources.into_iter().map(PathBuf::from).collect())
+    /// The rustflags of the build, as Cargo encodes them.
+    pub(super) fn rustflags(&self) -> &str {
+        let flags = self.toolchain.get("CMC_CARGO_ENCODED_RUSTFLAGS");
+        flags.map_or("", String::as_str)
     }
 
     /// The compiler that Cargo used, with the same target, linker and rustflags.
@@ -147,9 +155,7 @@ impl Rlibs {
         let mut rustc = Command::new(program);
         rustc.args(setting("CMC_TARGET").map(|target| format!("--target={target}")));
         rustc.args(setting("CMC_RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
-        if let Some(flags) = setting("CMC_CARGO_ENCODED_RUSTFLAGS") {
-            rustc.args(flags.split('\x1f'));
-        }
+        rustc.args(self.rustflags().split_terminator('\x1f'));
         Ok(rustc)
     }
 

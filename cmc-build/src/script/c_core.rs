@@ -4,10 +4,20 @@ use std::path::Path;
 
 use super::protocol::{tell, watch, watched_variable};
 use super::{Record, Script};
-use crate::c::{Compiler, CoreObject, ENVIRONMENT, Target};
+use crate::c::{Compiler, CoreObject, Target};
 use crate::manifest::{Bug, CCore, Core};
 use crate::purity::{Finding, scan_c_core};
-use crate::{Error, Result, tool};
+use crate::{Error, Result};
+
+/// Variables that change what gcc or clang produces without showing in its arguments.
+const COMPILER_VARIABLES: [&str; 6] = [
+    "CCC_OVERRIDE_OPTIONS",
+    "COMPILER_PATH",
+    "CPATH",
+    "C_INCLUDE_PATH",
+    "GCC_EXEC_PREFIX",
+    "LIBRARY_PATH",
+];
 
 /// Through these, the environment reaches a build system that makes a core's `objects`.
 const MAKE_VARIABLES: [&str; 4] = ["CC", "CFLAGS", "CPPFLAGS", "MAKEFLAGS"];
@@ -17,11 +27,7 @@ pub(super) fn ship(script: &Script, core: &Core, c: &CCore) -> Result<Vec<Findin
     let manifest = &script.manifest;
     let dir = script.cores_dir().join(&*core.name);
     let compiler = Compiler::for_core(manifest, core, c, &Target::BuildScript, &dir)?;
-    let bugs = manifest.bugs.iter();
-    let bugs: Vec<_> = bugs
-        .filter(|bug| manifest.cores[bug.core].name == core.name)
-        .collect();
-    refuse_planted_bugs(&compiler, c, &bugs)?;
+    refuse_planted_bugs(compiler.macros(), c, manifest.bugs_of(core))?;
 
     let object = CoreObject::build(manifest, c, &compiler, &dir)?;
     for line in compiler.take_warnings().iter().flat_map(|it| it.lines()) {
@@ -31,7 +37,7 @@ pub(super) fn ship(script: &Script, core: &Core, c: &CCore) -> Result<Vec<Findin
         watch(input);
     }
     watch(Path::new(compiler.command().get_program()));
-    for name in ENVIRONMENT {
+    for name in COMPILER_VARIABLES {
         watched_variable(name);
     }
 
@@ -48,14 +54,11 @@ pub(super) fn ship(script: &Script, core: &Core, c: &CCore) -> Result<Vec<Findin
 
 /// The compiler's flags undefine each bug's macro. This closes the ways around them, such as a
 /// wrapper script, `-include`, or a `build` command that takes its flags from the environment.
-fn refuse_planted_bugs(compiler: &Compiler, c: &CCore, bugs: &[&Bug]) -> Result<()> {
-    if bugs.is_empty() {
-        return Ok(());
-    }
-    let mut list_macros = compiler.command();
-    list_macros.args(["-w", "-dM", "-E", "-xc", "-"]);
-    let macros = tool::run(&mut list_macros, "list the compiler's macros")?;
-    let macros = String::from_utf8_lossy(&macros);
+fn refuse_planted_bugs<'a>(
+    macros: &str,
+    c: &CCore,
+    bugs: impl Iterator<Item = &'a Bug>,
+) -> Result<()> {
     let mut make_settings = Vec::new();
     if c.ready_made.as_ref().is_some_and(|it| it.build.is_some()) {
         make_settings.extend(MAKE_VARIABLES.into_iter().filter_map(watched_variable));

@@ -14,7 +14,7 @@ use crate::{Error, Manifest, Result, files};
 /// The variable in which a build script names the folder that has a folder for each C core.
 pub const CORES_DIR: &str = "CMC_CORES_DIR";
 
-const FILE: &str = "record.toml";
+const FILE: &str = "record.json";
 /// Cargo watches this file, so removing it has the script run again.
 const TRIPWIRE: &str = "current";
 
@@ -22,6 +22,8 @@ const TRIPWIRE: &str = "current";
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Record {
     manifest_sha256: String,
+    /// Where it was found, which is not where it was written if the target folder has moved.
+    #[serde(skip)]
     dir: PathBuf,
     /// The compiler and flags.
     pub compiler: Compiler,
@@ -42,7 +44,7 @@ impl Record {
             compiler,
             object,
         };
-        let text = toml::to_string(&record).map_err(Error::new)?;
+        let text = serde_json::to_vec(&record).map_err(Error::new)?;
         files::write(&dir.join(FILE), text)?;
 
         // To Cargo, a file from after the script started has changed already.
@@ -55,21 +57,23 @@ impl Record {
 
     /// Reads the record of a core from the folder that [`CORES_DIR`] names.
     pub fn load(cores_dir: &Path, core: &str) -> Result<Self> {
-        let path = cores_dir.join(core).join(FILE);
-        toml::from_slice(&files::read(&path)?).map_err(|cause| {
+        let dir = cores_dir.join(core);
+        let path = dir.join(FILE);
+        let record = serde_json::from_slice(&files::read(&path)?).map_err(|cause| {
             Error::new(format!("cannot read `{}`: {cause}", path.display()))
                 .with_help("`cmc-build` and `cargo-cmc` must be of the same release")
-        })
+        })?;
+        Ok(Self { dir, ..record })
     }
 
     /// Whether the object is still what the sources give. If not, the script will run again.
     ///
-    /// Cargo goes by times, and so misses a file restored with its old time, or a new header
-    /// that takes another's place.
+    /// Cargo goes by times, and so misses a file restored with its old time, a new header
+    /// that takes another's place, or another checkout that shares the target folder.
     pub fn confirm(&self, manifest: &Manifest, c: &CCore) -> Result<bool> {
         let rebuild = || CoreObject::build(manifest, c, &self.compiler, &self.dir);
         let is_current = self.manifest_sha256 == files::sha256(&manifest.text)
-            && self.compiler.is_unchanged()
+            && self.compiler.is_current(manifest, &self.dir)
             && rebuild().is_ok_and(|object| object.sha256 == self.object.sha256);
         if !is_current {
             files::remove(&self.dir.join(TRIPWIRE))?;

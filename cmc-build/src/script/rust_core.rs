@@ -12,8 +12,7 @@ use crate::{Error, Result};
 /// Cargo shows a build script no dependency's rlib, so the core is built once more, aside.
 pub(super) fn scan(script: &Script, core: &Core, rust: &RustCore) -> Result<Vec<Finding>> {
     let manifest = &script.manifest;
-    let bugs = manifest.bugs.iter();
-    let bugs = bugs.filter(|bug| manifest.cores[bug.core].name == core.name);
+    let bugs = manifest.bugs_of(core);
     // `cmc-core` refuses `cmc_bug` itself, but does not know a bug's own `define`.
     for name in bugs.flat_map(|bug| &bug.defines).map(|it| it.name()) {
         if name != "feature" && variable(&format!("CARGO_CFG_{}", name.to_uppercase())).is_ok() {
@@ -34,6 +33,7 @@ pub(super) fn scan(script: &Script, core: &Core, rust: &RustCore) -> Result<Vec<
     }
     let cargo = Cargo {
         package,
+        workspace: manifest.root().to_owned(),
         feature_flags: feature_flags(),
         flags: vec!["--offline".to_owned()],
         jobs: None,
@@ -43,7 +43,7 @@ pub(super) fn scan(script: &Script, core: &Core, rust: &RustCore) -> Result<Vec<
     };
     let dir = script.cores_dir().join(&*core.name);
     let rlibs = CoreCrate::find(manifest, rust, cargo)?.build(&dir)?;
-    let inputs = rlibs.inputs()?;
+    let inputs = &rlibs.inputs;
     // A feature or a dependency's version changes the core, and none of its sources.
     let folders = inputs.iter().flat_map(|input| input.ancestors());
     let manifests = folders.flat_map(|it| ["Cargo.toml", "Cargo.lock"].map(|name| it.join(name)));

@@ -13,11 +13,12 @@ use serde::Serialize;
 pub use baseline::{Baselines, Pass};
 pub use trial::Trial;
 
-use super::{Request, check, purity};
+use super::variant::{SPELLING, Variant};
+use super::{Request, twin_shortfall};
 use crate::cores::Code;
 use crate::interrupt;
 use crate::plan::{PlannedBug, Subject};
-use crate::report::{Event, Reason};
+use crate::report::{Event, Reason, Trace};
 use crate::session::Session;
 use crate::status::Status;
 use crate::workspace::Package;
@@ -47,7 +48,7 @@ pub struct Judgement {
     pub message: String,
     /// The trace of a failure that nobody planted.
     #[serde(skip)]
-    pub trace: Option<String>,
+    pub trace: Option<Trace>,
     /// The property that failed or, if none did, the one that should have.
     pub property: String,
     pub violates: String,
@@ -74,7 +75,7 @@ impl Judgement {
         }
     }
 
-    fn event(mut self, package: &Package, bug: &Bug) -> Event {
+    pub fn event(mut self, package: &Package, bug: &Bug) -> Event {
         let (status, verb, name) = match self.outcome {
             Outcome::Caught => (Status::Pass, Some("Caught"), ""),
             Outcome::Missed => (Status::Fail, None, "missed: "),
@@ -114,7 +115,7 @@ pub fn run_all(session: &Session, request: &Request, bugs: &[PlannedBug], passes
             };
             let mut event = judgement.event(planned.core.package, planned.bug);
             // The twin might have shown that the variant breaks a rule of the engine first.
-            let shortfall = check::twin_shortfall(request.overrides, planned.core);
+            let shortfall = twin_shortfall(request.overrides, planned.core);
             if let (Status::Pass, Some(reason)) = (event.status, shortfall) {
                 (event.status, event.verb) = (Status::Incomplete, None);
                 event.add_line(reason);
@@ -137,15 +138,14 @@ pub fn report(session: &Session, planned: &PlannedBug, work: impl FnOnce() -> Re
         if interrupt::requested() {
             return Judgement::new(bug, Outcome::Interrupted, "interrupted").event(package, bug);
         }
-        let mut event = Event::error(Reason::Bug, &package.name, &bug.name, &error);
-        event.file = event.file.map(|file| package.manifest.root().join(file));
+        let event = package.error(Reason::Bug, &bug.name, &error);
         event.with_fields(&Judgement::new(bug, Outcome::Error, ""))
     });
     event.seconds = started.elapsed().as_secs_f64();
     event.repeat = Some(
         session
             .repeat
-            .search_command(package.spec.as_deref(), &["bugs", &bug.name]),
+            .budget_command(package.spec.as_deref(), &["bugs", &bug.name]),
     );
     session.emit(package.locate(event, &bug.name));
 }
@@ -153,11 +153,6 @@ pub fn report(session: &Session, planned: &PlannedBug, work: impl FnOnce() -> Re
 /// The event for a bug whose core did not build.
 pub fn not_run(package: &Package, bug: &Bug, message: &str) -> Event {
     Judgement::new(bug, Outcome::Error, message).event(package, bug)
-}
-
-/// The event for a bug that is not fit to be searched for.
-pub fn unfit(planned: &PlannedBug, judgement: Judgement) -> Event {
-    judgement.event(planned.core.package, planned.bug)
 }
 
 /// A bug's check, narrowed to the property that the bug must break.
@@ -198,22 +193,20 @@ pub fn plant(
     planned: &PlannedBug,
 ) -> Result<Result<Code, Box<Judgement>>> {
     let PlannedBug { core, bug, .. } = planned;
-    let code = core.variant(bug)?;
-    if code.identity().code == core.shipping.identity().code {
-        let message = "the variant's code equals the shipping code\n\
-            check the spelling of its macro or cfg, in the manifest and in the core";
-        return Ok(Err(Judgement::new(bug, Outcome::NotPlanted, message).into()));
-    }
-    let findings = code.while_building_twin(session, request.wants_twin(), || code.scan())?;
-    if findings.is_empty() {
-        return Ok(Ok(code));
-    }
-    let scan = purity::report_findings(session, &core.package.name, &bug.name, &findings);
-    let mut judgement = Judgement::new(
-        bug,
-        Outcome::WrongProperty,
-        format!("the variant is {}", scan.message),
-    );
-    judgement.property = PURITY_PROPERTY.to_owned();
-    Ok(Err(judgement.into()))
+    Ok(
+        match Variant::build(session, core, bug, request.wants_twin())? {
+            Variant::Pure(code) => Ok(code),
+            Variant::NotPlanted => {
+                let message = format!("the variant's code equals the shipping code\n{SPELLING}");
+                Err(Judgement::new(bug, Outcome::NotPlanted, message).into())
+            }
+            Variant::Impure(scan) => {
+                let message = format!("the variant is {}", scan.message);
+                Err(Box::new(Judgement {
+                    property: PURITY_PROPERTY.to_owned(),
+                    ..Judgement::new(bug, Outcome::WrongProperty, message)
+                }))
+            }
+        },
+    )
 }

@@ -210,7 +210,7 @@ impl<'a> Trial<'a> {
         );
         Judgement {
             property: violation.property.clone(),
-            trace: saved.text.clone(),
+            trace: saved.trace.clone(),
             ..with_files(Judgement::new(self.bug, outcome, lines.join("\n")), saved)
         }
     }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use cmc_build::{Error, Result, files};
+use cmc_build::{Error, Result};
 use cmc_engine::replay::{ReplayFile, Replayed};
 use cmc_engine::{ENGINE_PROPERTY, Verdict, Violation};
 use cmc_trace::Detail;
@@ -13,7 +13,7 @@ use super::{Flags, target};
 use crate::cli::Overrides;
 use crate::cores::BuiltCore;
 use crate::gates::counterexample::{self, Destination};
-use crate::gates::{check, growth};
+use crate::gates::{growth, twin_shortfall, variant};
 use crate::interrupt;
 use crate::plan::Subject;
 use crate::report::{Event, Reason};
@@ -21,7 +21,7 @@ use crate::session::Session;
 use crate::shell::counted;
 use crate::status::Status;
 use crate::worker::{self, Programs};
-use crate::workspace::{Package, shorten};
+use crate::workspace::Package;
 
 #[derive(Default, Serialize)]
 struct Fields {
@@ -58,7 +58,11 @@ impl Trial<'_> {
     pub fn report(&self, file: &ReplayFile, cores: &[&BuiltCore]) {
         let started = Instant::now();
         let mut fields = Fields {
-            check: target::check_name(file).map(str::to_owned),
+            check: self
+                .flags
+                .check
+                .or(target::check_name(file))
+                .map(str::to_owned),
             bug: self.flags.bug.map(str::to_owned),
             steps: file.steps.len(),
             ..Fields::default()
@@ -67,7 +71,7 @@ impl Trial<'_> {
             Ok(Some(event)) => event,
             Ok(None) => return,
             Err(_) if interrupt::requested() => self.event(Status::Incomplete, "interrupted"),
-            Err(error) => Event::error(Reason::Replay, &self.package.name, self.name, &error),
+            Err(error) => self.package.error(Reason::Replay, self.name, &error),
         };
         fields.verdict = match event.status {
             Status::Pass => "pass",
@@ -117,13 +121,13 @@ impl Trial<'_> {
         fields: &mut Fields,
     ) -> Result<Option<Event>> {
         let (session, flags) = (self.session, self.flags);
-        let (core, check) = target::check(session, file, cores)?;
+        let (core, check) = target::check(session, file, cores, flags.check)?;
         let mut subject = Subject::new(session, core, &check, check.budgets, flags.overrides)?;
         self.take_setup(&mut subject, file)?;
 
         let variant = match flags
             .bug
-            .map(|name| check::plant(session, core, name))
+            .map(|name| variant::named(session, core, name, !flags.overrides.no_twin))
             .transpose()?
         {
             Some(None) => return Ok(None),
@@ -181,10 +185,7 @@ impl Trial<'_> {
                 "it was recorded with the bug `{bug}` planted: see that with `--bug`"
             ));
         }
-        for (kind, path) in [("replay", &fields.replay), ("page", &fields.html)] {
-            path.iter()
-                .for_each(|path| event.add_line(format!("{kind}: {}", shorten(path).display())));
-        }
+        counterexample::list_files(&mut event, &fields.replay, &fields.html);
         Ok(Some(event))
     }
 
@@ -266,14 +267,12 @@ impl Trial<'_> {
         if !saved.why.is_empty() {
             event.add_line(&saved.why);
         }
-        if let Some((replay, copy)) = saved.replay.as_ref().zip(self.flags.trace_out) {
-            files::write(copy, files::read(replay)?)?;
-        }
+        saved.copy_replay(self.flags.trace_out)?;
         // Other properties were asked for, which only the new file records.
         event.repeat = saved
             .command(self.session, subject)
             .filter(|_| !self.flags.properties.is_empty());
-        event.trace = saved.text;
+        event.trace = saved.trace;
         fields.property = Some(violation.property.clone());
         fields.why = Some(saved.why.clone());
         fields.trace_len = Some(saved.trace_len);
@@ -300,7 +299,7 @@ impl Trial<'_> {
             (_, Some(name)) => Some(format!(
                 "{name} was never evaluated, since no state is quiescent"
             )),
-            _ => check::twin_shortfall(self.flags.overrides, subject.core).map(str::to_owned),
+            _ => twin_shortfall(self.flags.overrides, subject.core).map(str::to_owned),
         };
         let followed = counted(resolved.actions.len(), "step");
         let mut event = match shortfall {
@@ -319,8 +318,7 @@ impl Trial<'_> {
                 trace: resolved.actions.clone(),
             };
             let story = worker::ask(self.session, programs, self.name, &task)?;
-            fields.html = Some(to.write_page(&story, &self.command())?);
-            event.trace = Some(story.terminal(self.detail).to_string());
+            (fields.html, event.trace) = Some(to.tell(story, &self.command())?).unzip();
         }
         Ok(event)
     }

@@ -27,6 +27,8 @@ const FOLDER: &str = "tests/replays";
 #[derive(Clone, Copy)]
 pub struct Flags<'a> {
     pub overrides: &'a Overrides,
+    /// The check whose model and limits to use, in place of the one that the file names.
+    pub check: Option<&'a str>,
     pub bug: Option<&'a str>,
     /// Properties to check in place of the file's.
     pub properties: &'a [String],
@@ -36,12 +38,15 @@ pub struct Flags<'a> {
 /// Runs one file, printing every state.
 pub fn run_one(session: &Session, path: &Path, flags: Flags) -> miette::Result<()> {
     let Some(file) = load(path)? else {
+        if flags.check.or(flags.bug).is_some() {
+            miette::bail!("the file is a law's counterexample, which runs with no check or bug");
+        }
         return laws::replay(session, &Workspace::open(session)?, path);
     };
     let workspace = Workspace::open(session)?;
     let package = target::package(&workspace, path, &file)?;
     let mut cores = Vec::new();
-    for index in target::possible_cores(package, &file) {
+    for index in target::possible_cores(package, &file, flags.check) {
         let with_twin = !flags.overrides.no_twin && flags.bug.is_none();
         match prepare(session, &workspace, package, index, with_twin)? {
             Some(core) => cores.push(core),
@@ -101,6 +106,7 @@ pub fn run_committed(
     };
     let flags = Flags {
         overrides: &overrides,
+        check: None,
         bug: None,
         properties: &[],
         trace_out: None,
@@ -125,7 +131,7 @@ pub fn run_committed(
                         |it: &&BuiltCore| it.package.name == package.name && it.index == index;
                     cores.iter().find(is_it)
                 };
-                let possible = target::possible_cores(package, &file)
+                let possible = target::possible_cores(package, &file, None)
                     .into_iter()
                     .map(built);
                 // A core that did not build, or is impure, has failed the run already.

@@ -7,8 +7,9 @@ use cmc_build::{Error, Result, suggest};
 use cmc_engine::replay::{Origin, ReplayFile};
 
 use crate::cores::BuiltCore;
-use crate::plan::checks_of;
+use crate::plan::{checks_of, model_of};
 use crate::session::Session;
+use crate::worker::ModelFacts;
 use crate::workspace::{Package, Workspace};
 
 fn origin(file: &ReplayFile) -> Option<&Origin> {
@@ -41,10 +42,11 @@ pub fn package<'w>(
     })
 }
 
-/// The core of the file's check, or the core that it names, or else all of them.
-pub fn possible_cores(package: &Package, file: &ReplayFile) -> Vec<usize> {
+/// The core of the `wanted` check, or the one that the file or its check names, or else all.
+pub fn possible_cores(package: &Package, file: &ReplayFile, wanted: Option<&str>) -> Vec<usize> {
     let manifest = &package.manifest;
     let core = origin(file).and_then(|origin| origin.core.as_deref());
+    let core = core.filter(|_| wanted.is_none());
     let named = manifest
         .cores
         .iter()
@@ -52,7 +54,7 @@ pub fn possible_cores(package: &Package, file: &ReplayFile) -> Vec<usize> {
     let check = manifest
         .checks
         .iter()
-        .find(|it| Some(it.name.as_str()) == check_name(file));
+        .find(|it| Some(it.name.as_str()) == wanted.or(check_name(file)));
     match named.or(check.map(|check| check.core)) {
         Some(index) => vec![index],
         None => (0..manifest.cores.len()).collect(),
@@ -65,10 +67,21 @@ pub fn check<'a>(
     session: &Session,
     file: &ReplayFile,
     cores: &[&'a BuiltCore<'a>],
+    wanted: Option<&str>,
 ) -> Result<(&'a BuiltCore<'a>, Check)> {
     let mut all = Vec::new();
     for &core in cores {
         all.extend(core.models(session)?.iter().map(|model| (core, model)));
+    }
+    if let Some(name) = wanted {
+        let (core, model) = searched_by(session, cores, name)?;
+        if model.own_name != file.model && model.name != file.model {
+            let (searched, recorded) = (&model.own_name, &file.model);
+            return Err(Error::new(format!(
+                "the check `{name}` searches the model `{searched}`, but the replay is for `{recorded}`"
+            )));
+        }
+        all = vec![(core, model)];
     }
     let entry = origin(file).and_then(|origin| origin.entry.as_ref());
     let mut found = all.clone();
@@ -98,11 +111,32 @@ pub fn check<'a>(
     }
 
     let manifest = &core.package.manifest;
-    let name = check_name(file).unwrap_or(&model.name).to_owned();
+    let name = wanted
+        .or(check_name(file))
+        .unwrap_or(&model.name)
+        .to_owned();
     let written = checks_of(session, core)?
         .into_iter()
         .find(|it| *it.name == name);
     let mut check = Check::by_default(manifest, core.index, name, model.name.clone());
     check.budgets = written.map_or(check.budgets, |written| written.budgets);
     Ok((core, check))
+}
+
+/// The core and the model of a check.
+fn searched_by<'a>(
+    session: &Session,
+    cores: &[&'a BuiltCore<'a>],
+    name: &str,
+) -> Result<(&'a BuiltCore<'a>, &'a ModelFacts)> {
+    let mut known = Vec::new();
+    for &core in cores {
+        for check in checks_of(session, core)? {
+            if *check.name == name {
+                return Ok((core, model_of(core, &check, core.models(session)?)?));
+            }
+            known.push(check.name);
+        }
+    }
+    Err(Error::new(format!("there is no check named `{name}`")).with_help(suggest(name, known)))
 }

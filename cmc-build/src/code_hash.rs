@@ -11,7 +11,7 @@ use crate::files;
 ///
 /// Debug information is left out: two branches of an `#if` that compile to the same code are on
 /// different lines.
-pub fn code_hash(bytes: &[u8]) -> object::Result<String> {
+pub(crate) fn code_hash(bytes: &[u8]) -> object::Result<String> {
     let mut text = String::new();
     match ArchiveFile::parse(bytes) {
         Ok(archive) => {

@@ -1,0 +1,50 @@
+//! The headers whose coming or going could change which files a compiler reads.
+//!
+//! A compiler lists only what it found. It lists neither the places that it tried first, nor
+//! what `__has_include` looked for in vain.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use crate::cache::Source;
+
+/// Names such headers in `search_dirs`, and beside those of `sources` that are under `root`.
+pub(super) fn rivals(root: &Path, search_dirs: &[PathBuf], sources: &[Source]) -> String {
+    let own = sources.iter().filter(|(path, _)| path.starts_with(root));
+    let mut folders: BTreeSet<_> = own.filter_map(|(path, _)| path.parent()).collect();
+    folders.extend(search_dirs.iter().map(PathBuf::as_path));
+
+    let mut spellings = Vec::new();
+    for (path, contents) in sources {
+        let above = path.ancestors().skip(1);
+        let tails = above.filter_map(|folder| path.strip_prefix(folder).ok());
+        spellings.extend(tails.map(Path::to_owned));
+        spellings.extend(asked_for(&String::from_utf8_lossy(contents)).map(PathBuf::from));
+    }
+
+    let mut text = String::new();
+    for folder in folders {
+        let entries = folder.read_dir().into_iter().flatten().flatten();
+        let mut names: BTreeSet<_> = entries.map(|entry| entry.file_name()).collect();
+        // Looking for each spelling in each folder would take thousands of system calls.
+        let may_exist = |spelling: &&PathBuf| match spelling.iter().next() {
+            Some(first) => names.contains(first) || [".", "..", "/"].iter().any(|it| first == *it),
+            None => false,
+        };
+        let candidates = spellings.iter().filter(may_exist);
+        let found: Vec<_> = candidates.filter(|it| folder.join(it).exists()).collect();
+        // A macro may stand between `__has_include` and a name.
+        names.retain(|name| name.as_encoded_bytes().ends_with(b".h"));
+        text += &format!("\n{folder:?} {found:?} {names:?}");
+    }
+    text
+}
+
+/// The name after each `__has_include` and `__has_embed`.
+fn asked_for(text: &str) -> impl Iterator<Item = &str> {
+    text.split("__has_").skip(1).filter_map(|rest| {
+        let (operator, operand) = rest.lines().next()?.split_once(['"', '<'])?;
+        let (name, _) = operand.split_once(['"', '>'])?;
+        (operator.starts_with("include") || operator.starts_with("embed")).then_some(name)
+    })
+}
