@@ -192,3 +192,23 @@ fn a_torn_last_write_is_dropped_and_other_damage_is_refused() {
         assert_eq!(fs::read(cluster.log(0)).unwrap(), content);
     }
 }
+
+/// The README's session, on free ports and with the program that is built already.
+#[test]
+fn the_readmes_session_survives_its_leader() {
+    let (_, page) = include_str!("../README.md")
+        .split_once("## Run it")
+        .unwrap();
+    let session = page.split("```").nth(1).unwrap().lines().skip(1);
+    let is_setup = |line: &&str| line.starts_with("cargo ") || line.starts_with("export ");
+    let session = Vec::from_iter(session.skip_while(is_setup)).join("\n");
+    let script =
+        format!("set -e; PATH=${{0%/*}}:$PATH; trap 'kill -9 $(jobs -rp)' EXIT\n{session}");
+
+    let cluster = Cluster::new(3);
+    let mut bash = Command::new("bash");
+    bash.args(["-c", &script, env!("CARGO_BIN_EXE_raft")]);
+    bash.env("RAFT_NODES", &cluster.addresses);
+    let output = bash.current_dir(&cluster.folder).output().unwrap();
+    assert!(output.stdout.ends_with(b"blue\n"), "{output:?}");
+}
