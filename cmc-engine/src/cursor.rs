@@ -1,10 +1,8 @@
 //! Stepping through one behaviour by hand, with no property checked.
 
 use crate::failure::Failure;
-use crate::walk::{Choice, Space, Walker, World};
+use crate::walk::{BoxedWalker, Choice, Space, Walker, World};
 use crate::{Action, Effects, Run, Snapshot};
-
-type BoxedWalker<'a> = Box<dyn Walker + Send + 'a>;
 
 self_cell::self_cell!(
     struct Walk<'a> {

@@ -158,3 +158,10 @@ pub struct Controls<'a> {
     /// A second build of the core, which must agree on each different call.
     pub twin: Option<&'a dyn Twin>,
 }
+
+impl Limits {
+    /// Whether they are defined by the order in which the explicit search finds states.
+    pub(crate) fn depend_on_order(&self) -> bool {
+        self.max_states.is_some() || self.stop_on_witness
+    }
+}

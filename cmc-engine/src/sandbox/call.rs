@@ -77,8 +77,13 @@ impl Call {
     #[inline]
     pub fn matches(self, event: &CmcEvent, body: *const u8, len: usize) -> bool {
         let made = self.event(body, len);
-        let fields = |e: &CmcEvent| (e.kind, e.src, e.len, e.arg, e.action, e.body);
-        fields(event) == fields(&made)
+        let head = |e: &CmcEvent| {
+            u64::from(e.kind)
+                | u64::from(e.src) << 8
+                | u64::from(e.len) << 16
+                | u64::from(e.arg) << 32
+        };
+        (head(event), event.action, event.body) == (head(&made), made.action, made.body)
     }
 
     /// Runs the callback. `direct_actions` leaves its count first in `out`, as a step does.

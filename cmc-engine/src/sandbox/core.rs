@@ -82,7 +82,9 @@ impl<'a> Sandbox<'a> {
         }
         self.check_durable_rule(call, state)?;
         match self.twin {
-            Some(twin) => twin.submit([(call, [state, body, self.state(), self.outputs()])]),
+            Some(twin) => {
+                twin.submit(|calls| calls.push(call, [state, body, self.state(), self.outputs()]))
+            }
             None => Ok(()),
         }
     }

@@ -12,6 +12,8 @@ const ALIGNMENT: usize = 16;
 const CANARY: u8 = 0xc5;
 static CANARIES: [u8; 4096] = [CANARY; 4096];
 
+pub type Block = [u64; 8];
+
 /// Zeroed bytes between fences. The rest of their pages holds canaries.
 pub struct Fenced {
     map: MmapMut,
@@ -56,10 +58,11 @@ impl Fenced {
         &mut self.map[self.start..][..self.len]
     }
 
-    /// The bytes as whole words, the last of which may end in canaries.
+    /// The bytes as whole blocks, the last of which may end in canaries.
     #[inline]
-    pub fn lanes_mut(&mut self) -> &mut [u64] {
-        bytemuck::cast_slice_mut(&mut self.map[self.start..][..self.len.next_multiple_of(8)])
+    pub fn blocks_mut(&mut self) -> &mut [Block] {
+        let len = self.len.next_multiple_of(size_of::<Block>());
+        bytemuck::cast_slice_mut(&mut self.map[self.start..][..len])
     }
 
     /// Whether an address is in the buffer or its fences.

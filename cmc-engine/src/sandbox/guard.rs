@@ -77,6 +77,11 @@ pub fn fail(message: String) {
     }
 }
 
+#[inline]
+pub fn has_failed() -> bool {
+    FAILED.get()
+}
+
 /// Takes what [`fail`] was told.
 #[inline]
 pub fn reported() -> Result<(), Fault> {

@@ -16,5 +16,5 @@ pub use fenced::Fenced;
 pub use guard::{Patience, fail, guarded};
 pub use judge::Judge;
 pub use statics::Statics;
-pub use sweep::Sweep;
+pub use sweep::{Edit, Sweep};
 pub use twin::{Calls, Difference, Twin, TwinLink};

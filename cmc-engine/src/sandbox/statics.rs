@@ -24,6 +24,8 @@ const MOST_BYTES: usize = 1 << 20;
 pub struct Statics {
     addresses: Range<usize>,
     written: AtomicBool,
+    /// Whether some search has had several workers.
+    watched: AtomicBool,
 }
 
 struct Query {
@@ -85,8 +87,13 @@ impl Statics {
         let addresses = homes.max_by_key(|home| *home != engine).unwrap_or_default();
         Self {
             written: AtomicBool::new(addresses.len() > MOST_BYTES),
+            watched: AtomicBool::new(false),
             addresses,
         }
+    }
+
+    pub fn start_watching(&self) {
+        self.watched.store(true, Ordering::Relaxed);
     }
 
     /// Whether properties must be called from one thread only.
@@ -125,7 +132,7 @@ impl Watch {
         self.watched += 1;
         let period = (self.watched / 8).min(1000 + statics.addresses.len() / BYTES_PER_CALL);
         self.calls_to_skip = period;
-        if statics.are_written() {
+        if statics.are_written() || !statics.watched.load(Ordering::Relaxed) {
             return false;
         }
         self.before = statics.digest();

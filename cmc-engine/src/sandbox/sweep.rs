@@ -4,58 +4,89 @@
 //! nearly all of the cost. A sweep only notices that something is amiss. The caller then takes
 //! the same actions one by one, which says what.
 
-use bytemuck::cast_slice;
+use std::array::from_fn;
+
+use bytemuck::{Zeroable, cast_slice};
 use cmc_sys::outputs::STAMP_OFFSET;
-use cmc_sys::{CMC_EV_ACTION, CMC_MAX_ACTIONS};
+use cmc_sys::{CMC_EV_ACTION, CMC_MAX_ACTIONS, CmcEvent};
 
 use super::Sandbox;
 use super::call::{COUNTS_END, Call, STAMP_END};
 use super::core::{DETERMINISM_GATE, JUNK, stack_junk};
+use super::fenced::Block;
 use super::guard::{Patience, guarded, on_junk};
-use crate::Action;
+use crate::store::{Sieve, differences};
+use crate::{Action, Run};
 
-/// The most words that the states after one state's actions may take together.
-const MOST_LANES: usize = 1 << 19;
+/// The most blocks that the states after one state's actions may take together.
+const MOST_BLOCKS: usize = 1 << 16;
 
-/// The actions of one state, and the state after each.
+/// A step's change to one lane of the state, which is two of its words.
+#[derive(Clone, Copy, Zeroable)]
+pub struct Edit {
+    pub value: u64,
+    pub lane: u32,
+    /// A position among the state's actions.
+    pub action: u32,
+}
+
+/// The actions of one state, and what each does to it.
+#[derive(Default)]
 pub struct Sweep {
-    /// In a state, which is padded with zeros.
-    lanes: usize,
     first: Pass,
     repeat: Pass,
+    /// The state as the core gets it, with the canaries that follow it.
+    before: Vec<Block>,
+    edits: Sieve<Edit>,
 }
 
 #[derive(Default)]
 struct Pass {
-    actions: Vec<u64>,
-    before: Vec<u64>,
-    states: Vec<u64>,
-    /// For each action, whether it changes the state.
-    changes: Vec<bool>,
+    actions: Sieve<u64>,
+    /// The state after each action.
+    states: Sieve<Block>,
 }
 
 impl Sweep {
-    pub fn new(state_size: usize) -> Self {
-        Self {
-            lanes: state_size.div_ceil(8),
-            first: Pass::default(),
-            repeat: Pass::default(),
-        }
-    }
-
     pub fn len(&self) -> usize {
         self.first.actions.len()
     }
 
-    /// Each action, the state after it, and whether that is another state.
-    pub fn steps(&self) -> impl Iterator<Item = (Action, &[u32], bool)> {
-        let states = self
-            .first
-            .states
-            .chunks_exact(self.lanes)
-            .zip(&self.first.changes);
-        let steps = self.first.actions.iter().zip(states);
-        steps.map(|(&action, (state, &changes))| (Action(action), cast_slice(state), changes))
+    /// Each action, and the words of the state after it, which padding may follow.
+    pub fn steps(&self) -> impl Iterator<Item = (Action, &[u32])> {
+        let states = self.first.states.chunks_exact(self.before.len());
+        let actions = self.first.actions.iter().copied().map(Action);
+        actions.zip(states.map(cast_slice))
+    }
+
+    /// For a state of one block, the changes that the actions make, in their order.
+    #[inline(never)]
+    pub fn edits(&mut self) -> &[Edit] {
+        self.edits.clear();
+        let (before, states) = (self.before[0], &*self.first.states);
+        let mut edits = self.edits.fill(states.len() * before.len());
+        for (action, after) in (0..).zip(states) {
+            // With no branch on whether a lane changed, since none could be predicted.
+            let mut changed = u32::from(differences(after, &before));
+            loop {
+                let lane = (changed | 0x80).trailing_zeros();
+                let value = after[lane as usize % after.len()];
+                edits.offer(
+                    Edit {
+                        value,
+                        lane,
+                        action,
+                    },
+                    changed != 0,
+                );
+                changed &= changed.wrapping_sub(1);
+                if changed == 0 {
+                    break;
+                }
+            }
+        }
+        drop(edits);
+        &self.edits
     }
 }
 
@@ -71,35 +102,37 @@ impl Sandbox<'_> {
     pub fn sweep(&mut self, state: &[u32], sweep: &mut Sweep) -> Result<bool, String> {
         let size = self.run.state_size();
         let before = &cast_slice(state)[..size];
+        self.state.bytes_mut().copy_from_slice(before);
+        (*self.state.blocks_mut()).clone_into(&mut sweep.before);
         let gated = self.run.setup().determinism;
-        if size == 0 || !self.pass(before, gated.then_some(JUNK[0]), &mut sweep.first) {
+        if size == 0 || !self.pass(&sweep.before, gated.then_some(JUNK[0]), &mut sweep.first) {
             return Ok(false);
         }
         if gated {
-            if !self.pass(before, Some(JUNK[1]), &mut sweep.repeat) {
+            if !self.pass(&sweep.before, Some(JUNK[1]), &mut sweep.repeat) {
                 return Ok(false);
             }
-            let used = ..sweep.len() * sweep.lanes;
-            if sweep.first.actions != sweep.repeat.actions
-                || sweep.first.states[used] != sweep.repeat.states[used]
-            {
+            let Sweep { first, repeat, .. } = &*sweep;
+            if *first.actions != *repeat.actions || *first.states != *repeat.states {
                 return Err(format!(
                     "{DETERMINISM_GATE}: a step gave another result when run again on the same input"
                 ));
             }
         }
         if let Some(twin) = self.twin {
-            let listing = (
-                Call::new(0, Call::DIRECT_ACTIONS),
-                [before, &[], before, cast_slice(&sweep.first.actions)],
-            );
-            let steps = sweep.steps().map(|(action, after, _)| {
-                (
-                    step(action.0),
-                    [before, &[], &cast_slice(after)[..size], &[]],
-                )
-            });
-            twin.submit(std::iter::once(listing).chain(steps))?;
+            twin.submit(|calls| {
+                let actions = cast_slice(&sweep.first.actions);
+                calls.push(
+                    Call::new(0, Call::DIRECT_ACTIONS),
+                    [before, &[], before, actions],
+                );
+                for (action, after) in sweep.steps() {
+                    calls.push(
+                        step(action.0),
+                        [before, &[], &cast_slice(after)[..size], &[]],
+                    );
+                }
+            })?;
         }
         Ok(true)
     }
@@ -109,79 +142,109 @@ impl Sandbox<'_> {
         !self.state.take_damage()
     }
 
-    fn pass(&mut self, before: &[u8], junk: Option<u8>, pass: &mut Pass) -> bool {
-        let (run, durable) = (self.run, self.run.durable_size());
-        let Self {
-            state, event, out, ..
-        } = self;
-        state.bytes_mut().copy_from_slice(before);
-        let (state, out) = (state.lanes_mut(), out.bytes_mut());
-        // Nothing under the guard may allocate, as a hang could then be declared inside `malloc`.
-        pass.actions
-            .reserve((CMC_MAX_ACTIONS as usize).saturating_sub(pass.actions.len()));
-        pass.changes.resize(CMC_MAX_ACTIONS as usize, false);
-        pass.states
-            .resize(MOST_LANES.min(CMC_MAX_ACTIONS as usize * state.len()), 0);
-        pass.before.clear();
-        pass.before.extend_from_slice(state);
-        // The last lane may end in canaries, which are no part of the state.
-        let (last, kept) = (
-            state.len() - 1,
-            u64::MAX >> (8 * (8 * state.len() - before.len())),
-        );
-        let (kept, durable) = (kept.to_le(), ..durable);
+    fn pass(&mut self, before: &[Block], junk: Option<u8>, pass: &mut Pass) -> bool {
+        let (size, durable) = (self.run.state_size(), self.run.durable_size());
+        let out = self.out.bytes_mut();
         out[STAMP_OFFSET..STAMP_END].fill(0);
-        // Returns the two counts of the outputs, if the event was left alone.
-        let mut invoke = |call: Call, state: &mut [u64], out: &mut [u8]| {
-            *event = call.event(std::ptr::null(), 0);
-            out[..COUNTS_END].fill(0);
-            let (to, from, outputs) =
-                (state.as_mut_ptr().cast(), &raw mut *event, out.as_mut_ptr());
-            // SAFETY: the buffers have the sizes that `invoke` asks for.
-            let invoke = || unsafe { call.invoke(run, to, from, outputs) };
-            match junk {
-                Some(junk) => on_junk(junk, stack_junk(before.len()), invoke),
-                None => invoke(),
-            }
-            let counts: [u32; 2] = bytemuck::pod_read_unaligned(&out[..COUNTS_END]);
-            call.matches(event, std::ptr::null(), 0).then_some(counts)
+        let mut caller = Caller {
+            run: self.run,
+            state: self.state.blocks_mut(),
+            event: &mut self.event,
+            out,
+            junk,
         };
-        let mut is_plain = false;
+        // Nothing under the guard may allocate, as a fault leaves it without unwinding.
+        pass.actions.clear();
+        pass.states.clear();
+        let actions = pass.actions.grow(CMC_MAX_ACTIONS as usize);
+        let states = pass
+            .states
+            .grow(MOST_BLOCKS.min(actions.len() * before.len()));
+        let mut count = None;
         let ran = guarded(Patience::Core, || {
-            let Some([count @ 0..=CMC_MAX_ACTIONS, 0]) =
-                invoke(Call::new(0, Call::DIRECT_ACTIONS), state, out)
-            else {
-                return;
-            };
-            if count as usize * state.len() > MOST_LANES {
-                return;
-            }
-            pass.actions.clear();
-            pass.actions.extend_from_slice(cast_slice(
-                &out[COUNTS_END..][..count as usize * size_of::<u64>()],
-            ));
-            let mut plain = state == &pass.before[..];
-
-            let results = pass
-                .states
-                .chunks_exact_mut(state.len())
-                .zip(&mut pass.changes);
-            for (&action, (after, changes)) in pass.actions.iter().zip(results) {
-                plain &= invoke(step(action), state, out) == Some([0, 0]);
-                plain &= durable.end == 0 || cast_slice::<_, u8>(state)[durable] == before[durable];
-                // For a small state, three calls of the C library would be most of the cost.
-                let mut difference = 0;
-                for ((lane, after), &before) in state.iter_mut().zip(&mut *after).zip(&pass.before)
-                {
-                    *after = std::mem::replace(lane, before);
-                    difference |= *after ^ before;
-                }
-                plain &= (after[last] ^ pass.before[last]) & !kept == 0;
-                after[last] &= kept;
-                *changes = difference != 0;
-            }
-            is_plain = plain;
+            count = caller.take_all(before, actions, states)
         });
-        ran.is_ok() && is_plain
+        let (Ok(()), Some(count)) = (ran, count) else {
+            return false;
+        };
+        pass.actions.truncate(count);
+        pass.states.truncate(count * before.len());
+
+        // The last block ends in canaries, unless the state fills it.
+        let (last, mut damage) = (before.len() - 1, [0; 8]);
+        for state in pass.states.chunks_exact(before.len()) {
+            damage = from_fn(|lane| damage[lane] | state[last][lane] ^ before[last][lane]);
+        }
+        let keeps_durable = |state: &[Block]| {
+            cast_slice::<_, u8>(state)[..durable] == cast_slice(before)[..durable]
+        };
+        let past_end = &bytemuck::bytes_of(&damage)[size - last * size_of::<Block>()..];
+        past_end == &[0; size_of::<Block>()][..past_end.len()]
+            && (durable == 0 || pass.states.chunks_exact(before.len()).all(keeps_durable))
+    }
+}
+
+/// The buffers of a pass.
+struct Caller<'a> {
+    run: &'a Run,
+    state: &'a mut [Block],
+    event: &'a mut CmcEvent,
+    out: &'a mut [u8],
+    junk: Option<u8>,
+}
+
+impl Caller<'_> {
+    /// Returns the two counts of the outputs, if the event was left alone.
+    #[inline(always)]
+    fn call(&mut self, call: Call) -> Option<[u32; 2]> {
+        *self.event = call.event(std::ptr::null(), 0);
+        self.out[..COUNTS_END].fill(0);
+        let (run, state) = (self.run, self.state.as_mut_ptr().cast());
+        let (event, out) = (&raw mut *self.event, self.out.as_mut_ptr());
+        // SAFETY: the buffers have the sizes that `invoke` asks for.
+        let invoke = move || unsafe { call.invoke(run, state, event, out) };
+        match self.junk {
+            Some(junk) => on_junk(junk, stack_junk(run.state_size()), invoke),
+            None => invoke(),
+        }
+        let counts = bytemuck::pod_read_unaligned(&self.out[..COUNTS_END]);
+        call.matches(self.event, std::ptr::null(), 0)
+            .then_some(counts)
+    }
+
+    /// Lists and takes the actions. If all went well, returns how many there were.
+    #[inline(never)]
+    fn take_all(
+        &mut self,
+        before: &[Block],
+        actions: &mut [u64],
+        states: &mut [Block],
+    ) -> Option<usize> {
+        let [count, 0] = self.call(Call::new(0, Call::DIRECT_ACTIONS))? else {
+            return None;
+        };
+        let actions = actions.get_mut(..count as usize)?;
+        actions.copy_from_slice(cast_slice(&self.out[COUNTS_END..][..size_of_val(actions)]));
+        if self
+            .state
+            .iter()
+            .zip(before)
+            .any(|(now, old)| differences(now, old) != 0)
+        {
+            return None;
+        }
+        let mut states = states.get_mut(..actions.len() * before.len())?.iter_mut();
+        for &action in &*actions {
+            if self.call(step(action))? != [0, 0] {
+                return None;
+            }
+            // Nothing here waits for the step's writes, which are slow to read back at once.
+            for (now, old) in self.state.iter_mut().zip(before) {
+                let after = states.next()?;
+                *after = *now;
+                *now = *old;
+            }
+        }
+        Some(actions.len())
     }
 }

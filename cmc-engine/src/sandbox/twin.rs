@@ -53,7 +53,8 @@ impl Calls {
         Self(bytes)
     }
 
-    fn push(&mut self, call: Call, parts: [&[u8]; 4]) {
+    /// Each call comes with its state, its body, the new state and the outputs.
+    pub(super) fn push(&mut self, call: Call, parts: [&[u8]; 4]) {
         let lengths = parts.map(|part| part.len() as u32);
         self.0
             .extend_from_slice(bytes_of(&Preamble { call, lengths }));
@@ -147,15 +148,9 @@ impl<'a> TwinLink<'a> {
     }
 
     /// Unless the link waits, a failure may be that of an earlier call.
-    /// Each call comes with its state, its body, the new state and the outputs.
-    pub(super) fn submit<'c>(
-        &self,
-        calls: impl IntoIterator<Item = (Call, [&'c [u8]; 4])>,
-    ) -> Result<(), String> {
+    pub(super) fn submit(&self, add: impl FnOnce(&mut Calls)) -> Result<(), String> {
         let mut batch = self.batch.lock();
-        calls
-            .into_iter()
-            .for_each(|(call, parts)| batch.push(call, parts));
+        add(&mut batch);
         if !self.waits && batch.0.len() < BATCH_BYTES {
             return Ok(());
         }

@@ -3,7 +3,7 @@
 use super::world_set::WorldSet;
 use super::{Ending, Job, Outcome};
 use crate::failure::Failure;
-use crate::walk::{Choice, Moment, Space, Walker, World};
+use crate::walk::{BoxedWalker, Choice, Moment, Space, World};
 use crate::{Action, Limit, Progress};
 
 /// A state on the current path. Its choices end where the next frame's start.
@@ -15,7 +15,7 @@ struct Frame {
 
 struct DepthFirst<'a> {
     job: &'a Job<'a>,
-    walker: &'a mut dyn Walker,
+    walker: BoxedWalker<'a>,
     bound: u32,
     seen: WorldSet,
     least_depths: Vec<u32>,
@@ -27,10 +27,9 @@ struct DepthFirst<'a> {
 }
 
 pub fn search(job: &Job, space: &Space, bound: u32) -> Outcome {
-    let mut walker = space.walker();
     let mut search = DepthFirst {
         job,
-        walker: &mut *walker,
+        walker: space.walker(),
         bound,
         seen: WorldSet::new(space),
         least_depths: Vec::new(),
@@ -42,7 +41,7 @@ pub fn search(job: &Job, space: &Space, bound: u32) -> Outcome {
     };
     let result = search.run();
     let counts = search.counts();
-    Outcome::new(result, counts, walker.findings().clone())
+    Outcome::new(result, counts, search.walker.findings().clone())
 }
 
 impl DepthFirst<'_> {

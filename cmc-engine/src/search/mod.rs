@@ -22,7 +22,7 @@ pub(crate) use pulse::Pulse;
 
 use crate::failure::Failure;
 use crate::sandbox::TwinLink;
-use crate::store::{Exhausted, exhausted};
+use crate::store::{Exhausted, exhausted, take_lane};
 use crate::symbolic;
 use crate::walk::{Findings, Space};
 use crate::{Controls, Coverage, Engine, Growth, Limit, Limits, Progress, PropertyKind};
@@ -112,6 +112,9 @@ impl Run {
                 .min(MOST_WORKERS),
             retracing: false,
         };
+        if job.workers > 1 {
+            self.statics().start_watching();
+        }
         let outcome = job.unless_exhausted(|| job.search_and_audit(search));
         job.report(search, outcome)
     }
@@ -214,9 +217,7 @@ impl<'a> Job<'a> {
             _ if outcome.is_violation() => {}
             _ => match space.recheck() {
                 Some(failure) => {
-                    outcome = self.confirm(failure, || {
-                        retrace.search(search, &mut space.forget_moves())
-                    });
+                    outcome = self.confirm(failure, || retrace.search(search, &mut space.afresh()));
                 }
                 None if matches!(outcome.ending, Ending::Decided(Verdict::Incomplete(_))) => {
                     outcome.growth = space.growth();
@@ -314,14 +315,18 @@ pub(crate) fn side_by_side<W: Send, R: Send>(
     if rest.is_empty() {
         return vec![work(first)];
     }
+    let work = &work;
     thread::scope(|scope| {
-        let spawn = |worker| {
+        let spawn = |(lane, worker)| {
             let builder = thread::Builder::new().stack_size(WORKER_STACK);
             builder
-                .spawn_scoped(scope, || work(worker))
+                .spawn_scoped(scope, move || {
+                    take_lane(lane);
+                    work(worker)
+                })
                 .unwrap_or_else(|_| exhausted())
         };
-        let threads: Vec<_> = rest.iter_mut().map(spawn).collect();
+        let threads: Vec<_> = (1..).zip(rest).map(spawn).collect();
         let mut results = vec![work(first)];
         for thread in threads {
             results.push(

@@ -10,12 +10,12 @@ use hashbrown::HashSet;
 use super::world_set::WorldSet;
 use super::{Ending, Job, Outcome, replay};
 use crate::failure::Failure;
-use crate::walk::{Moment, Space, Walker, World};
+use crate::walk::{BoxedWalker, Moment, Space, World};
 use crate::{Action, Coverage, Limit, Progress};
 
 struct Ordered<'a> {
     job: &'a Job<'a>,
-    walker: &'a mut dyn Walker,
+    walker: BoxedWalker<'a>,
     prefix: &'a [Action],
     /// If given, other worlds are entered but not expanded.
     among: Option<&'a HashSet<World>>,
@@ -45,10 +45,9 @@ fn search_with(
     steps: Option<u32>,
     among: Option<&HashSet<World>>,
 ) -> Outcome {
-    let mut walker = space.walker();
     let mut search = Ordered {
         job,
-        walker: &mut *walker,
+        walker: space.walker(),
         prefix,
         among,
         seen: WorldSet::new(space),
@@ -62,7 +61,7 @@ fn search_with(
     let (counts, coverage) = (search.counts(), search.coverage.into_values().collect());
     Outcome {
         coverage,
-        ..Outcome::new(result, counts, walker.findings().clone())
+        ..Outcome::new(result, counts, search.walker.findings().clone())
     }
 }
 
@@ -78,7 +77,7 @@ impl Ordered<'_> {
     }
 
     fn run(&mut self, steps: Option<u32>) -> Result<(), Ending> {
-        let start = replay::follow(self.walker, self.prefix, &mut self.generated)?;
+        let start = replay::follow(&mut *self.walker, self.prefix, &mut self.generated)?;
         self.seen.insert(&start);
         self.parents.push(0);
         let last_depth = steps.map(|steps| self.depth.saturating_add(steps));

@@ -8,10 +8,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use hashbrown::HashSet;
 
-use super::explicit::{self, Chunk};
+use super::explicit::{self, Chunk, Levels, Unpacker};
 use super::{Ending, Job, Outcome, ordered, side_by_side};
 use crate::failure::Failure;
-use crate::walk::{Choice, Moment, Space, Walker, World};
+use crate::walk::{BoxedWalker, Choice, Moment, Space, World};
 use crate::{Limit, Limits, Verdict};
 
 /// The ordered search alone is tried on this many states first.
@@ -57,7 +57,7 @@ pub fn search(job: &Job, space: &Space, steps: u32) -> Outcome {
 
 /// One worker's means of asking about worlds.
 struct Probe<'a> {
-    walker: Box<dyn Walker + Send + 'a>,
+    walker: BoxedWalker<'a>,
     choices: Vec<Choice>,
 }
 
@@ -105,7 +105,10 @@ impl Probe<'_> {
 fn paths_to_failure(
     job: &Job,
     space: &Space,
-    mut levels: Vec<Vec<Chunk>>,
+    Levels {
+        chunks: mut levels,
+        unpacker,
+    }: Levels,
 ) -> Result<HashSet<World>, Limit> {
     let last = levels.pop().unwrap_or_default();
     let probe = |_| Probe {
@@ -115,11 +118,11 @@ fn paths_to_failure(
     let probes = &mut (0..job.workers.min(last.len() / 4).max(1))
         .map(probe)
         .collect::<Vec<_>>();
-    let mut targets = select(job, probes, &last, |probe, world| {
+    let mut targets = select(job, probes, &last, &unpacker, |probe, world| {
         probe.enter(world).is_err()
     })?;
     if targets.is_empty() {
-        targets = select(job, probes, &last, |probe, world| {
+        targets = select(job, probes, &last, &unpacker, |probe, world| {
             probe.leave(world).is_err()
         })?;
     }
@@ -132,7 +135,7 @@ fn paths_to_failure(
             .iter()
             .flat_map(|world| probes[0].digests(world, nodes))
             .collect();
-        targets = select(job, probes, &level, |probe, world| {
+        targets = select(job, probes, &level, &unpacker, |probe, world| {
             (job.run.is_direct()
                 || probe
                     .digests(world, nodes)
@@ -148,6 +151,7 @@ fn select(
     job: &Job,
     probes: &mut [Probe],
     level: &[Chunk],
+    unpacker: &Unpacker,
     is_wanted: impl Fn(&mut Probe, &World) -> bool + Sync,
 ) -> Result<HashSet<World>, Limit> {
     let next = AtomicUsize::new(0);
@@ -155,7 +159,9 @@ fn select(
         let mut found = Vec::new();
         while let Some(chunk) = level.get(next.fetch_add(1, Ordering::Relaxed)) {
             job.pulse.check(|| job.pulse.last_counts())?;
-            found.extend(chunk.worlds().filter(|world| is_wanted(probe, world)));
+            let mut worlds = vec![World::default(); chunk.len()];
+            chunk.unpack(0, unpacker, &mut worlds);
+            found.extend(worlds.into_iter().filter(|world| is_wanted(probe, world)));
         }
         Ok(found)
     });

@@ -9,7 +9,7 @@ use std::time::Duration;
 use super::{Ending, Job, Pulse, ordered};
 use crate::failure::Failure;
 use crate::sandbox::TwinLink;
-use crate::walk::{Choice, Moment, Space, Walker, World};
+use crate::walk::{BoxedWalker, Choice, Moment, Space, World};
 use crate::{Action, Controls, Limits, Net, PropertyKind, Run, Verdict, Violation};
 
 /// Steps that leaving out may spend. It bounds the work on a long trace, alike on every run.
@@ -30,7 +30,7 @@ struct Taken {
 
 struct Shrinker<'a> {
     job: &'a Job<'a>,
-    walker: Box<dyn Walker + Send + 'a>,
+    walker: BoxedWalker<'a>,
     choices: Vec<Choice>,
     steps: u64,
     best: Violation,

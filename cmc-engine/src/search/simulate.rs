@@ -7,7 +7,7 @@ use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
 use super::{Ending, Job, Outcome, side_by_side};
 use crate::failure::Failure;
-use crate::walk::{Choice, Findings, Moment, Random, Space, Walker, World};
+use crate::walk::{BoxedWalker, Choice, Findings, Moment, Random, Space, Walker, World};
 use crate::{Action, Limit, Progress, Verdict, Violation};
 
 /// Walks that a worker claims at a time.
@@ -94,7 +94,7 @@ impl Walks<'_> {
                 *full_at.get_or_insert_with(|| memory.used() + CACHE_BYTES.min(memory.room() / 2));
             let next = AtomicU64::new(total.walks);
             let end = AtomicU64::new(count.min(total.walks.saturating_add(blocks * BLOCK)));
-            let work = |walker: &mut Box<dyn Walker + Send + '_>| {
+            let work = |walker: &mut BoxedWalker| {
                 let mut tallies = Vec::new();
                 while !full.load(Ordering::Relaxed) {
                     let first = next.fetch_add(BLOCK, Ordering::Relaxed);

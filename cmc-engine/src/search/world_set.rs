@@ -30,7 +30,7 @@ impl WorldSet {
 
     pub fn get(&self, number: usize) -> World {
         let mut world = World::default();
-        world.words_mut()[1..=self.width]
+        world.fields_mut()[..self.width]
             .copy_from_slice(&self.words[number * self.width..][..self.width]);
         world
     }
@@ -38,7 +38,7 @@ impl WorldSet {
     /// The world's number, and whether it is new.
     pub fn insert(&mut self, world: &World) -> (usize, bool) {
         let hash = |words: &[u32]| FixedState::default().hash_one(words);
-        let (words, width) = (&world.words()[1..=self.width], self.width);
+        let (words, width) = (&world.fields()[..self.width], self.width);
         let stored = |number: &u32| &self.words[*number as usize * width..][..width];
         let next = u32::try_from(self.index.len()).unwrap_or_else(|_| exhausted());
         if self

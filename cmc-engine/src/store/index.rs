@@ -1,25 +1,20 @@
-//! Finds the number of a sequence from its hash.
+//! Finds the number of a sequence from its hash. Only adding one takes a lock.
 
-use std::num::NonZeroUsize;
-use std::sync::LazyLock;
-use std::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize, Ordering};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
-use bytemuck::{cast_slice, cast_slice_mut};
 use crossbeam_utils::CachePadded;
-
-use memmap2::MmapMut;
 use parking_lot::Mutex;
 
-use super::{prefetch_address, zeroed_map};
+use super::Mapped;
+use super::pool::LANES;
+use super::{exhausted, prefetch};
 
-const RECENT: usize = 1 << 11;
 const FIRST_SLOTS: usize = 1 << 9;
+/// Enough for 2^32 numbers in one shard.
+const GENERATIONS: usize = 40;
 
-/// Enough that two workers seldom want the same one.
-static SHARDS: LazyLock<usize> = LazyLock::new(|| {
-    (4 * std::thread::available_parallelism().map_or(1, NonZeroUsize::get)).next_power_of_two()
-});
-
+/// The hash under which a sequence is numbered.
 #[inline]
 pub fn hash(words: &[u32]) -> u64 {
     let fold = |a: u64, b: u64| {
@@ -35,34 +30,31 @@ pub fn hash(words: &[u32]) -> u64 {
     mix(sum, odd.first().map_or(u64::MAX, |&word| word.into()))
 }
 
-/// A slot is the top half of a hash above a number plus one. That half also gives its place, so
-/// a look-up is one trip to memory, and growing needs no content.
-#[derive(Default)]
-struct Table {
-    slots: Option<MmapMut>,
-    capacity: usize,
-    filled: usize,
+/// Most sequences are a few words, for which a call of `memcmp` would be most of the cost.
+#[inline]
+pub fn same(a: &[u32], b: &[u32]) -> bool {
+    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a == b)
 }
 
-#[derive(Default)]
+/// A slot is the top half of a hash above a number plus one. That half also gives its place, so
+/// a look-up is one trip to memory, and growing needs no content.
 struct Shard {
-    table: Mutex<Table>,
-    /// Where the slots were lately, and how many, for prefetching without the lock.
-    address: AtomicPtr<u64>,
-    capacity: AtomicUsize,
+    /// An outgrown table is emptied but stays mapped. A reader who is still in it finds nothing,
+    /// and looks again under the lock.
+    tables: [OnceLock<Mapped<AtomicU64>>; GENERATIONS],
+    newest: AtomicUsize,
+    filled: CachePadded<Mutex<usize>>,
 }
 
 pub struct Index {
-    /// Copies of slots. Values that repeat are found here, with no lock and no shared write.
-    recent: Box<[AtomicU64; RECENT]>,
-    shards: Box<[CachePadded<Shard>]>,
+    /// Enough that two workers seldom want the same one. Most are never made in a small index.
+    shards: Box<[OnceLock<Box<Shard>>]>,
 }
 
 impl Default for Index {
     fn default() -> Self {
         Self {
-            recent: bytemuck::zeroed_box(),
-            shards: (0..*SHARDS).map(|_| CachePadded::default()).collect(),
+            shards: (0..4 * *LANES).map(|_| OnceLock::new()).collect(),
         }
     }
 }
@@ -72,36 +64,38 @@ fn place(hash: u64, capacity: usize) -> usize {
     (((hash >> 32) * capacity as u64) >> 32) as usize
 }
 
-#[inline]
-fn number_in(slot: u64, hash: u64) -> Option<u32> {
-    ((slot ^ hash) >> 32 == 0)
-        .then_some(slot as u32)?
-        .checked_sub(1)
+/// The number for which `matches` is true, or else the free slot where it belongs.
+#[inline(always)]
+fn probe(slots: &[AtomicU64], hash: u64, matches: impl Fn(u32) -> bool) -> Result<u32, &AtomicU64> {
+    let mut at = place(hash, slots.len());
+    loop {
+        let slot = slots[at].load(Ordering::Acquire);
+        if slot == 0 {
+            return Err(&slots[at]);
+        } else if (slot ^ hash) >> 32 == 0 && matches(slot as u32 - 1) {
+            return Ok(slot as u32 - 1);
+        }
+        at = if at + 1 == slots.len() { 0 } else { at + 1 };
+    }
 }
 
 impl Index {
-    #[inline]
+    #[inline(always)]
     fn shard(&self, hash: u64) -> &Shard {
-        &self.shards[(hash >> 16) as usize & (self.shards.len() - 1)]
+        self.shards[(hash >> 16) as usize & (self.shards.len() - 1)].get_or_init(Shard::new)
     }
 
-    /// Starts loading the slot of each sequence, then tells `found` the number that is there.
-    pub fn warm<'a>(&self, sequences: impl Iterator<Item = &'a [u32]>, found: impl Fn(u32)) {
-        let hashes: smallvec::SmallVec<[u64; 32]> = sequences.map(hash).collect();
-        hashes.iter().for_each(|&hash| self.prefetch(hash));
-        if hashes.len() > 1 {
-            hashes
-                .iter()
-                .filter_map(|&hash| self.guess(hash))
-                .for_each(found);
-        }
-    }
-
+    /// Starts loading the slot of a hash.
     #[inline]
-    fn prefetch(&self, hash: u64) {
-        let shard = self.shard(hash);
-        let place = place(hash, shard.capacity.load(Ordering::Relaxed));
-        prefetch_address(shard.address.load(Ordering::Relaxed).wrapping_add(place));
+    pub fn prefetch(&self, hash: u64) {
+        let slots = self.shard(hash).slots();
+        prefetch(&slots[place(hash, slots.len())]);
+    }
+
+    /// A number for which `matches` is true. It may miss one that another thread is moving.
+    #[inline(always)]
+    pub fn find(&self, hash: u64, matches: impl Fn(u32) -> bool) -> Option<u32> {
+        probe(self.shard(hash).slots(), hash, matches).ok()
     }
 
     /// The number for which `matches` is true, or else the one that `store` makes.
@@ -112,89 +106,72 @@ impl Index {
         matches: impl Fn(u32) -> bool,
         store: impl FnOnce() -> u32,
     ) -> u32 {
-        let recent = &self.recent[hash as usize % RECENT];
-        if let Some(number) =
-            number_in(recent.load(Ordering::Acquire), hash).filter(|&number| matches(number))
-        {
-            return number;
-        }
-        self.search(hash, matches, store)
+        self.find(hash, &matches)
+            .unwrap_or_else(|| self.add(hash, matches, store))
     }
 
+    /// As [`Self::number`], for a sequence that is likely to be new.
     #[inline(never)]
-    fn search(&self, hash: u64, matches: impl Fn(u32) -> bool, store: impl FnOnce() -> u32) -> u32 {
+    pub fn add(
+        &self,
+        hash: u64,
+        matches: impl Fn(u32) -> bool,
+        store: impl FnOnce() -> u32,
+    ) -> u32 {
         let shard = self.shard(hash);
-        let mut table = shard.table.lock();
-        if table.filled * 8 >= table.capacity * 7 {
-            table.grow();
-            shard
-                .address
-                .store(table.slots().as_mut_ptr(), Ordering::Relaxed);
-            shard.capacity.store(table.capacity, Ordering::Relaxed);
+        let mut filled = shard.filled.lock();
+        if *filled * 5 >= shard.slots().len() * 4 {
+            shard.grow();
         }
-        let slots = table.slots();
-        let mut at = place(hash, slots.len());
-        while slots[at] != 0 {
-            if let Some(number) = number_in(slots[at], hash).filter(|&number| matches(number)) {
-                self.recent[hash as usize % RECENT].store(slots[at], Ordering::Release);
-                return number;
-            }
-            at = if at + 1 == slots.len() { 0 } else { at + 1 };
-        }
-        let number = store();
-        slots[at] = hash >> 32 << 32 | u64::from(number + 1);
-        table.filled += 1;
-        number
-    }
-
-    /// The first number stored under a hash like this one.
-    #[inline]
-    fn guess(&self, hash: u64) -> Option<u32> {
-        let mut table = self.shard(hash).table.lock();
-        let slots = table.slots();
-        let probed = slots[place(hash, slots.len())..]
-            .iter()
-            .take_while(|&&slot| slot != 0);
-        probed.take(8).find_map(|&slot| number_in(slot, hash))
+        probe(shard.slots(), hash, matches).unwrap_or_else(|free| {
+            let number = store();
+            free.store(hash >> 32 << 32 | u64::from(number + 1), Ordering::Release);
+            *filled += 1;
+            number
+        })
     }
 
     pub fn len(&self) -> u32 {
-        self.shards
-            .iter()
-            .map(|shard| shard.table.lock().filled as u32)
-            .sum()
+        let shards = self.shards.iter().filter_map(OnceLock::get);
+        shards.map(|shard| *shard.filled.lock() as u32).sum()
     }
 }
 
-impl Table {
-    #[inline]
-    fn slots(&mut self) -> &mut [u64] {
-        &mut cast_slice_mut(self.slots.as_deref_mut().unwrap_or_default())[..self.capacity]
+impl Shard {
+    #[cold]
+    fn new() -> Box<Self> {
+        let shard = Box::new(Self {
+            tables: [const { OnceLock::new() }; GENERATIONS],
+            newest: AtomicUsize::new(0),
+            filled: CachePadded::default(),
+        });
+        shard.tables[0].get_or_init(|| Mapped::new(FIRST_SLOTS));
+        shard
     }
 
+    #[inline(always)]
+    fn slots(&self) -> &Mapped<AtomicU64> {
+        self.tables[self.newest.load(Ordering::Acquire)].wait()
+    }
+
+    /// Needs the lock.
     #[cold]
-    fn grow(&mut self) {
-        // Doubling is quicker, and growing by half wastes less.
-        let capacity = FIRST_SLOTS.max(
-            self.capacity
-                + if self.capacity < 1 << 16 {
-                    self.capacity
-                } else {
-                    self.capacity / 2
-                },
-        );
-        let Some(old) = self.slots.replace(zeroed_map(capacity * size_of::<u64>())) else {
-            self.capacity = capacity;
-            return;
-        };
-        self.capacity = capacity;
-        let slots = self.slots();
-        for &slot in cast_slice::<_, u64>(&old).iter().filter(|&&slot| slot != 0) {
-            let mut at = place(slot, capacity);
-            while slots[at] != 0 {
-                at = if at + 1 == capacity { 0 } else { at + 1 };
-            }
-            slots[at] = slot;
+    fn grow(&self) {
+        let (old, next) = (self.slots(), self.newest.load(Ordering::Relaxed) + 1);
+        if old.len() >> 31 != 0 {
+            exhausted();
         }
+        // Doubling is quicker, and growing by half wastes less.
+        let more = old.len() >> u32::from(old.len() >= 1 << 16);
+        let new = self.tables[next].get_or_init(|| Mapped::new(old.len() + more));
+        for slot in old.iter().map(|slot| slot.load(Ordering::Relaxed)) {
+            if slot != 0
+                && let Err(free) = probe(new, slot, |_| false)
+            {
+                free.store(slot, Ordering::Relaxed);
+            }
+        }
+        self.newest.store(next, Ordering::Release);
+        old.discard();
     }
 }

@@ -1,8 +1,12 @@
 //! Memory straight from the kernel, and hints about its use.
 
+use std::marker::PhantomData;
+use std::ops::{Deref, Range};
 use std::ptr;
+use std::sync::atomic::AtomicU64;
 
-use memmap2::{Advice, MmapMut, MmapOptions, RemapOptions};
+use bytemuck::Zeroable;
+use memmap2::{Advice, MmapMut, MmapOptions, RemapOptions, UncheckedAdvice};
 
 use super::exhausted;
 
@@ -49,6 +53,66 @@ fn advise(map: &MmapMut) {
         // Only advice: a kernel without huge pages refuses, and all still works.
         let _ = map.advise(Advice::HugePage);
     }
+}
+
+/// Gives pages to part of a map ahead of their use. A page that is read before it is written is
+/// first the kernel's page of zeros, and replacing that interrupts every other worker.
+pub fn populate(map: &MmapMut, bytes: Range<usize>) {
+    // Only advice: an older kernel refuses, and all still works.
+    let _ = map.advise_range(Advice::PopulateWrite, bytes.start, bytes.len());
+}
+
+/// An array that starts as zeros, and of which all is likely to be used.
+pub struct Mapped<T> {
+    map: MmapMut,
+    len: usize,
+    elements: PhantomData<T>,
+}
+
+impl<T: Zeroable> Mapped<T> {
+    pub fn new(len: usize) -> Self {
+        let map = zeroed_map(len * size_of::<T>());
+        populate(&map, 0..len * size_of::<T>());
+        Self {
+            map,
+            len,
+            elements: PhantomData,
+        }
+    }
+}
+
+impl Mapped<AtomicU64> {
+    /// Gives the memory back. The words may read as zeros from then on.
+    pub fn discard(&self) {
+        // SAFETY: to an atomic, this is as another thread's store.
+        let _ = unsafe { self.map.unchecked_advise(UncheckedAdvice::DontNeed) };
+    }
+}
+
+impl<T> Deref for Mapped<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        // SAFETY: the map is this large and aligned to a page, and zeros are a valid `T`.
+        unsafe { std::slice::from_raw_parts(self.map.as_ptr().cast(), self.len) }
+    }
+}
+
+/// As [`prefetch_address`], and takes the line from other cores, so that a write need not wait.
+#[inline(always)]
+pub fn prefetch_to_write<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch accesses nothing, and a processor without this one ignores it.
+    unsafe {
+        std::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch accesses nothing.
+    unsafe {
+        std::arch::asm!("prfm pstl1keep, [{}]", in(reg) address, options(nostack, readonly));
+    }
+    let _ = address;
 }
 
 /// Starts loading the cache line at an address, which need not be valid.

@@ -1,16 +1,27 @@
 //! Append-only storage that all workers share. Reading takes no lock.
 
 mod index;
-mod intern;
+mod line;
+mod lists;
 mod memory;
 mod paged;
 mod pair_cache;
+mod pool;
+mod records;
+mod sieve;
 mod tree;
 
-pub use intern::{Lists, Records};
-pub use memory::{extend_map, prefetch, prefetch_address, small_pages, zeroed_map};
-pub use paged::{Paged, Pool};
-pub use pair_cache::PairCache;
+pub use index::hash;
+pub use line::{differences, scan_line};
+pub use lists::Lists;
+pub use memory::{
+    Mapped, extend_map, prefetch, prefetch_address, prefetch_to_write, small_pages, zeroed_map,
+};
+pub use paged::Paged;
+pub use pair_cache::{PairCache, Probe};
+pub use pool::{Pool, take_lane};
+pub use records::Records;
+pub use sieve::Sieve;
 pub use tree::{Parts, Tree};
 
 /// Unwinds out of a search whose ids, address space or other limits have run out. It ends as incomplete.

@@ -1,21 +1,26 @@
 //! Arrays that grow without moving, so that one thread can read while another appends.
 
-use std::cell::UnsafeCell;
 use std::ptr;
-use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
 
-use bytemuck::{Pod, Zeroable};
-use crossbeam_utils::CachePadded;
+use bytemuck::Zeroable;
 use memmap2::MmapMut;
 use parking_lot::Mutex;
 
-use super::{exhausted, small_pages, zeroed_map};
+use super::memory::populate;
+use super::{small_pages, zeroed_map};
+
+const LEAST_PAGE: usize = 1 << 12;
+/// The most that is populated ahead of its use.
+const READY_BYTES: usize = 1 << 16;
 
 /// 2^32 rows that all start as zeros. The first page has `2^FIRST` rows, which are the quickest
 /// to reach, and each later page as many as all before it.
 pub struct Paged<T, const FIRST: u32 = 12> {
-    width: usize,
+    pub(super) width: usize,
     first: *mut T,
+    /// No row of the first page from here on has been written.
+    ready: AtomicU32,
     /// By the position of the top bit of their rows.
     later: [AtomicPtr<T>; 32],
     maps: Mutex<Vec<MmapMut>>,
@@ -33,29 +38,59 @@ impl<T: Zeroable, const FIRST: u32> Default for Paged<T, FIRST> {
 }
 
 impl<T: Zeroable, const FIRST: u32> Paged<T, FIRST> {
-    fn with_width(width: usize) -> Self {
+    pub(super) fn with_width(width: usize) -> Self {
         // Most searches use little of the first page.
         let mut first = small_pages((width.max(1) * size_of::<T>()) << FIRST);
         Self {
             width,
             first: first.as_mut_ptr().cast(),
+            ready: AtomicU32::new(0),
             later: [const { AtomicPtr::new(ptr::null_mut()) }; 32],
             maps: Mutex::new(vec![first]),
         }
     }
 
-    /// A row's page, and its position there.
+    /// A row's page, which is null if it was never used, and its position there.
     #[inline(always)]
-    fn locate(&self, row: u32) -> (*mut T, usize) {
+    pub(super) fn locate(&self, row: u32) -> (*mut T, usize) {
         if row >> FIRST == 0 {
             return (self.first, row as usize);
         }
+        std::hint::cold_path();
         let page = row.ilog2() as usize;
-        let mut start = self.later[page].load(Ordering::Acquire);
-        if start.is_null() {
-            start = self.map_page(page);
+        (
+            self.later[page].load(Ordering::Acquire),
+            (row ^ 1 << page) as usize,
+        )
+    }
+
+    /// As [`Self::locate`], for a row that may be written. The page is never null.
+    #[inline(always)]
+    pub(super) fn locate_to_write(&self, row: u32) -> (*mut T, usize) {
+        if row < self.ready.load(Ordering::Relaxed) {
+            return (self.first, row as usize);
         }
-        (start, (row ^ 1 << page) as usize)
+        match self.locate(row) {
+            (page, position) if page.is_null() => (self.map_page(row.ilog2() as usize), position),
+            located => {
+                if row >> FIRST == 0 {
+                    self.make_ready(row);
+                }
+                located
+            }
+        }
+    }
+
+    #[cold]
+    fn make_ready(&self, row: u32) {
+        let row_bytes = self.width.max(1) * size_of::<T>();
+        let ahead = (row / 4).clamp(1, (READY_BYTES / row_bytes) as u32 + 1);
+        let end = (row + ahead + (LEAST_PAGE / row_bytes) as u32).min(1 << FIRST);
+        populate(
+            &self.maps.lock()[0],
+            row as usize * row_bytes..end as usize * row_bytes,
+        );
+        self.ready.fetch_max(end, Ordering::Relaxed);
     }
 
     #[cold]
@@ -72,86 +107,30 @@ impl<T: Zeroable, const FIRST: u32> Paged<T, FIRST> {
     /// One element of a table whose rows are single elements.
     #[inline(always)]
     pub fn at(&self, row: u32) -> &T {
-        let (page, position) = self.locate(row);
+        let (page, position) = self.locate_to_write(row);
         // SAFETY: the page is mapped while `self` lives, has room for the position, and zeros
         // are a valid `T`.
         unsafe { &*page.add(position) }
     }
-}
 
-/// Rows that are written once, before their number is known to anyone else.
-pub struct Pool<T, const FIRST: u32 = 12> {
-    rows: Paged<UnsafeCell<T>, FIRST>,
-    used: CachePadded<AtomicU64>,
-}
-
-// SAFETY: no row is written while it can be read; see `push` and `get`.
-unsafe impl<T: Sync, const FIRST: u32> Sync for Pool<T, FIRST> {}
-
-impl<T: Pod, const FIRST: u32> Default for Pool<T, FIRST> {
-    fn default() -> Self {
-        Self::with_width(1)
-    }
-}
-
-impl<T: Pod, const FIRST: u32> Pool<T, FIRST> {
-    /// A pool whose rows have `width` elements.
-    pub fn with_width(width: usize) -> Self {
-        Self {
-            rows: Paged::with_width(width),
-            used: CachePadded::default(),
+    /// As [`Self::at`], unless the row is known to be all zeros. It makes no call, so a loop
+    /// around it keeps its registers. It may overlook what another thread has just written.
+    #[inline(always)]
+    pub fn peek(&self, row: u32) -> Option<&T> {
+        if row < self.ready.load(Ordering::Relaxed) {
+            // SAFETY: as above.
+            return Some(unsafe { &*self.first.add(row as usize) });
         }
+        std::hint::cold_path();
+        let (page, position) = self.locate(row);
+        // SAFETY: as above.
+        (row >> FIRST != 0 && !page.is_null()).then(|| unsafe { &*page.add(position) })
     }
 
-    /// How many rows have been handed out.
-    pub fn len(&self) -> u32 {
-        self.used.load(Ordering::Relaxed) as u32
-    }
-
-    /// Stores whole rows side by side, and returns the number of the first.
-    pub fn push(&self, rows: u32, elements: &[T]) -> u32 {
-        assert_eq!(elements.len(), rows as usize * self.rows.width);
-        let first = loop {
-            let first = self.used.fetch_add(rows.into(), Ordering::Relaxed);
-            if first + u64::from(rows) >= u64::from(u32::MAX) {
-                exhausted();
-            }
-            if Self::in_one_page(first as u32, rows) {
-                break first as u32;
-            }
-        };
-        let start = self.start(first, self.rows.width);
-        // SAFETY: these rows lie in one page, and were handed to this call alone.
-        unsafe { ptr::copy_nonoverlapping(elements.as_ptr(), start, elements.len()) };
-        first
-    }
-
-    /// A row that [`Self::push`] stored.
-    #[inline(always)]
-    pub fn row(&self, row: u32) -> &[T] {
-        debug_assert!(row < self.len());
-        // SAFETY: `push` has returned, so the row never changes again.
-        unsafe { std::slice::from_raw_parts(self.start(row, self.rows.width), self.rows.width) }
-    }
-
-    /// Elements that one call of [`Self::push`] stored, in a pool whose rows are single elements.
-    #[inline(always)]
-    pub fn run(&self, first: u32, len: u32) -> &[T] {
-        debug_assert!(
-            self.rows.width == 1 && Self::in_one_page(first, len) && first + len <= self.len()
-        );
-        // SAFETY: `push` kept them in one page and has returned, so they never change again.
-        unsafe { std::slice::from_raw_parts(self.start(first, 1), len as usize) }
-    }
-
-    #[inline(always)]
-    fn start(&self, row: u32, width: usize) -> *mut T {
-        let (page, position) = self.rows.locate(row);
-        page.cast::<T>().wrapping_add(position * width)
-    }
-
-    fn in_one_page(first: u32, rows: u32) -> bool {
-        let page = |row: u32| (row >> FIRST).leading_zeros();
-        page(first) == page(first + rows.saturating_sub(1))
+    /// Populates the first page up to a row, for rows that are used in no order.
+    pub fn reserve(&self, rows: u32) {
+        let end = rows.min(1 << FIRST);
+        populate(&self.maps.lock()[0], 0..end as usize * size_of::<T>());
+        self.ready.fetch_max(end, Ordering::Relaxed);
     }
 }

@@ -1,5 +1,6 @@
 //! Remembers what an operation makes of a value, for all workers and with no lock.
 
+use std::hint::select_unpredictable;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use crossbeam_utils::CachePadded;
@@ -7,101 +8,145 @@ use crossbeam_utils::CachePadded;
 use super::{Paged, prefetch};
 
 const VALUE_BITS: u32 = 23;
-const OPERATION_BITS: u32 = 64 - 2 * VALUE_BITS;
-const FIRST_SLOTS: u32 = 1 << 12;
-const MOST_SLOTS: u32 = 1 << 26;
-const PROBES: u32 = 8;
+const VALUES: u64 = (1 << VALUE_BITS) - 1;
+const FIRST_PAIRS: u32 = 1 << 8;
+const MOST_PAIRS: u32 = 1 << 25;
+/// Pairs of slots in which an entry may lie.
+const REACH: u32 = 4;
+/// One entry in this many is counted, so that workers seldom write to the count.
+const SAMPLE: u32 = 16;
 
 /// A cache from (value, operation) to value. Each entry is one word that holds all three, so a
 /// reader sees all of it or none, and losing one to a race only costs computing it again.
 /// Numbers too large to fit are not cached: a model that has so many repeats little.
 pub struct PairCache {
-    slots: Paged<AtomicU64, 19>,
+    pairs: Paged<[AtomicU64; 2], 17>,
     mask: AtomicU32,
-    filled: CachePadded<AtomicU32>,
+    sampled: CachePadded<AtomicU32>,
 }
 
 impl Default for PairCache {
     fn default() -> Self {
         Self {
-            slots: Paged::default(),
-            mask: AtomicU32::new(FIRST_SLOTS - 1),
-            filled: CachePadded::default(),
+            pairs: Paged::default(),
+            mask: AtomicU32::new(FIRST_PAIRS - 1),
+            sampled: CachePadded::default(),
         }
     }
 }
 
-#[inline(always)]
-fn home(key: u64) -> u32 {
-    (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 36) as u32
+/// A look-up that has begun.
+#[derive(Clone, Copy)]
+pub struct Probe<'a> {
+    key: u64,
+    pair: &'a [AtomicU64; 2],
 }
 
-/// Never 0, which marks an empty slot.
+impl Probe<'_> {
+    #[inline(always)]
+    pub fn prefetch(self) -> Self {
+        prefetch(self.pair);
+        self
+    }
+
+    /// The result, if it is where it most likely would be, and whether it is. Has no branch.
+    #[inline(always)]
+    pub fn peek(self) -> (u32, bool) {
+        let [first, second] = self
+            .pair
+            .each_ref()
+            .map(|slot| slot.load(Ordering::Acquire));
+        let entry = select_unpredictable(first >> VALUE_BITS == self.key, first, second);
+        ((entry & VALUES) as u32, entry >> VALUE_BITS == self.key)
+    }
+}
+
+#[inline(always)]
+fn hash(key: u64) -> u32 {
+    (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32
+}
+
+/// Never 0, as the key of an empty slot is. No entry has the key of a number that does not fit.
 #[inline(always)]
 fn key(value: u32, operation: u32) -> u64 {
-    (u64::from(operation) + 1) << 32 | u64::from(value)
-}
-
-#[inline(always)]
-fn key_of_entry(entry: u64) -> u64 {
-    entry >> (2 * VALUE_BITS) << 32 | (entry >> VALUE_BITS) & ((1 << VALUE_BITS) - 1)
+    (u64::from(operation) + 1) << VALUE_BITS | u64::from(value).min(VALUES)
 }
 
 impl PairCache {
     #[inline(always)]
+    pub fn probe(&self, value: u32, operation: u32) -> Probe<'_> {
+        let key = key(value, operation);
+        Probe {
+            key,
+            pair: self.pair(key, 0),
+        }
+    }
+
+    #[inline(always)]
+    fn place_of(&self, key: u64, step: u32) -> u32 {
+        hash(key).wrapping_add(step) & self.mask.load(Ordering::Relaxed)
+    }
+
+    #[inline(always)]
+    fn pair(&self, key: u64, step: u32) -> &[AtomicU64; 2] {
+        static EMPTY: [AtomicU64; 2] = [const { AtomicU64::new(0) }; 2];
+        self.pairs.peek(self.place_of(key, step)).unwrap_or(&EMPTY)
+    }
+
+    #[inline(always)]
     pub fn get(&self, value: u32, operation: u32) -> Option<u32> {
         let key = key(value, operation);
-        let mask = self.mask.load(Ordering::Relaxed);
-        let home = home(key);
-        for probe in 0..PROBES {
-            let entry = self.slots.at((home + probe) & mask).load(Ordering::Acquire);
-            if key_of_entry(entry) == key {
-                return Some(entry as u32 & ((1 << VALUE_BITS) - 1));
-            }
-            if entry == 0 {
+        for step in 0..REACH {
+            let pair = self.pair(key, step);
+            if let (result, true) = (Probe { key, pair }).peek() {
+                return Some(result);
+            } else if pair[1].load(Ordering::Relaxed) == 0 {
                 break;
             }
         }
         None
     }
 
-    #[inline(always)]
-    pub fn prefetch(&self, value: u32, operation: u32) {
-        prefetch(
-            self.slots
-                .at(home(key(value, operation)) & self.mask.load(Ordering::Relaxed)),
-        );
-    }
-
     pub fn put(&self, value: u32, operation: u32, result: u32) {
-        if (value | result) >> VALUE_BITS != 0 || (operation + 1) >> OPERATION_BITS != 0 {
+        let key = key(value, operation);
+        if u64::from(value.max(result)) >= VALUES || key.leading_zeros() < VALUE_BITS {
             return;
         }
-        let pair = (u64::from(operation) + 1) << VALUE_BITS | u64::from(value);
-        let mask = self.mask.load(Ordering::Relaxed);
-        self.place(pair << VALUE_BITS | u64::from(result), mask);
-        if self.filled.fetch_add(1, Ordering::Relaxed) == mask / 2 && mask < MOST_SLOTS - 1 {
-            self.double(mask);
+        self.place(key << VALUE_BITS | u64::from(result));
+        if hash(key) <= u32::MAX / SAMPLE {
+            let mask = self.mask.load(Ordering::Relaxed);
+            if self.sampled.fetch_add(1, Ordering::Relaxed) == mask / SAMPLE
+                && mask < MOST_PAIRS - 1
+            {
+                self.double(mask);
+            }
         }
     }
 
-    fn place(&self, entry: u64, mask: u32) {
-        let home = home(key_of_entry(entry));
-        let free = (0..PROBES)
-            .map(|probe| self.slots.at((home + probe) & mask))
-            .find(|slot| slot.load(Ordering::Relaxed) == 0);
-        let slot = free.unwrap_or_else(|| self.slots.at(home & mask));
-        slot.store(entry, Ordering::Release);
+    /// About how much memory it holds.
+    pub fn bytes(&self) -> usize {
+        self.mask.load(Ordering::Relaxed) as usize * size_of::<[u64; 2]>()
+    }
+
+    fn place(&self, entry: u64) {
+        let key = entry >> VALUE_BITS;
+        let pair = |step| self.pairs.at(self.place_of(key, step));
+        let slot = (0..REACH)
+            .flat_map(pair)
+            .find(|slot| [0, entry].contains(&slot.load(Ordering::Relaxed)));
+        slot.unwrap_or_else(|| &pair(0)[0])
+            .store(entry, Ordering::Release);
     }
 
     #[cold]
     fn double(&self, mask: u32) {
-        let wider = mask * 2 + 1;
-        self.mask.store(wider, Ordering::Relaxed);
-        for position in 0..=mask {
-            let entry = self.slots.at(position).swap(0, Ordering::AcqRel);
+        self.pairs.reserve(2 * (mask + 1));
+        self.mask.store(mask * 2 + 1, Ordering::Relaxed);
+        for slot in (0..=mask).flat_map(|pair| self.pairs.at(pair)) {
+            let entry = slot.load(Ordering::Acquire);
             if entry != 0 {
-                self.place(entry, wider);
+                slot.store(0, Ordering::Relaxed);
+                self.place(entry);
             }
         }
     }

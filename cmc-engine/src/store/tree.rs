@@ -51,7 +51,13 @@ impl Tree {
             .max_by_key(|part| part.1)
             .expect("there are parts");
         self.records
-            .intern_at(parts.pieces[part].1.seats.at(newest), numbers, |_| ())
+            .intern_at(parts.pieces[part].1.seats.at(newest), numbers)
+    }
+
+    /// The words that a number stands for, if they are stored in one piece.
+    #[inline]
+    pub fn whole(&self, number: u32) -> Option<&[u32]> {
+        self.parts.is_none().then(|| self.records.get(number))
     }
 
     /// Writes the words that `number` stands for over those that `held` stands for.
@@ -67,16 +73,15 @@ impl Tree {
         }
     }
 
-    /// How many sequences there are. Only meaningful while no thread is adding any.
-    pub fn len(&self) -> u32 {
-        self.records.len()
+    /// The numbers of whole sequences.
+    pub fn roots(&self) -> &Records {
+        &self.records
     }
 }
 
 /// One level of a [`Tree`]: a sequence as a number for each of its pieces.
 pub struct Parts {
     pieces: Vec<(Range<usize>, Tree)>,
-    are_pairs: bool,
 }
 
 impl Parts {
@@ -89,7 +94,6 @@ impl Parts {
         };
         Self {
             pieces: (0..words).step_by(piece).map(part).collect(),
-            are_pairs: piece == 2 && leaf == 2 && words.is_multiple_of(2),
         }
     }
 
@@ -100,11 +104,6 @@ impl Parts {
     /// As [`Tree::intern`].
     #[inline]
     pub fn intern(&self, words: &[u32], like: Option<(&[u32], &[u32])>, numbers: &mut [u32]) {
-        if let Some((old_numbers, old)) = like
-            && self.are_pairs
-        {
-            return self.intern_pairs(words, old_numbers, old, numbers);
-        }
         for (position, (range, tree)) in self.pieces.iter().enumerate() {
             let piece = &words[range.clone()];
             let like = like.map(|(numbers, old)| (numbers[position], &old[range.clone()]));
@@ -115,25 +114,11 @@ impl Parts {
         }
     }
 
-    /// The case of a small state, in which each piece is a pair of words.
-    #[inline(always)]
-    fn intern_pairs(&self, words: &[u32], old_numbers: &[u32], old: &[u32], numbers: &mut [u32]) {
-        let pairs = words.as_chunks::<2>().0;
-        let mut changed = 0u32;
-        for (position, ((new, old), (number, old_number))) in pairs
-            .iter()
-            .zip(old.as_chunks::<2>().0)
-            .zip(numbers.iter_mut().zip(old_numbers))
-            .enumerate()
-        {
-            changed |= u32::from(new != old) << position;
-            *number = *old_number;
-        }
-        while changed != 0 {
-            let position = changed.trailing_zeros() as usize;
-            numbers[position] = self.pieces[position].1.records.intern(&pairs[position]);
-            changed &= changed - 1;
-        }
+    /// The numbering of each piece, if each is a pair of words.
+    pub fn pairs(&self) -> Option<Vec<&Records>> {
+        let is_pair = |(range, _): &(Range<usize>, Tree)| range.len() == 2;
+        let records = self.pieces.iter().map(|(_, tree)| &tree.records);
+        self.pieces.iter().all(is_pair).then(|| records.collect())
     }
 
     /// As [`Tree::read`].

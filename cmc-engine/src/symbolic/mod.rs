@@ -48,7 +48,7 @@ struct Symbolic<'a> {
 impl<'a> Symbolic<'a> {
     /// Fails with what it cannot do.
     fn new(job: &'a Job<'a>, space: &'a Space<'a>) -> Result<Self, String> {
-        let Space::Actors(cells) = space else {
+        let Some(cells) = space.memo().map(|memo| &*memo.cells) else {
             return Err("check a direct-action model, whose world has no parts".to_owned());
         };
         let eventually = job.run.properties_of(PropertyKind::Eventually);

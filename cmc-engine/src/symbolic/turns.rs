@@ -25,11 +25,6 @@ const SCOUT_SHARE: u64 = 16;
 const WORK_BEFORE_SCOUTING: u64 = 1 << 21;
 const SCOUTED_STATES: u128 = 1 << 21;
 
-/// These limits are defined by the order in which the explicit search finds states.
-fn depends_on_order(job: &Job) -> bool {
-    job.limits.max_states.is_some() || job.limits.stop_on_witness
-}
-
 /// Searches symbolically, or says why it cannot. The explicit search only scouts for shallow
 /// failures, which saturation can take long to come to.
 pub fn search(job: &Job, space: &Space) -> Outcome {
@@ -41,7 +36,7 @@ pub fn search(job: &Job, space: &Space) -> Outcome {
         }
     };
     rival.work_until(|_| WORK_BEFORE_SCOUTING);
-    if rival.ended.is_none() && !depends_on_order(job) {
+    if rival.ended.is_none() && !job.limits.depend_on_order() {
         let scouted = explicit::search(job, space, &mut |scout| {
             rival.work_until(|_| work_for(scout.distinct) * SCOUT_SHARE);
             rival.ended.is_none() && scout.distinct < SCOUTED_STATES
@@ -58,7 +53,7 @@ pub fn search(job: &Job, space: &Space) -> Outcome {
 
 /// Runs both searches, and gives most of the time to the one that finds states faster.
 pub fn auto(job: &Job, space: &Space) -> Outcome {
-    let (Ok(symbolic), false) = (Symbolic::new(job, space), depends_on_order(job)) else {
+    let (Ok(symbolic), false) = (Symbolic::new(job, space), job.limits.depend_on_order()) else {
         return explicit::search(job, space, &mut |_| true);
     };
     let mut rival = Rival::new(symbolic);

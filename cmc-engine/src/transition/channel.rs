@@ -1,9 +1,11 @@
 //! The messages in flight from one node to another.
 
+use std::sync::atomic::Ordering;
+
 use bytemuck::cast_slice;
 use smallvec::SmallVec;
 
-use super::{Broken, Rules};
+use super::{Broken, Rules, Seat};
 
 /// A packet and how many copies of it there are.
 pub type Slot = [u32; 2];
@@ -19,6 +21,7 @@ impl Rules<'_> {
 
     /// The leading entries that may be delivered or dropped, if the receiver has no pending
     /// reset for the sender.
+    #[inline]
     pub fn offered(&self, channel: u32) -> &[Slot] {
         let entries = self.entries(channel);
         if self.is_fifo() {
@@ -28,48 +31,65 @@ impl Rules<'_> {
         }
     }
 
+    #[inline]
     pub(super) fn channel(&self, entries: &[Slot]) -> u32 {
-        self.channels.intern(entries.as_flattened())
+        match entries {
+            [only @ [packet, 1]] => self
+                .channels
+                .intern_at(self.seat(*packet, Seat::Channel), only),
+            _ => self.channels.intern(entries.as_flattened()),
+        }
     }
 
     fn editable(&self, channel: u32) -> SmallVec<[Slot; 16]> {
         SmallVec::from_slice(self.entries(channel))
     }
 
-    /// The channel with one copy fewer of an entry.
+    /// The channel with one copy fewer of an offered entry.
+    #[inline]
     pub fn without(&self, channel: u32, position: usize) -> u32 {
-        self.channel(&self.entries_without(channel, position))
+        let note = self.channels.note(channel, position);
+        note.load(Ordering::Acquire)
+            .checked_sub(1)
+            .unwrap_or_else(|| {
+                let rest = self.remove(channel, position);
+                note.store(rest + 1, Ordering::Release);
+                rest
+            })
     }
 
-    /// Starts loading what [`Self::without`] will need for the first `count` positions.
-    pub(super) fn warm_without(&self, channel: u32, count: usize) {
-        if count > 2 && self.channels.is_large() {
-            let results: SmallVec<[_; 8]> = (0..count)
-                .map(|position| self.entries_without(channel, position))
-                .collect();
-            self.channels
-                .warm(results.iter().map(|entries| entries.as_flattened()));
-        }
-    }
-
-    fn entries_without(&self, channel: u32, position: usize) -> SmallVec<[Slot; 16]> {
+    #[cold]
+    fn remove(&self, channel: u32, position: usize) -> u32 {
         let mut entries = self.editable(channel);
         entries[position][1] -= 1;
         if entries[position][1] == 0 {
             entries.remove(position);
         }
-        entries
+        self.channel(&entries)
     }
 
     /// The bag with one copy more of an entry, unless it has all it can hold.
     pub fn duplicated(&self, channel: u32, position: usize) -> Option<u32> {
-        let mut entries = self.editable(channel);
-        entries[position][1] += 1;
-        (entries[position][1] <= MOST_COPIES).then(|| self.channel(&entries))
+        self.with(channel, self.entries(channel)[position][0]).ok()
     }
 
     /// The channel after a send. Whoever sees the whole world must call [`Self::check_net_cap`].
+    #[inline]
     pub fn with(&self, channel: u32, packet: u32) -> Result<u32, Broken> {
+        if channel == 0 {
+            return Ok(self.channel(&[[packet, 1]]));
+        }
+        self.sends.get(channel, packet).map_or_else(
+            || {
+                self.insert(channel, packet)
+                    .inspect(|&after| self.sends.put(channel, packet, after))
+            },
+            Ok,
+        )
+    }
+
+    #[cold]
+    fn insert(&self, channel: u32, packet: u32) -> Result<u32, Broken> {
         let mut entries = self.editable(channel);
         let order = |packet| (self.packet(packet).len(), self.packet(packet));
         let place = if self.is_fifo() {

@@ -7,10 +7,10 @@
 use cmc_sys::{CMC_EV_CONN_RESET, CMC_EV_FLUSHED, CMC_EV_RECV, CMC_EV_WAKE};
 use hashbrown::{HashMap, HashSet};
 
-use super::Rules;
 use super::cells::Cells;
 use super::local::bits;
 use super::steps::{Emitted, Input};
+use super::{Local, Rules};
 
 /// Longer chains of causes are taken for cycles, which also bounds the recursion.
 const LONGEST_CHAIN: u32 = 500;
@@ -54,6 +54,31 @@ impl Weights<'_> {
         Some(heaviest + 1)
     }
 
+    fn at_node(&mut self, node: usize, local: Local) -> Option<u64> {
+        let pending = self.rules.pending(local);
+        let flushes = pending
+            .writes
+            .iter()
+            .map(|&record| event(node, CMC_EV_FLUSHED, 0, 0, Some(record)));
+        let wakes = bits(pending.wakes).map(|waiter| event(node, CMC_EV_WAKE, 0, waiter, None));
+        let resets = bits(pending.resets).map(|peer| event(node, CMC_EV_CONN_RESET, peer, 0, None));
+        self.total(flushes.chain(wakes).chain(resets), 0)
+    }
+
+    fn in_channel(&mut self, node: usize, src: u8, channel: u32) -> Option<u64> {
+        let deliveries = self
+            .rules
+            .entries(channel)
+            .iter()
+            .flat_map(|&[packet, copies]| {
+                std::iter::repeat_n(
+                    event(node, CMC_EV_RECV, src, 0, Some(packet)),
+                    copies as usize,
+                )
+            });
+        self.total(deliveries, 0)
+    }
+
     fn total(&mut self, mut events: impl Iterator<Item = Event>, chain: u32) -> Option<u64> {
         events.try_fold(0u64, |sum, event| sum.checked_add(self.of(event, chain)?))
     }
@@ -86,34 +111,24 @@ impl Cells<'_> {
         }
         let mut longest = 0u64;
         for (node, table) in self.nodes.iter().enumerate() {
+            // Channels and pendings are far fewer than the cells that are made of them.
+            let (mut of_channel, mut of_pending) = (HashMap::new(), HashMap::new());
             let mut heaviest = 0;
-            for number in 0..table.contents.len() {
+            for number in table.contents.numbers() {
                 let cell = self.cell(node, number);
-                let pending = rules.pending(cell.local);
-                let messages = (0..).zip(cell.channels).flat_map(|(src, channel)| {
-                    rules
-                        .entries(channel)
-                        .iter()
-                        .flat_map(move |&[packet, copies]| {
-                            (0..copies).map(move |_| event(node, CMC_EV_RECV, src, 0, Some(packet)))
-                        })
-                });
-                let events = messages
-                    .chain(
-                        pending
-                            .writes
-                            .iter()
-                            .map(|&record| event(node, CMC_EV_FLUSHED, 0, 0, Some(record))),
-                    )
-                    .chain(
-                        bits(pending.wakes.into())
-                            .map(|waiter| event(node, CMC_EV_WAKE, 0, waiter, None)),
-                    )
-                    .chain(
-                        bits(pending.resets.into())
-                            .map(|peer| event(node, CMC_EV_CONN_RESET, peer, 0, None)),
-                    );
-                heaviest = heaviest.max(weights.total(events, 0)?);
+                let mut weight = (*of_pending
+                    .entry(cell.local.pending)
+                    .or_insert_with(|| weights.at_node(node, cell.local)))?;
+                for (src, channel) in (0..)
+                    .zip(cell.channels)
+                    .filter(|&(_, channel)| channel != 0)
+                {
+                    let more = of_channel
+                        .entry((src, channel))
+                        .or_insert_with(|| weights.in_channel(node, src, channel));
+                    weight = weight.checked_add((*more)?)?;
+                }
+                heaviest = heaviest.max(weight);
             }
             longest = longest.checked_add(heaviest)?;
         }

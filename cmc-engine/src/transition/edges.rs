@@ -2,7 +2,8 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use super::moves::Move;
+use super::Trigger;
+
 use crate::run::MAX_NODES;
 use crate::store::{Paged, Records};
 
@@ -32,15 +33,22 @@ impl Default for Edges {
 }
 
 impl Edges {
-    pub fn number(&self, node: usize, faces: [u32; 2], step: &Move) -> Option<u8> {
-        let action = u32::from_le_bytes([node as u8, step.kind, step.operand, 0]);
-        let (class, range) = match step.kind().has_index() {
+    /// The edge of an action that takes a node between two faces, unless there are too many.
+    pub fn number(
+        &self,
+        node: usize,
+        faces: [u32; 2],
+        trigger: Trigger,
+        append: u32,
+    ) -> Option<u8> {
+        let action = u32::from_le_bytes([node as u8, trigger.kind as u8, trigger.operand, 0]);
+        let (class, range) = match trigger.kind.has_index() {
             true => (0, 0..FIRST_PLAIN_EDGE),
             false => (1, FIRST_PLAIN_EDGE..EDGE_INDEX_SHIFT),
         };
         let edge = self
             .edges
-            .intern_and(&[action, faces[0], faces[1], step.append()], |edge| {
+            .intern_and(&[action, faces[0], faces[1], append], |edge| {
                 let count = self.counts[node].at(faces[0])[class].fetch_add(1, Ordering::Relaxed);
                 self.numbers
                     .at(edge)

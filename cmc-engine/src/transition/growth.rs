@@ -17,9 +17,10 @@ impl Rules<'_> {
         let size = self.run.state_size();
         let mut buffer = StateBuffer::new(self.run);
         let of_node = |node| {
-            let count = self.state_count(node);
+            let count = self.states(node).len();
             let mut seen = vec![[0u64; 4]; size];
-            for state in (0..count).step_by((count as usize * size / SAMPLE_BYTES) | 1) {
+            let stride = (count as usize * size / SAMPLE_BYTES) | 1;
+            for state in self.states(node).numbers().step_by(stride) {
                 for (seen, &byte) in seen
                     .iter_mut()
                     .zip(self.read_state(node, state, &mut buffer))
@@ -49,7 +50,11 @@ impl Cells<'_> {
         for (dst, table) in self.nodes.iter().enumerate() {
             let mut seen = vec![HashSet::new(); self.nodes.len()];
             let count = table.contents.len();
-            for cell in (0..count).step_by((count / SAMPLE_CELLS) as usize | 1) {
+            for cell in table
+                .contents
+                .numbers()
+                .step_by((count / SAMPLE_CELLS) as usize | 1)
+            {
                 for (seen, channel) in seen.iter_mut().zip(self.cell(dst, cell).channels) {
                     seen.insert(channel);
                 }

@@ -27,7 +27,7 @@ pub(super) struct Pending {
     pub writes: SmallVec<[u32; 8]>,
 }
 
-/// An action that runs the core at one node.
+/// An action, as the node at which it happens sees it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Trigger {
     pub kind: ActionKind,
@@ -46,7 +46,7 @@ impl Trigger {
         }
     }
 
-    fn local(kind: ActionKind, operand: u8) -> Self {
+    pub(super) fn bare(kind: ActionKind, operand: u8) -> Self {
         Self {
             kind,
             operand,
@@ -65,7 +65,10 @@ pub struct Reaction {
     pub append: u32,
 }
 
-pub(super) fn bits(mut set: u16) -> impl Iterator<Item = u8> {
+/// The members of a set, lowest first.
+#[inline]
+pub fn bits(set: impl Into<u32>) -> impl Iterator<Item = u8> + Clone {
+    let mut set = set.into();
     std::iter::from_fn(move || {
         let lowest = (set != 0).then(|| set.trailing_zeros() as u8);
         set &= set.wrapping_sub(1);
@@ -114,6 +117,7 @@ impl Rules<'_> {
 
     /// Whether the node has yet to hear that its link to `peer` was reset. Until it has, it
     /// gets nothing from that peer, and what it sends there is lost.
+    #[inline]
     pub fn has_reset(&self, local: Local, peer: usize) -> bool {
         self.pendings.get(local.pending)[0] >> 24 & 1 << peer != 0
     }
@@ -136,7 +140,7 @@ impl Rules<'_> {
             (ActionKind::Client, takes_request.into()),
         ]
         .into_iter()
-        .flat_map(|(kind, set)| bits(set).map(move |operand| Trigger::local(kind, operand)))
+        .flat_map(|(kind, set)| bits(set).map(move |operand| Trigger::bare(kind, operand)))
     }
 
     /// The ways in which the node can crash, if the budget allows. A crash also empties the
@@ -153,7 +157,7 @@ impl Rules<'_> {
         } else {
             0
         };
-        (0..ways).map(|kept| Trigger::local(ActionKind::Crash, kept as u8))
+        (0..ways).map(|kept| Trigger::bare(ActionKind::Crash, kept as u8))
     }
 
     /// Takes an enabled trigger. Only the call of the core is cached.

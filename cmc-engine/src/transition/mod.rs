@@ -6,23 +6,40 @@
 
 pub mod cells;
 mod channel;
+
 mod drain;
 mod edges;
+mod effects;
 mod growth;
+mod hint;
+mod learn;
 mod local;
 mod log;
+mod memo;
 mod moves;
-mod outcomes;
+mod patterns;
 mod snapshot;
 mod steps;
+mod tally;
 mod view;
+mod world;
 
-pub use local::{Local, Trigger};
+pub use edges::{EDGE_INDEX_SHIFT, EDGE_INDEXED};
+pub use effects::Effect;
+pub use hint::Hint;
+pub use learn::{Learner, Question, Request};
+pub use local::{Local, Trigger, bits};
+pub use memo::{GroupSlot, Memo, NodeMemo};
+pub use moves::{Group, Move, Span};
 pub use steps::Stepper;
+pub use tally::{Tally, Trait};
 pub use view::{View, Viewer};
+pub use world::{FIELDS, World};
+
+use std::sync::atomic::AtomicU32;
 
 use crate::sandbox::TwinLink;
-use crate::store::Lists;
+use crate::store::{Lists, PairCache};
 use crate::{Net, Run};
 use steps::Steps;
 
@@ -34,6 +51,14 @@ pub trait Brake: Sync {
     fn is_on(&self) -> bool;
 }
 
+/// What is kept beside a packet, so that a new one costs one search of an index and not three.
+enum Seat {
+    /// The channel that holds nothing else.
+    Channel,
+    /// The first effect that began with it.
+    Effect,
+}
+
 /// The numbering of one search's values, and the rules on those numbers.
 ///
 /// Number 0 is always the empty value: no bytes, no messages, no log entries.
@@ -42,10 +67,13 @@ pub struct Rules<'a> {
     twin: Option<&'a TwinLink<'a>>,
     pub brake: Option<&'a dyn Brake>,
     steps: Steps,
-    /// The bodies of messages, records and requests.
+    /// The bodies of messages, records and requests, each with its [`Seat`]s.
     packets: Lists,
     pendings: Lists,
+    /// A note on each offered entry says what is left without it.
     channels: Lists,
+    /// What each packet makes of a channel.
+    sends: PairCache,
     logs: Lists,
     /// What one step adds to the log.
     appends: Lists,
@@ -58,9 +86,13 @@ impl<'a> Rules<'a> {
             twin,
             brake,
             steps: Steps::new(run),
-            packets: Lists::default(),
+            packets: Lists::with_notes(|_| 2),
             pendings: Lists::default(),
-            channels: Lists::default(),
+            channels: Lists::with_notes(match run.budgets().net {
+                Net::Fifo => |_| 1,
+                Net::Bag => |words| words / 2,
+            }),
+            sends: PairCache::default(),
             logs: Lists::default(),
             appends: Lists::default(),
         }
@@ -71,6 +103,11 @@ impl<'a> Rules<'a> {
     #[inline]
     pub fn is_fifo(&self) -> bool {
         self.run.budgets().net == Net::Fifo
+    }
+
+    #[inline]
+    fn seat(&self, packet: u32, seat: Seat) -> &AtomicU32 {
+        self.packets.note(packet, seat as usize)
     }
 
     fn intern_packet(&self, bytes: &[u8]) -> u32 {

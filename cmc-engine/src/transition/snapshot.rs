@@ -6,9 +6,9 @@ use super::cells::{Cell, Cells, Shared};
 use super::local::Pending;
 use super::log::Entry;
 use super::steps::{Emitted, StateBuffer};
-use super::{Stepper, Trigger};
+use super::{Stepper, Trigger, World};
 use crate::run::MAX_NODES;
-use crate::walk::World;
+
 use crate::{Action, ActionKind, Effects, Envelope, Event, NodeSnapshot, Output, Reply, Snapshot};
 
 impl Cells<'_> {

@@ -201,18 +201,27 @@ impl Rules<'_> {
         }
     }
 
-    /// How many different states a node has had.
-    pub fn state_count(&self, node: usize) -> u32 {
-        self.steps.states[node].len()
+    /// The numbering of a node's states.
+    pub(super) fn states(&self, node: usize) -> &Records {
+        self.steps.states[node].roots()
     }
 
     #[inline]
     pub(super) fn read_state<'b>(
-        &self,
+        &'b self,
         node: usize,
         state: u32,
         to: &'b mut StateBuffer,
     ) -> &'b [u8] {
+        if let Some(words) = self.steps.states[node].whole(state) {
+            return &cast_slice(words)[..to.size];
+        }
+        self.spell_state(node, state, to)
+    }
+
+    /// As [`Self::read_state`], and the buffer is sure to hold the state afterwards.
+    #[inline]
+    fn spell_state<'b>(&self, node: usize, state: u32, to: &'b mut StateBuffer) -> &'b [u8] {
         let held = to.holds.filter(|held| held.0 == node).map(|held| held.1);
         self.steps.states[node].read(state, held, &mut to.words);
         to.holds = Some((node, state));
@@ -238,7 +247,7 @@ impl Rules<'_> {
 
     /// The state with all but its durable part zeroed.
     pub(super) fn durable_only(&self, stepper: &mut Stepper, node: usize, state: u32) -> u32 {
-        let before = self.read_state(node, state, &mut stepper.before);
+        let before = self.spell_state(node, state, &mut stepper.before);
         let (durable, rest) = stepper
             .after
             .bytes_mut()
@@ -262,7 +271,7 @@ impl Rules<'_> {
             return Ok((state, spell_out(&stepper.outputs).collect()));
         }
         let seat = self.steps.seats[usize::from(input.node)].at(input.state);
-        let number = self.steps.inputs.intern_at(seat, &input.to_words(), |_| ());
+        let number = self.steps.inputs.intern_at(seat, &input.to_words());
         let slot = self.steps.results.at(number);
         let is_known = slot.load(Ordering::Acquire) != 0;
         stepper.payoff.calls += 1;
@@ -291,7 +300,7 @@ impl Rules<'_> {
 
     /// Each call made, with the number of its outputs, if all were kept. No thread may be adding any.
     pub(super) fn all_calls(&self) -> Option<impl Iterator<Item = (Input, u32)>> {
-        let calls = (0..self.steps.inputs.len()).filter_map(|number| {
+        let calls = self.steps.inputs.numbers().filter_map(|number| {
             let result = self.steps.results.at(number).load(Ordering::Acquire);
             let input = Input::from_words(self.steps.inputs.get(number));
             (result != 0 && result != BROKEN).then_some((input, result as u32))
@@ -328,7 +337,7 @@ impl Rules<'_> {
             ..
         } = stepper;
         let node = usize::from(input.node);
-        let state = self.read_state(node, input.state, before);
+        let state = self.spell_state(node, input.state, before);
         let body = self.packet(input.body.unwrap_or(0));
         if again {
             sandbox.call_again(input.call(), state, body)?;
@@ -359,7 +368,7 @@ impl Rules<'_> {
         // Odd, so that it does not keep landing on the same kind of event.
         let stride = (count / RECHECKS) as usize | 1;
 
-        for number in (0..count).rev().step_by(stride) {
+        for number in self.steps.inputs.numbers().rev().step_by(stride) {
             let cached = self.steps.results.at(number).load(Ordering::Acquire);
             let input = Input::from_words(self.steps.inputs.get(number));
             if cached == 0 || cached == BROKEN {

@@ -3,270 +3,146 @@
 
 use std::array::from_fn;
 
+use bytemuck::Zeroable;
 use cmc_sys::CMC_MAX_ACTIONS;
+use smallvec::SmallVec;
 
 use super::expand::Scratch;
 use super::fair::FairRuns;
+use super::survey::{Survey, Surveyor};
 use super::views::{self, Faces, Views};
-use super::{Choice, Findings, Moment, Pace, Random, Walker, World};
+use super::{
+    Batch, BoxedWalker, Choice, Findings, Moment, Pace, Random, Successors, Walker, World,
+};
 use crate::failure::Failure;
-use crate::transition::cells::{Cells, Group, NodeCells, Record, Span};
-use crate::transition::{Stepper, View, Viewer};
+use crate::transition::{Learner, Memo, View, Viewer};
 use crate::{Action, Effects, PropertyKind, Run, Snapshot};
 
 pub struct ActorWalker<'a, const N: usize> {
     pub(super) run: &'a Run,
-    pub(super) cells: &'a Cells<'a>,
-    pub(super) nodes: &'a [NodeCells; N],
-    pub(super) stepper: Stepper<'a>,
+    pub(super) surveyor: Surveyor<'a, N>,
+    pub(super) learner: Learner<'a>,
     pub(super) viewer: Viewer<'a>,
     pub(super) views: Views<N>,
-    pub(super) fair_runs: FairRuns,
+    pub(super) fair_runs: FairRuns<N>,
     pub(super) scratch: Scratch<'a, N>,
     pub(super) findings: Findings,
-    net_cap: u32,
-    checks_actions: bool,
-    checks_liveness: bool,
-}
-
-/// What the records of a world's cells say of it.
-#[derive(Clone, Copy)]
-pub(super) struct Outline<'a, const N: usize> {
-    pub records: [&'a Record; N],
-    pub faces: Faces<N>,
-    pub hash: usize,
-    /// What is left of each fault budget, by group.
-    pub left: [u8; 4],
-    pub in_flight: u32,
-}
-
-impl<const N: usize> Outline<'_, N> {
-    /// For each node, how many network entries come before its own.
-    #[inline(always)]
-    pub fn entries_before(&self) -> [u32; N] {
-        let mut total = 0;
-        from_fn(|node| {
-            let before = total;
-            total += self.records[node].in_flight();
-            before
-        })
-    }
-
-    #[inline(always)]
-    pub fn allows(&self, group: Group) -> bool {
-        group == Group::Work || self.left[group as usize] != 0
-    }
-}
-
-/// A world's enabled moves.
-pub(super) struct Survey<const N: usize> {
-    pub work: [Span; N],
-    /// For each node, the edges of all its groups.
-    pub edges: [u64; N],
-    pub count: u32,
-    pub work_flags: u8,
-    pub all_flags: u8,
 }
 
 impl<'a, const N: usize> ActorWalker<'a, N> {
-    pub fn new(cells: &'a Cells<'a>) -> Self {
-        let run = cells.rules.run;
+    pub fn new(memo: &'a Memo<'a>) -> Self {
+        Self::with_views(
+            Surveyor::new(memo),
+            Views::new(memo.cells.rules.run.checks(PropertyKind::Action)),
+        )
+    }
+
+    fn with_views(surveyor: Surveyor<'a, N>, views: Views<N>) -> Self {
+        let rules = &surveyor.cells.rules;
         Self {
-            run,
-            cells,
-            nodes: cells.nodes(),
-            stepper: cells.rules.stepper(),
-            viewer: Viewer::new(&cells.rules),
-            views: Views::new(run.checks(PropertyKind::Action)),
+            run: rules.run,
+            surveyor,
+            learner: Learner::new(surveyor.memo),
+            viewer: Viewer::new(rules),
+            views,
             fair_runs: FairRuns::default(),
             scratch: Scratch::default(),
-            findings: Findings::new(run),
-            net_cap: run.budgets().net_cap.into(),
-            checks_actions: run.checks(PropertyKind::Action),
-            checks_liveness: run.checks(PropertyKind::Eventually),
+            findings: Findings::new(rules.run),
         }
     }
 
-    /// Fails if the world is past the net cap.
-    #[inline(always)]
-    pub(super) fn outline(&self, world: &World) -> Result<Outline<'a, N>, Failure> {
-        let shared = self.cells.shared(world.shared);
-        let records: [&Record; N] = from_fn(|node| self.nodes[node].record(world.cells[node]));
-        let in_flight = records.iter().map(|record| record.in_flight()).sum();
-        if in_flight > self.net_cap {
-            self.cells.rules.check_net_cap(in_flight)?;
+    /// Works out what is not yet known of a world, and holds it to the caps.
+    pub(super) fn survey(&mut self, world: &World) -> Result<Survey<N>, Failure> {
+        let mut survey = Survey::zeroed();
+        while !self.surveyor.survey(world, &mut survey) {
+            self.surveyor.outline(world)?;
+            let mut requests = SmallVec::<[_; 8]>::new();
+            self.surveyor
+                .find_unknown(world, |request| requests.push(request));
+            self.learner.learn(&requests);
         }
-        let faces = Faces {
-            log: shared.log,
-            faces: from_fn(|node| records[node].face()),
-        };
-        Ok(Outline {
-            records,
-            faces,
-            hash: faces.hash(),
-            left: shared.left,
-            in_flight,
-        })
-    }
-
-    /// A group of one node's moves, which is empty if its budget is spent.
-    #[inline(always)]
-    pub(super) fn span(
-        &mut self,
-        world: &World,
-        outline: &Outline<N>,
-        node: usize,
-        group: Group,
-    ) -> Span {
-        if !outline.allows(group) {
-            return Span::default();
-        }
-        self.cells
-            .group(&mut self.stepper, node, world.cells[node], group)
-            .0
-    }
-
-    #[inline(always)]
-    pub(super) fn survey(
-        &mut self,
-        world: &World,
-        outline: &Outline<N>,
-    ) -> Result<Survey<N>, Failure> {
-        let mut survey = Survey {
-            work: [Span::default(); N],
-            edges: [0; N],
-            count: 0,
-            work_flags: 0,
-            all_flags: 0,
-        };
-        for node in 0..N {
-            let (span, edges) = self.cells.work(
-                &mut self.stepper,
-                node,
-                world.cells[node],
-                outline.records[node],
-            );
-            (survey.work[node], survey.edges[node]) = (span, edges);
-            survey.count += u32::from(span.len);
-            survey.work_flags |= span.flags;
-        }
-        survey.all_flags = survey.work_flags;
-        if outline.left != [0; 4] {
-            for group in Group::FAULTS
-                .into_iter()
-                .filter(|&group| outline.allows(group))
-            {
-                for node in 0..N {
-                    let (span, edges) =
-                        self.cells
-                            .group(&mut self.stepper, node, world.cells[node], group);
-                    survey.edges[node] |= edges;
-                    survey.count += u32::from(span.len);
-                    survey.all_flags |= span.flags;
-                }
-            }
-        }
+        self.surveyor
+            .cells
+            .rules
+            .check_net_cap(survey.work.in_flight())?;
         if survey.count > CMC_MAX_ACTIONS {
-            return Err(too_many_actions());
+            return Err(format!("more than {CMC_MAX_ACTIONS} actions are enabled").into());
         }
         Ok(survey)
     }
 
-    /// Returns the view's entry.
-    #[inline(always)]
+    /// Checks invariants and notes witnesses, and returns the view's entry.
     pub(super) fn enter_view(
         &mut self,
-        outline: &Outline<N>,
+        faces: &Faces<N>,
         moment: Moment,
     ) -> Result<usize, Failure> {
-        let entry = self.views.find(&outline.faces, outline.hash);
-        if *self.views.flags(entry) & views::ENTERED == 0 {
-            self.enter_new_view(outline.faces, entry, moment)?;
+        let entry = self.views.find(faces);
+        if self.views.table.flags(entry) & views::ENTERED == 0 {
+            self.findings
+                .enter(self.run, self.viewer.show(&faces.view(), false), moment)?;
+            self.views.table.add_flags(entry, views::ENTERED);
         }
         Ok(entry)
     }
 
-    #[cold]
-    fn enter_new_view(
-        &mut self,
-        faces: Faces<N>,
-        entry: usize,
-        moment: Moment,
-    ) -> Result<(), Failure> {
-        self.findings
-            .enter(self.run, self.viewer.show(&faces.view(), false), moment)?;
-        *self.views.flags(entry) |= views::ENTERED;
-        Ok(())
-    }
-
     /// Checks quiescent and eventually properties, and returns whether action properties are
     /// known to hold of every enabled action. See [`Pace`] for `defers`.
-    #[inline(always)]
     pub(super) fn inspect(
         &mut self,
         world: &World,
-        outline: &Outline<'a, N>,
         survey: &Survey<N>,
         entry: usize,
         defers: bool,
     ) -> Result<bool, Failure> {
-        // Crashes do not count, or a larger budget could hide a core that is stuck.
-        if survey.work_flags & Span::BUSY == 0 {
-            self.check_quiescent(outline.faces, entry)?;
+        if survey.is_quiescent() {
+            self.check_quiescent(survey.faces, entry)?;
         }
-        let judged = !self.checks_actions || self.judge_edges(world, outline, survey, entry);
-        if self.checks_liveness
-            && !(self.meets_goal(outline.faces, entry)?
-                | (defers & (survey.work_flags & (Span::DELIVERS | Span::DRAINS) != 0)))
+        let judged = !self.surveyor.checks_actions || self.judge_edges(world, survey, entry);
+        if self.surveyor.checks_liveness
+            && !self.meets_goal(&survey.faces, entry)?
+            && !survey.is_deferred(defers)
         {
             self.check_fair_run(world)?;
         }
         Ok(judged)
     }
 
-    #[cold]
     fn check_quiescent(&mut self, faces: Faces<N>, entry: usize) -> Result<(), Failure> {
         self.findings.saw_quiescence = true;
-        if *self.views.flags(entry) & views::QUIESCENT_HOLDS == 0 {
+        if self.views.table.flags(entry) & views::QUIESCENT_HOLDS == 0 {
             self.viewer
                 .show(&faces.view(), false)
                 .require(PropertyKind::Quiescent, Action::default())?;
-            *self.views.flags(entry) |= views::QUIESCENT_HOLDS;
+            self.views.table.add_flags(entry, views::QUIESCENT_HOLDS);
         }
         Ok(())
     }
 
-    /// Whether the actions have been judged is for the caller to say.
+    /// Lists the moves of a world that has a survey. Whether they have been judged is for the
+    /// caller to say.
     fn list_moves(
-        &mut self,
+        &self,
         world: &World,
-        outline: &Outline<N>,
         judged: bool,
         choices: &mut Vec<Choice>,
-    ) {
-        let (cells, before) = (self.cells, outline.entries_before());
+    ) -> Result<(), Failure> {
+        let memo = self.surveyor.memo;
+        let before = self.surveyor.outline(world)?.entries_before;
         let mut add = |node: usize, step: u32| {
             choices.push(Choice {
-                action: cells.move_at(step).action(node, before[node]),
+                action: memo.move_at(step).action(before[node]),
                 step,
                 judged,
             });
         };
-        let work: [Span; N] = from_fn(|node| self.span(world, outline, node, Group::Work));
-        for (node, work) in work
-            .iter()
-            .enumerate()
-            .filter(|(_, work)| work.deliveries != 0)
-        {
-            let mut drops = self.span(world, outline, node, Group::Drop).numbers();
-            let mut dups = self
-                .span(world, outline, node, Group::Dup)
-                .numbers()
-                .peekable();
+        let [work, drops, dups, crashes] = self.surveyor.spans(world);
+        for node in 0..N {
+            let (mut drops, mut dups) = (drops[node].numbers(), dups[node].numbers().peekable());
             // There is a drop for each delivery, and a dup for each but a full entry.
-            for delivery in work.numbers().take(work.deliveries.into()) {
+            for delivery in work[node].numbers().take(work[node].deliveries.into()) {
                 let is_its_dup =
-                    |&dup: &u32| cells.move_at(dup).position == cells.move_at(delivery).position;
+                    |&dup: &u32| memo.move_at(dup).position == memo.move_at(delivery).position;
                 for step in [Some(delivery), drops.next(), dups.next_if(is_its_dup)]
                     .into_iter()
                     .flatten()
@@ -275,61 +151,54 @@ impl<'a, const N: usize> ActorWalker<'a, N> {
                 }
             }
         }
-        for (node, work) in work.iter().enumerate() {
-            let crashes = self.span(world, outline, node, Group::Crash).numbers();
-            work.numbers()
-                .skip(work.deliveries.into())
-                .chain(crashes)
+        for node in 0..N {
+            let at_node = work[node].numbers().skip(work[node].deliveries.into());
+            at_node
+                .chain(crashes[node].numbers())
                 .for_each(|step| add(node, step));
         }
+        Ok(())
     }
 }
 
-#[cold]
-fn too_many_actions() -> Failure {
-    format!("more than {CMC_MAX_ACTIONS} actions are enabled").into()
-}
+impl<'a, const N: usize> Walker<'a> for ActorWalker<'a, N> {
+    fn teammate(&self) -> BoxedWalker<'a> {
+        Box::new(Self::with_views(self.surveyor, self.views.clone()))
+    }
 
-impl<const N: usize> Walker for ActorWalker<'_, N> {
     fn initial(&mut self) -> Result<World, Failure> {
-        Ok(self.cells.initial(&mut self.stepper)?)
+        Ok(self.surveyor.cells.initial(&mut self.learner.stepper)?)
     }
 
     fn enter(&mut self, world: &World, moment: Moment) -> Result<(), Failure> {
-        self.enter_view(&self.outline(world)?, moment).map(drop)
+        self.views.lookups += 1;
+        let faces = self.surveyor.outline(world)?.faces;
+        self.enter_view(&faces, moment).map(drop)
     }
 
     fn list(&mut self, world: &World, choices: &mut Vec<Choice>) -> Result<(), Failure> {
-        let outline = self.outline(world)?;
-        self.survey(world, &outline)?;
-        self.list_moves(world, &outline, !self.checks_actions, choices);
-        Ok(())
+        self.survey(world)?;
+        self.list_moves(world, !self.surveyor.checks_actions, choices)
     }
 
     fn expand(&mut self, world: &World, choices: &mut Vec<Choice>) -> Result<(), Failure> {
-        let outline = self.outline(world)?;
-        let survey = self.survey(world, &outline)?;
-        let entry = self.views.find(&outline.faces, outline.hash);
-        let judged = self.inspect(world, &outline, &survey, entry, false)?;
-        self.list_moves(world, &outline, judged, choices);
-        Ok(())
+        let survey = self.survey(world)?;
+        let entry = self.views.find(&survey.faces);
+        let judged = self.inspect(world, &survey, entry, false)?;
+        self.list_moves(world, judged, choices)
     }
 
     fn check_liveness(&mut self, world: &World) -> Result<(), Failure> {
-        if self.checks_liveness && !self.world_meets_goal(world)? {
+        if self.surveyor.checks_liveness && !self.world_meets_goal(world)? {
             self.check_fair_run(world)?;
         }
         Ok(())
     }
 
     fn apply(&mut self, world: &World, choice: Choice) -> Result<World, Failure> {
-        let mut after = World { hint: 0, ..*world };
-        self.cells.apply(
-            &mut after,
-            choice.action.node(),
-            self.cells.move_at(choice.step),
-        )?;
-        self.outline(&after)?;
+        let (memo, mut after) = (self.surveyor.memo, *world);
+        memo.apply(&mut after, memo.move_at(choice.step))?;
+        self.surveyor.outline(&after)?;
         Ok(after)
     }
 
@@ -337,29 +206,29 @@ impl<const N: usize> Walker for ActorWalker<'_, N> {
         if choice.judged {
             return Ok(());
         }
-        self.viewer.show(&self.outline(before)?.faces.view(), false);
+        self.viewer.show(&self.view(before), false);
         self.viewer
-            .show(&self.outline(after)?.faces.view(), true)
+            .show(&self.view(after), true)
             .require(PropertyKind::Action, choice.action)
     }
 
     fn advance(
         &mut self,
-        worlds: &[World],
+        batch: Batch,
         pace: Pace,
-        successors: &mut Vec<World>,
+        successors: &mut Successors,
     ) -> Result<u64, Failure> {
         let mut scratch = std::mem::take(&mut self.scratch);
-        let generated = self.advance_batch(worlds, pace, &mut scratch, successors);
+        let generated = self.advance_batch(batch, pace, &mut scratch, successors);
         self.scratch = scratch;
         generated
     }
 
     fn view(&self, world: &World) -> View {
-        let faces = from_fn(|node| self.nodes[node].record(world.cells[node]).face());
+        let Surveyor { memo, cells, .. } = self.surveyor;
         Faces::<N> {
-            log: self.cells.shared(world.shared).log,
-            faces,
+            log: cells.shared(world.shared).log,
+            faces: from_fn(|node| memo.summary(node, world.cells[node]).face),
         }
         .view()
     }
@@ -369,15 +238,17 @@ impl<const N: usize> Walker for ActorWalker<'_, N> {
     }
 
     fn snapshot(&mut self, world: &World) -> Snapshot {
-        self.cells.snapshot(world)
+        self.surveyor.cells.snapshot(world)
     }
 
     fn restore(&mut self, snapshot: &Snapshot) -> World {
-        self.cells.restore(&mut self.stepper, snapshot)
+        let stepper = &mut self.learner.stepper;
+        self.surveyor.cells.restore(stepper, snapshot)
     }
 
     fn effects(&mut self, world: &World, action: Action) -> Effects {
-        self.cells.effects(&mut self.stepper, world, action)
+        let stepper = &mut self.learner.stepper;
+        self.surveyor.cells.effects(stepper, world, action)
     }
 
     fn findings(&self) -> &Findings {

@@ -2,7 +2,8 @@
 
 use bytemuck::{cast_slice, cast_slice_mut, pod_read_unaligned};
 
-use super::{Choice, Findings, Moment, Pace, Walker, World};
+use super::lanes::Lanes;
+use super::{Batch, BoxedWalker, Choice, Findings, Moment, Pace, Successors, Walker, World};
 use crate::failure::Failure;
 use crate::sandbox::{Call, Judge, Sandbox, Sweep, TwinLink, each_output};
 use crate::store::{Parts, Tree};
@@ -40,6 +41,7 @@ impl<'a> DirectSpace<'a> {
 
 pub struct DirectWalker<'a> {
     run: &'a Run,
+    space: &'a DirectSpace<'a>,
     parts: &'a Parts,
     sandbox: Sandbox<'a>,
     judge: Judge<'a>,
@@ -49,6 +51,8 @@ pub struct DirectWalker<'a> {
     next_state: Vec<u32>,
     findings: Findings,
     sweep: Sweep,
+    /// The quick way for a small state.
+    lanes: Option<Lanes<'a>>,
     advanced: usize,
 }
 
@@ -58,6 +62,7 @@ impl<'a> DirectWalker<'a> {
         let words = vec![0; words_in(run)];
         Self {
             run,
+            space,
             parts: &space.parts,
             sandbox: Sandbox::new(run, space.twin),
             judge: Judge::new(run),
@@ -65,18 +70,25 @@ impl<'a> DirectWalker<'a> {
             state: words.clone(),
             next_state: words,
             findings: Findings::new(run),
-            sweep: Sweep::new(run.state_size()),
+            sweep: Sweep::default(),
+            lanes: space
+                .parts
+                .pairs()
+                .map(|pairs| Lanes::new(pairs, run.state_size())),
             advanced: 0,
         }
     }
 
     fn load(&mut self, world: &World) {
         let held = self.loaded.replace(*world);
-        self.parts.read(
-            &world.cells,
-            held.as_ref().map(|held| &held.cells[..]),
-            &mut self.state,
-        );
+        match &self.lanes {
+            Some(lanes) => lanes.read(world, &mut self.state),
+            None => self.parts.read(
+                &world.cells,
+                held.as_ref().map(|held| &held.cells[..]),
+                &mut self.state,
+            ),
+        }
     }
 
     fn show(&mut self, world: &World, after: bool) -> &mut Judge<'a> {
@@ -103,11 +115,11 @@ impl<'a> DirectWalker<'a> {
         &mut self,
         worlds: &[World],
         pace: Pace,
-        successors: &mut Vec<World>,
+        successors: &mut Successors,
     ) -> Result<Option<u64>, Failure> {
         let size = self.run.state_size();
         let mut generated = 0;
-        for world in worlds {
+        for (parent, world) in worlds.iter().enumerate() {
             self.enter(world, Moment::at_depth(pace.depth))?;
             if !self.sandbox.sweep(&self.state, &mut self.sweep)? {
                 return Ok(None);
@@ -116,14 +128,27 @@ impl<'a> DirectWalker<'a> {
             if self.sweep.len() == 0 {
                 self.check_quiescent(world)?;
             }
-            for (action, state, changes) in self.sweep.steps() {
-                if changes {
-                    let after = successors.push_mut(*world);
-                    self.parts
-                        .intern(state, Some((&world.cells, &self.state)), &mut after.cells);
+            let judges = self.run.checks(PropertyKind::Action);
+            if let Some(lanes) = &mut self.lanes {
+                lanes.add_successors(parent, world, self.sweep.edits(), successors);
+                if !judges {
+                    continue;
                 }
-                if self.run.checks(PropertyKind::Action) {
-                    self.judge.world_mut(true)[..size].copy_from_slice(&cast_slice(state)[..size]);
+            }
+            for (action, padded) in self.sweep.steps() {
+                let state = &cast_slice(padded)[..size];
+                if self.lanes.is_none() && state != &cast_slice(&self.state)[..size] {
+                    let mut after = *world;
+                    cast_slice_mut(&mut self.next_state)[..size].copy_from_slice(state);
+                    self.parts.intern(
+                        &self.next_state,
+                        Some((&world.cells, &self.state)),
+                        &mut after.cells,
+                    );
+                    successors.push_world(parent, world, &after);
+                }
+                if judges {
+                    self.judge.world_mut(true)[..size].copy_from_slice(state);
                     self.judge.require(PropertyKind::Action, action)?;
                 }
             }
@@ -143,7 +168,11 @@ impl<'a> DirectWalker<'a> {
     }
 }
 
-impl Walker for DirectWalker<'_> {
+impl<'a> Walker<'a> for DirectWalker<'a> {
+    fn teammate(&self) -> BoxedWalker<'a> {
+        Box::new(Self::new(self.space))
+    }
+
     fn initial(&mut self) -> Result<World, Failure> {
         self.sandbox.call(
             Call::new(0, Call::INIT),
@@ -212,27 +241,27 @@ impl Walker for DirectWalker<'_> {
 
     fn advance(
         &mut self,
-        worlds: &[World],
+        Batch { worlds, .. }: Batch,
         pace: Pace,
-        successors: &mut Vec<World>,
+        successors: &mut Successors,
     ) -> Result<u64, Failure> {
         self.advanced += worlds.len();
-        let earlier = successors.len();
+
         if self.advanced > CAREFUL_WORLDS
             && let Some(generated) = self.sweep_all(worlds, pace, successors)?
         {
             return Ok(generated);
         }
-        successors.truncate(earlier);
+        successors.clear();
         let mut choices = Vec::new();
-        for world in worlds {
+        for (parent, world) in worlds.iter().enumerate() {
             let first = choices.len();
             self.enter(world, Moment::at_depth(pace.depth))?;
             self.expand(world, &mut choices)?;
             for &choice in &choices[first..] {
                 let after = self.take(world, choice)?;
                 if after != *world {
-                    successors.push(after);
+                    successors.push_world(parent, world, &after);
                 }
             }
         }

@@ -6,54 +6,24 @@
 //! transitions are from then on judged one by one.
 
 use super::World;
-use super::actors::{ActorWalker, Outline, Survey};
+use super::actors::ActorWalker;
+use super::survey::Survey;
 use super::views::JUDGE_EACH_ACTION;
-use crate::transition::cells::{EDGE_INDEX_SHIFT, EDGE_INDEXED, Group, Move, Span};
-use crate::{Action, PropertyKind};
-
-const EDGES: u64 = (1 << EDGE_INDEX_SHIFT) - 1;
+use crate::Action;
+use crate::transition::{EDGE_INDEX_SHIFT, EDGE_INDEXED, Move, View, bits};
 
 impl<const N: usize> ActorWalker<'_, N> {
     /// Whether action properties are known to hold of every enabled action.
-    #[inline(always)]
-    pub(super) fn judge_edges(
-        &mut self,
-        world: &World,
-        outline: &Outline<N>,
-        survey: &Survey<N>,
-        entry: usize,
-    ) -> bool {
-        if survey.all_flags & Span::UNNUMBERED != 0
-            || outline.in_flight > u64::BITS - EDGE_INDEX_SHIFT
-        {
+    pub(super) fn judge_edges(&mut self, world: &World, survey: &Survey<N>, entry: usize) -> bool {
+        let judged = self.views.table.judged(entry);
+        if survey.has_only(judged) {
+            return true;
+        } else if survey.is_unnumbered || self.views.table.flags(entry) & JUDGE_EACH_ACTION != 0 {
             return false;
         }
-        let before = outline.entries_before();
-        let needs: [u64; N] = std::array::from_fn(|node| needed(survey.edges[node], before[node]));
-        let missing = self
-            .views
-            .judged(entry)
-            .iter()
-            .zip(needs)
-            .fold(0, |bits, (have, need)| bits | need & !have);
-        missing == 0 || self.judge_missing_edges(world, *outline, needs, entry)
-    }
-
-    #[cold]
-    fn judge_missing_edges(
-        &mut self,
-        world: &World,
-        outline: Outline<N>,
-        needs: [u64; N],
-        entry: usize,
-    ) -> bool {
-        if *self.views.flags(entry) & JUDGE_EACH_ACTION != 0 {
-            return false;
-        }
-        let cells = self.cells;
-        self.viewer.show(&outline.faces.view(), false);
-        for (node, need) in needs.into_iter().enumerate() {
-            let have = self.views.judged(entry)[node];
+        let (memo, view) = (self.surveyor.memo, survey.faces.view());
+        self.viewer.show(&view, false);
+        for (node, (need, have)) in survey.edges.into_iter().zip(judged).enumerate() {
             if need & !have == 0 {
                 continue;
             }
@@ -62,19 +32,23 @@ impl<const N: usize> ActorWalker<'_, N> {
                 (need & !have) >> EDGE_INDEX_SHIFT,
             );
             let mut done = 0;
-            let spans = Group::ALL.map(|group| self.span(world, &outline, node, group));
-            for step in spans.into_iter().flat_map(|span| cells.moves(span)) {
-                let edge = 1 << step.edge;
-                let indexes = match (edge & EDGE_INDEXED != 0, edge & have != 0) {
-                    _ if edge & done != 0 => 0,
-                    (true, true) => new_indexes,
-                    (true, false) => all_indexes,
-                    (false, known) => u64::from(!known),
-                };
-                done |= edge;
-                if indexes != 0 && !self.holds_at(world, &outline, node, step, indexes) {
-                    *self.views.flags(entry) |= JUDGE_EACH_ACTION;
-                    return false;
+            for group in self.surveyor.groups(world) {
+                let span = self.surveyor.nodes[node]
+                    .group(world.cells[node], group)
+                    .span();
+                for step in memo.moves(span) {
+                    let edge = 1 << step.edge;
+                    let indexes = match (edge & EDGE_INDEXED != 0, edge & have != 0) {
+                        _ if edge & done != 0 => 0,
+                        (true, true) => new_indexes,
+                        (true, false) => all_indexes,
+                        (false, known) => u64::from(!known),
+                    };
+                    done |= edge;
+                    if indexes != 0 && !self.holds_at(world, view, step, indexes) {
+                        self.views.table.add_flags(entry, JUDGE_EACH_ACTION);
+                        return false;
+                    }
                 }
             }
             // Edges that this world lacks were not judged on the new indexes.
@@ -83,39 +57,21 @@ impl<const N: usize> ActorWalker<'_, N> {
             } else {
                 have & !EDGE_INDEXED
             };
-            self.views.judged(entry)[node] = kept | need;
+            self.views.table.set_judged(entry, node, kept | need);
         }
         true
     }
 
-    fn holds_at(
-        &mut self,
-        world: &World,
-        outline: &Outline<N>,
-        node: usize,
-        step: &Move,
-        mut indexes: u64,
-    ) -> bool {
-        let Ok(shared) = self.cells.shared_after(world.shared, step) else {
+    fn holds_at(&mut self, world: &World, mut view: View, step: &Move, indexes: u64) -> bool {
+        let (memo, node) = (self.surveyor.memo, step.node());
+        let Ok(shared) = memo.shared_after(world.shared, step) else {
             return false;
         };
-        let mut after = outline.faces.view();
-        after.faces[node] = self.nodes[node].record(step.cell).face();
-        after.log = self.cells.shared(shared).log;
-        let judge = self.viewer.show(&after, true);
-        while indexes != 0 {
-            let action = Action::new(step.kind(), node, step.operand, indexes.trailing_zeros());
-            if judge.require(PropertyKind::Action, action).is_err() {
-                return false;
-            }
-            indexes &= indexes - 1;
-        }
-        true
+        view.faces[node] = memo.summary(node, world.cells[node] ^ step.difference).face;
+        view.log = memo.cells.shared(shared).log;
+        let action = |index: u8| Action::new(step.kind(), node, step.operand, index.into());
+        self.viewer
+            .show(&view, true)
+            .allows_all(bits(indexes as u32).map(action))
     }
-}
-
-/// A cell's set of edges, with its indexes moved to their place in the whole network.
-#[inline(always)]
-fn needed(edges: u64, entries_before: u32) -> u64 {
-    edges & EDGES | (edges & !EDGES) << entries_before
 }

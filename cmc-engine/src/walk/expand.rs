@@ -1,153 +1,401 @@
-//! Expands a world of a breadth-first level, leaving out successors that are sure to be made
-//! from another world of the same level.
-//!
-//! Rank the actions: faults, then the work of node 0, of node 1, and so on. Say the world was
-//! reached from `s` by the work `b`, and `a` ranks lower, was enabled in `s`, and commutes with
-//! `b`. If the successor `s b a` is new, then `s a` is in this level too, and leads to it by `b`.
-//! That is taken, or left out for an action that ranks higher still, which cannot go on for
-//! ever. So every state is still found at its least depth. What is left out is still counted,
-//! and still judged by action properties.
+//! Expands a batch of worlds of a breadth-first level. A move that a world's [`Hint`] leaves out
+//! is still counted, and still judged by action properties.
 
+use std::array::from_fn;
 use std::hint::select_unpredictable;
 
-use super::actors::{ActorWalker, Outline};
-use super::{Moment, Pace, Walker, World};
+use bytemuck::Zeroable;
+
+use super::actors::ActorWalker;
+use super::successors::{Change, Successor};
+use super::survey::{Survey, Surveyor};
+use super::views::Table;
+use super::{Batch, Moment, Pace, Successors, Walker, World};
 use crate::failure::Failure;
-use crate::store::prefetch;
-use crate::transition::cells::{Group, Hint, Move, Span};
+use crate::run::MAX_NODES;
+use crate::store::{Probe, Sieve, prefetch};
+use crate::transition::{Effect, Group, Hint, Memo, Question, Request};
+
+/// Requests are remembered in this many places, as neighbouring worlds share most cells.
+const RECENT_REQUESTS: usize = 512;
+
+/// A larger memo is worth prefetching from.
+const FITS_IN_CACHE: u64 = 3 << 19;
 
 /// A run of one node's moves to take from one world of the batch.
-#[derive(Clone, Copy, Default)]
+#[repr(align(16))]
+#[derive(Clone, Copy, Zeroable)]
 struct Task {
     start: u32,
-    len: u16,
-    node: u8,
+
+    heritage: Hint,
+    field: u8,
     world: u8,
-    /// If not 0, only moves on messages from this node, less one, are taken.
-    only_from: u8,
+    /// Only moves that have one of these among their own senders are taken.
+    senders: u8,
+    len: u16,
+}
+
+/// A world of the batch whose moves are all known.
+#[derive(Clone, Copy, Zeroable)]
+struct Surveyed<const N: usize> {
+    survey: Survey<N>,
+    hash: u32,
+    world: u8,
+}
+
+/// Effects that a successor has yet to suffer.
+#[derive(Clone, Copy, Zeroable)]
+struct Owed {
+    effect: Effect,
+
+    successor: u32,
+    world: u32,
+}
+
+impl Owed {
+    /// What the effect falls on.
+    #[inline(always)]
+    fn value(&self, worlds: &[World]) -> u32 {
+        worlds[self.world as usize].fields()[self.effect.field()]
+    }
 }
 
 /// Each pass over a batch starts the loads that the next one needs, and leaves it a list.
 #[derive(Default)]
 pub struct Scratch<'a, const N: usize> {
-    outlines: Vec<Outline<'a, N>>,
-    tasks: Vec<Task>,
-    /// Successors with effects still to be made, each with its move.
-    unfinished: Vec<(usize, &'a Move)>,
+    /// Positions in the batch: worlds that are yet to be surveyed, and those tried in vain.
+    unsurveyed: Sieve<u8>,
+    unknown: Sieve<u8>,
+    requests: Vec<Request>,
+    recent: Vec<Option<Request>>,
+    surveyed: Sieve<Surveyed<N>>,
+    unsettled: Sieve<u8>,
+    /// Positions in `surveyed` of the worlds that have faults left.
+    faulty: Sieve<u8>,
+    /// Each a position in the batch, above the three bits of a node.
+    picks: Sieve<u16>,
+    tasks: Sieve<Task>,
+    /// For each move of the tasks, 1 if it is the first of its task.
+    firsts: Vec<u8>,
+    owed: Sieve<Owed>,
+    probes: Vec<Probe<'a>>,
+    questions: Sieve<Question>,
 }
 
-/// Has no branch, since none could be predicted.
-#[inline(always)]
-fn plan_work<const N: usize>(hint: Hint, work: &[Span; N], world: u8, tasks: &mut Vec<Task>) {
-    let mut end = tasks.len();
-    tasks.extend_from_slice(&[Task::default(); N]);
-    for (node, span) in (0..).zip(work) {
-        let covered = (node + 1 < hint.actor) & (span.flags & hint.appended == 0);
-        let maybe_new = span.deliveries * (hint.sent_to >> node & 1);
-        let (len, only_from) =
-            select_unpredictable(covered, (maybe_new.into(), hint.actor), (span.len, 0));
-        tasks[end] = Task {
-            start: span.start,
-            len,
-            node,
-            world,
-            only_from,
-        };
-        end += usize::from(len != 0);
+/// For each set of nodes, its members and how many they are.
+static MEMBERS: [([u16; MAX_NODES], u8); 256] = {
+    let mut sets = [([0; MAX_NODES], 0); 256];
+    let mut pair = 0;
+    while pair < 256 * MAX_NODES {
+        let (set, node) = (pair / MAX_NODES, pair % MAX_NODES);
+        if set >> node & 1 != 0 {
+            let (members, count) = &mut sets[set];
+            members[*count as usize] = node as u16;
+            *count += 1;
+        }
+        pair += 1;
     }
-    tasks.truncate(end);
+    sets
+};
+
+impl<'a, const N: usize> Scratch<'a, N> {
+    /// Surveys each unsurveyed world, or finds that it is unknown.
+    #[inline(never)]
+    fn survey_all(&mut self, surveyor: Surveyor<N>, views: &Table<N>, worlds: &[World]) {
+        let mut surveyed = self.surveyed.fill(self.unsurveyed.len());
+        self.unknown.clear();
+        let mut unknown = self.unknown.fill(self.unsurveyed.len());
+        for &world in &*self.unsurveyed {
+            let next = surveyed.next();
+            let is_known = surveyor.survey(&worlds[usize::from(world)], &mut next.survey);
+            (next.hash, next.world) = (next.survey.faces.hash(), world);
+            views.prefetch_slot(next.hash);
+            surveyed.len += usize::from(is_known);
+            unknown.offer(world, !is_known);
+        }
+    }
+
+    /// Lists the moves that are not left out. No branch depends on a hint, since none could be
+    /// predicted.
+    #[inline(never)]
+    fn plan(&mut self, surveyor: Surveyor<N>, batch: Batch) {
+        self.tasks.clear();
+        self.faulty.clear();
+        let mut faulty = self.faulty.fill(self.surveyed.len());
+        let mut groups = 0;
+        for (position, surveyed) in self.surveyed.iter().enumerate() {
+            let left = u32::from_le_bytes(surveyed.survey.left);
+            faulty.offer(position as u8, left != 0);
+            groups |= left;
+        }
+        drop(faulty);
+        let has = |group: Group| groups.to_le_bytes()[group as usize] != 0;
+        self.plan_group(surveyor, batch, Group::Work);
+        if has(Group::Drop) {
+            self.plan_group(surveyor, batch, Group::Drop);
+        }
+        if has(Group::Dup) {
+            self.plan_group(surveyor, batch, Group::Dup);
+        }
+        if has(Group::Crash) {
+            self.plan_group(surveyor, batch, Group::Crash);
+        }
+    }
+
+    #[inline(always)]
+    fn plan_group(&mut self, surveyor: Surveyor<N>, batch: Batch, group: Group) {
+        self.picks.clear();
+        let mut picks = self.picks.fill(self.surveyed.len() * MAX_NODES);
+        let mut pick = |Surveyed { survey, world, .. }: &Surveyed<N>| {
+            let is_allowed = group == Group::Work || survey.left[group as usize] != 0;
+            let allowed = (u8::MAX >> (MAX_NODES - N)) * u8::from(is_allowed);
+            let nodes = batch.hints[usize::from(*world)].nodes(group, survey.work) & allowed;
+            let (members, count) = &MEMBERS[usize::from(nodes)];
+            let tag = u16::from(*world) << 3;
+            picks.offer_all::<MAX_NODES>(from_fn(|member| members[member] | tag), (*count).into());
+        };
+        match group {
+            Group::Work => self.surveyed.iter().for_each(pick),
+            _ => (self.faulty.iter()).for_each(|&world| pick(&self.surveyed[usize::from(world)])),
+        }
+        drop(picks);
+        let mut tasks = self.tasks.fill(self.picks.len());
+        for &pick in &*self.picks {
+            let (world, node) = (usize::from(pick >> 3), usize::from(pick & 7));
+            let (hint, cell) = (batch.hints[world], batch.worlds[world].cells[node]);
+            let span = surveyor.nodes[node].group(cell, group).span();
+            let only_deliveries = group == Group::Work && hint.needs_only_deliveries(node);
+            let task = Task {
+                start: span.start,
+                senders: hint.senders(group, node),
+                heritage: hint.heritage(node),
+                field: 1 + node as u8,
+                world: world as u8,
+                len: select_unpredictable(only_deliveries, span.deliveries, span.len),
+            };
+            prefetch(surveyor.memo.move_at(span.start));
+            tasks.offer(
+                task,
+                group == Group::Work || (task.len != 0) & (task.senders != 0),
+            );
+        }
+    }
+
+    /// Lists what the unknown worlds need.
+    fn make_requests(&mut self, surveyor: Surveyor<N>, worlds: &[World]) -> Result<(), Failure> {
+        self.requests.clear();
+        self.recent.resize(RECENT_REQUESTS, None);
+        for world in self
+            .unknown
+            .iter()
+            .map(|&world| &worlds[usize::from(world)])
+        {
+            surveyor.outline(world)?;
+            surveyor.find_unknown(world, |request| {
+                let place = (request.cell as usize * N + usize::from(request.node))
+                    ^ (request.group as usize * RECENT_REQUESTS / Group::ALL.len());
+                if self.recent[place % RECENT_REQUESTS].replace(request) != Some(request) {
+                    self.requests.push(request);
+                }
+            });
+        }
+        Ok(())
+    }
+
+    /// Finds the worlds that need a closer look, and returns the number of moves of all.
+    #[inline(never)]
+    fn sift(&mut self, surveyor: Surveyor<N>, views: &Table<N>, defers: bool) -> u64 {
+        self.unsettled.clear();
+        let mut unsettled = self.unsettled.fill(self.surveyed.len());
+        let mut generated = 0;
+        for (position, Surveyed { survey, hash, .. }) in self.surveyed.iter().enumerate() {
+            let is_settled = surveyor.is_settled(survey, *hash, views, defers);
+            unsettled.offer(position as u8, !is_settled);
+            generated += u64::from(survey.count);
+        }
+        generated
+    }
+
+    /// Makes each move's change to its own cell. One loop runs over the moves of all tasks, since
+    /// the end of a loop for each could not be predicted.
+    #[inline(never)]
+    fn take_tasks(&mut self, memo: &Memo, successors: &mut Sieve<Successor>) {
+        let total: usize = self.tasks.iter().map(|task| usize::from(task.len)).sum();
+        self.firsts.clear();
+        self.firsts.resize(total, 0);
+        let mut position = 0;
+        for task in &mut *self.tasks {
+            self.firsts[position] = 1;
+            task.start = task.start.wrapping_sub(position as u32);
+            position += usize::from(task.len);
+        }
+        self.owed.clear();
+        let (mut made, mut owed) = (successors.fill(total), self.owed.fill(total));
+        let (tasks, mut current) = (&*self.tasks, usize::MAX);
+        for (position, &is_first) in self.firsts.iter().enumerate() {
+            current = current.wrapping_add(is_first.into());
+            let task = &tasks[current];
+            let step = memo.move_at(task.start.wrapping_add(position as u32));
+            let is_taken = step.senders() & task.senders != 0;
+            let debt = Owed {
+                effect: step.effect,
+
+                successor: made.len as u32,
+                world: task.world.into(),
+            };
+            owed.offer(debt, is_taken & step.effect.is_some());
+            let successor = Successor {
+                difference: step.difference,
+                hint: step.hint.within(task.heritage),
+                field: task.field,
+                parent: task.world,
+            };
+            made.offer(successor, is_taken);
+        }
+    }
+
+    /// Starts to look up each effect that is owed.
+    #[inline(never)]
+    fn probe_effects(&mut self, memo: &'a Memo, worlds: &[World]) {
+        for position in 0..self.owed.len() {
+            let debt = self.owed[position];
+            if debt.effect.is_list() {
+                let [first, later @ ..] = memo.listed(debt.effect);
+                self.owed[position].effect = *first;
+                let mut owed = self.owed.fill(MAX_NODES);
+                for &effect in &later[..N - 1] {
+                    owed.offer(Owed { effect, ..debt }, effect.is_some());
+                }
+            }
+        }
+        self.probes.clear();
+        let probe = |debt: &Owed| memo.probe(debt.value(worlds), debt.effect).prefetch();
+        self.probes.extend(self.owed.iter().map(probe));
+    }
+
+    /// Makes the effects that the memo knows, and leaves questions for the rest.
+    #[inline(never)]
+    fn recall_effects(&mut self, worlds: &[World], changes: &mut Sieve<Change>) {
+        self.questions.clear();
+        let mut changes = changes.fill(self.owed.len());
+        for (debt, probe) in self.owed.iter().zip(&self.probes) {
+            let (difference, is_known) = probe.peek();
+            let change = Change {
+                difference,
+                field: debt.effect.field() as u32,
+                successor: debt.successor,
+            };
+            changes.offer(change, is_known);
+            if !is_known {
+                self.questions.push(Question {
+                    value: debt.value(worlds),
+                    effect: debt.effect,
+                    tag: debt.successor,
+                    difference: 0,
+                });
+            }
+        }
+    }
 }
 
 impl<'a, const N: usize> ActorWalker<'a, N> {
     pub(super) fn advance_batch(
         &mut self,
-        worlds: &[World],
+        batch: Batch,
         pace: Pace,
         scratch: &mut Scratch<'a, N>,
-        successors: &mut Vec<World>,
+        successors: &mut Successors,
     ) -> Result<u64, Failure> {
-        assert!(worlds.len() <= 1 << u8::BITS);
-        scratch.outlines.clear();
-        for world in worlds {
-            let outline = self.outline(world)?;
-            self.views.prefetch_slot(outline.hash);
-            scratch.outlines.push(outline);
+        self.survey_batch(batch, scratch)?;
+        let memo = self.surveyor.memo;
+        scratch.plan(self.surveyor, batch);
+        for Surveyed {
+            survey,
+            hash,
+            world,
+        } in &*scratch.surveyed
+        {
+            self.views.table.prefetch_entry(*hash);
+            if survey.is_broken {
+                self.take_each(&batch.worlds[usize::from(*world)])?;
+            }
         }
-        for outline in &scratch.outlines {
-            self.views.prefetch_entry(outline.hash);
+        scratch.take_tasks(memo, &mut successors.list);
+        scratch.probe_effects(memo, batch.worlds);
+        let generated = self.check_batch(batch.worlds, pace, scratch)?;
+        scratch.recall_effects(batch.worlds, &mut successors.changes);
+        self.learner.answer(&mut scratch.questions)?;
+        for question in &*scratch.questions {
+            successors.changes.push(Change {
+                difference: question.difference,
+                field: question.effect.field() as u32,
+                successor: question.tag,
+            });
         }
-        let generated = self.check_and_plan(worlds, scratch, pace)?;
-        self.take_tasks(worlds, scratch, successors)?;
         Ok(generated)
     }
 
-    /// Checks every property, counts every move, and lists the moves that are not left out.
-    #[inline(never)]
-    fn check_and_plan(
-        &mut self,
-        worlds: &[World],
-        scratch: &mut Scratch<'a, N>,
-        pace: Pace,
-    ) -> Result<u64, Failure> {
-        let Scratch {
-            outlines, tasks, ..
-        } = scratch;
-        tasks.clear();
-        let mut generated = 0;
-        // A few worlds get their own fair run all the same, so that a common failure is met early.
-        let mut defers = pace.defers_fair_runs && !self.fair_runs.is_time_to_sample();
-        for (position, (world, outline)) in worlds.iter().zip(&*outlines).enumerate() {
-            let entry = self.enter_view(outline, Moment::at_depth(pace.depth))?;
-            let survey = self.survey(world, outline)?;
-            plan_work(
-                bytemuck::cast(world.hint),
-                &survey.work,
-                position as u8,
-                tasks,
-            );
-            if outline.left != [0; 4] {
-                self.plan_faults(world, outline, position as u8, tasks);
+    fn survey_batch(&mut self, batch: Batch, scratch: &mut Scratch<N>) -> Result<(), Failure> {
+        let surveyor = self.surveyor;
+        if surveyor.memo.bytes() > FITS_IN_CACHE {
+            for world in batch.worlds {
+                surveyor.prefetch(world);
             }
-            if !self.inspect(world, outline, &survey, entry, defers)?
-                || survey.all_flags & Span::BROKEN != 0
-            {
+        }
+        scratch.surveyed.clear();
+        scratch.unsurveyed.clear();
+        let all = scratch.unsurveyed.grow(batch.worlds.len());
+        all.iter_mut()
+            .enumerate()
+            .for_each(|(position, world)| *world = position as u8);
+        scratch.survey_all(surveyor, &self.views.table, batch.worlds);
+
+        if scratch.unknown.is_empty() {
+            return Ok(());
+        }
+        scratch.make_requests(surveyor, batch.worlds)?;
+        self.learner.learn(&scratch.requests);
+        loop {
+            std::mem::swap(&mut scratch.unsurveyed, &mut scratch.unknown);
+            scratch.survey_all(surveyor, &self.views.table, batch.worlds);
+            if scratch.unknown.is_empty() {
+                return Ok(());
+            }
+            // Learning stopped at a broken move, or left a request to an earlier one that did.
+            for world in batch.worlds {
                 self.take_each(world)?;
             }
-            generated += u64::from(survey.count);
-            defers = pace.defers_fair_runs;
         }
-        Ok(generated)
     }
 
-    fn plan_faults(
+    /// Checks every property, and counts every move.
+    fn check_batch(
         &mut self,
-        from: &World,
-        outline: &Outline<N>,
-        world: u8,
-        tasks: &mut Vec<Task>,
-    ) {
-        let hint: Hint = bytemuck::cast(from.hint);
-        for group in Group::FAULTS
-            .into_iter()
-            .filter(|&group| outline.allows(group))
-        {
-            for node in 0..N {
-                let span = self.span(from, outline, node, group);
-                let commutes = hint.crashes & 1 << node != 0 && span.flags & hint.appended == 0;
-                // Elsewhere, only the actor's own messages can be new, or on a link that it used.
-                let elsewhere = group != Group::Crash && node + 1 != hint.actor.into();
-                if span.len != 0 && !(group == Group::Crash && commutes) {
-                    let only_from = if elsewhere { hint.actor } else { 0 };
-                    tasks.push(Task {
-                        start: span.start,
-                        len: span.len,
-                        node: node as u8,
-                        world,
-                        only_from,
-                    });
-                }
+        worlds: &[World],
+        pace: Pace,
+        scratch: &mut Scratch<N>,
+    ) -> Result<u64, Failure> {
+        let defers = pace.defers_fair_runs;
+        self.views.lookups += worlds.len() as u64;
+        let generated = scratch.sift(self.surveyor, &self.views.table, defers);
+        for &position in &*scratch.unsettled {
+            let Surveyed { survey, world, .. } = &scratch.surveyed[usize::from(position)];
+            let world = &worlds[usize::from(*world)];
+
+            let entry = self.enter_view(&survey.faces, Moment::at_depth(pace.depth))?;
+            if !self.inspect(world, survey, entry, defers)? {
+                self.take_each(world)?;
             }
         }
+        // A few worlds get their own fair run all the same, so that a common failure is met early.
+        if let Some(world) = worlds.first()
+            && defers
+            && self.fair_runs.is_time_to_sample()
+        {
+            self.check_liveness(world)?;
+        }
+        Ok(generated)
     }
 
     #[cold]
@@ -157,56 +405,5 @@ impl<'a, const N: usize> ActorWalker<'a, N> {
         choices
             .into_iter()
             .try_for_each(|choice| self.take(world, choice).map(drop))
-    }
-
-    #[inline(never)]
-    fn take_tasks(
-        &mut self,
-        worlds: &[World],
-        scratch: &mut Scratch<'a, N>,
-        successors: &mut Vec<World>,
-    ) -> Result<(), Failure> {
-        let Scratch {
-            tasks, unfinished, ..
-        } = scratch;
-        let cells = self.cells;
-        let Some(first) = tasks.first() else {
-            return Ok(());
-        };
-        let (mut made, mut waiting) = (successors.len(), 0);
-        let mut most = 0;
-        for task in &*tasks {
-            prefetch(cells.move_at(task.start));
-            most += usize::from(task.len);
-        }
-        successors.resize(made + most, World::default());
-        if unfinished.len() < most {
-            unfinished.resize(most, (0, cells.move_at(first.start)));
-        }
-        for task in &*tasks {
-            for step in cells.moves(Span {
-                start: task.start,
-                len: task.len,
-                ..Span::default()
-            }) {
-                let successor = &mut successors[made];
-                *successor = worlds[usize::from(task.world)];
-                successor.hint = step.hint;
-                step.start(successor, task.node.into());
-                unfinished[waiting] = (made, step);
-                let is_taken = (step.is_idle == 0)
-                    & ((task.only_from == 0) | (task.only_from == step.operand.wrapping_add(1)));
-                waiting += usize::from(is_taken & step.reaches_further());
-                made += usize::from(is_taken);
-            }
-        }
-        successors.truncate(made);
-        for &(successor, step) in &unfinished[..waiting] {
-            cells.prefetch_effect(&successors[successor], step);
-        }
-        for &(successor, step) in &unfinished[..waiting] {
-            cells.finish(&mut successors[successor], step)?;
-        }
-        Ok(())
     }
 }

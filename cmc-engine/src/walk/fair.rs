@@ -1,6 +1,7 @@
 //! Eventually properties: from each world, a run with no more faults or requests must reach a
 //! world in which all of them hold.
 
+use bytemuck::Zeroable;
 use hashbrown::HashSet;
 use smallvec::SmallVec;
 
@@ -8,22 +9,29 @@ use super::World;
 use super::actors::ActorWalker;
 use super::views::{self, Faces};
 use crate::failure::Failure;
-
 use crate::store::exhausted;
-use crate::transition::cells::{Group, Move, Span};
+use crate::transition::{Group, GroupSlot, Move, Request, Trait};
 use crate::{Action, ActionKind, PropertyKind};
 
 const FIRST_REMEMBERED: usize = 1 << 10;
 const MOST_REMEMBERED: usize = 1 << 19;
 
+/// A world as a fair run sees it, in which budgets play no part, with a number of steps.
+#[derive(Clone, Copy, Zeroable)]
+struct Milestone<const N: usize> {
+    cells: [u32; N],
+    log: u32,
+    steps: u32,
+}
+
 /// Remembers how many steps the run from a world took, since most runs soon join an earlier one.
 #[derive(Default)]
-pub struct FairRuns {
-    /// Worlds with the log for their shared part, as budgets play no part, and the steps for
-    /// their hint.
-    remembered: Vec<World>,
-    /// The worlds of the run under way from which it went on as a fresh run would.
-    passed: Vec<World>,
+pub struct FairRuns<const N: usize> {
+    /// Each with the steps that were left.
+    remembered: Vec<Milestone<N>>,
+    /// The worlds of the run under way from which it went on as a fresh run would, each with the
+    /// steps so far.
+    passed: Vec<Milestone<N>>,
     round_starts: HashSet<World>,
     /// Worlds remembered since the table last grew.
     added: usize,
@@ -55,27 +63,28 @@ impl From<Failure> for End {
 
 type Never = std::convert::Infallible;
 
-impl FairRuns {
+impl<const N: usize> FairRuns<N> {
     #[inline]
-    fn slot(&mut self, key: &World) -> &mut World {
+    fn slot(&mut self, key: &Milestone<N>) -> &mut Milestone<N> {
         let mix = |sum: u64, &word: &u32| {
             (sum.rotate_left(23) ^ u64::from(word)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
         };
-        let slot =
-            (key.words()[1..].iter().fold(0, mix) >> 40) as usize & (self.remembered.len() - 1);
+        let slot = (key.cells.iter().fold(mix(0, &key.log), mix) >> 40) as usize
+            & (self.remembered.len() - 1);
         &mut self.remembered[slot]
     }
 
-    /// True for one batch in eight.
+    /// True for one batch in four.
     pub fn is_time_to_sample(&mut self) -> bool {
-        self.batches = (self.batches + 1) % 8;
+        self.batches = (self.batches + 1) % 4;
         self.batches == 1
     }
 
     /// Doubling the table with a copy of itself leaves each world where it will be looked for.
     fn make_room(&mut self) {
         if self.remembered.is_empty() {
-            self.remembered.resize(FIRST_REMEMBERED, World::default());
+            self.remembered
+                .resize(FIRST_REMEMBERED, Milestone::zeroed());
         } else if self.added > 2 * self.remembered.len() && self.remembered.len() < MOST_REMEMBERED
         {
             self.remembered.extend_from_within(..);
@@ -86,33 +95,36 @@ impl FairRuns {
 
 impl<'a, const N: usize> ActorWalker<'a, N> {
     #[inline(always)]
-    pub(super) fn meets_goal(&mut self, faces: Faces<N>, entry: usize) -> Result<bool, Failure> {
-        if *self.views.flags(entry) & views::GOAL_KNOWN == 0 {
-            let met = match self
-                .viewer
-                .show(&faces.view(), false)
-                .require(PropertyKind::Eventually, Action::default())
-            {
-                Ok(()) => views::GOAL_MET,
-                Err(failure) if failure.kind() == PropertyKind::Eventually => 0,
-                Err(failure) => return Err(failure),
-            };
-            *self.views.flags(entry) |= views::GOAL_KNOWN | met;
+    pub(super) fn meets_goal(&mut self, faces: &Faces<N>, entry: usize) -> Result<bool, Failure> {
+        match self.views.table.flags(entry) {
+            flags if flags & views::GOAL_KNOWN != 0 => Ok(flags & views::GOAL_MET != 0),
+            _ => self.judge_goal(*faces, entry),
         }
-        Ok(*self.views.flags(entry) & views::GOAL_MET != 0)
+    }
+
+    #[cold]
+    fn judge_goal(&mut self, faces: Faces<N>, entry: usize) -> Result<bool, Failure> {
+        let judge = self.viewer.show(&faces.view(), false);
+        let is_met = judge
+            .first_false(PropertyKind::Eventually, Action::default())?
+            .is_none();
+        let met = if is_met { views::GOAL_MET } else { 0 };
+        self.views.table.add_flags(entry, views::GOAL_KNOWN | met);
+        Ok(is_met)
     }
 
     #[inline(always)]
     pub(super) fn world_meets_goal(&mut self, world: &World) -> Result<bool, Failure> {
-        let outline = self.outline(world)?;
-        let entry = self.views.find(&outline.faces, outline.hash);
-        self.meets_goal(outline.faces, entry)
+        let faces = self.surveyor.outline(world)?.faces;
+        self.views.lookups += 1;
+        let entry = self.views.find(&faces);
+        self.meets_goal(&faces, entry)
     }
 
     /// Checks a world that does not itself meet the goal.
     pub(super) fn check_fair_run(&mut self, world: &World) -> Result<(), Failure> {
         let start = |actions| FairRun {
-            world: World { hint: 0, ..*world },
+            world: *world,
             steps: 0,
             actions,
         };
@@ -125,8 +137,8 @@ impl<'a, const N: usize> ActorWalker<'a, N> {
                 self.findings.longest_fair_run = self.findings.longest_fair_run.max(run.steps);
                 self.fair_runs.added += self.fair_runs.passed.len();
                 while let Some(passed) = self.fair_runs.passed.pop() {
-                    *self.fair_runs.slot(&passed) = World {
-                        hint: run.steps - passed.hint,
+                    *self.fair_runs.slot(&passed) = Milestone {
+                        steps: run.steps - passed.steps,
                         ..passed
                     };
                 }
@@ -144,7 +156,7 @@ impl<'a, const N: usize> ActorWalker<'a, N> {
         let failure = match self.drain_first(&mut run) {
             Err(End::Failed(failure)) => failure,
             Err(_) => {
-                let view = self.outline(&run.world)?.faces.view();
+                let view = self.surveyor.outline(&run.world)?.faces.view();
                 let goal = self
                     .viewer
                     .show(&view, false)
@@ -195,16 +207,15 @@ impl<'a, const N: usize> ActorWalker<'a, N> {
             // After its first drain, a run is likely to meet others only at drained worlds.
             let next = self.first_drain(run);
             if like_fresh && (next.is_none() || first_step == 0) {
-                let log = self.cells.shared(run.world.shared).log;
-                let key = World {
-                    hint: run.steps,
-                    shared: log,
-                    ..run.world
+                let key = Milestone {
+                    cells: std::array::from_fn(|node| run.world.cells[node]),
+                    log: self.surveyor.cells.shared(run.world.shared).log,
+                    steps: run.steps,
                 };
                 let known = *self.fair_runs.slot(&key);
-                let total = run.steps.saturating_add(known.hint);
-                if known.hint != 0
-                    && known.words()[1..] == key.words()[1..]
+                let total = run.steps.saturating_add(known.steps);
+                if known.steps != 0
+                    && (known.cells, known.log) == (key.cells, key.log)
                     && total <= self.run.budgets().live_steps
                 {
                     run.steps = total;
@@ -212,10 +223,10 @@ impl<'a, const N: usize> ActorWalker<'a, N> {
                 }
                 self.fair_runs.passed.push(key);
             }
-            let Some((node, step)) = next else {
+            let Some(step) = next else {
                 return Ok(());
             };
-            self.step(run, node, step, End::Starved)?;
+            self.step(run, step, End::Starved)?;
             // Brent's cycle detection saves running out the steps, unless they are to be shown.
             if run.world == marker && run.actions.is_none() {
                 return Err(End::Starved);
@@ -227,27 +238,21 @@ impl<'a, const N: usize> ActorWalker<'a, N> {
     }
 
     #[inline(always)]
-    fn first_drain(&mut self, run: &FairRun) -> Option<(usize, &'a Move)> {
-        let cells = self.cells;
+    fn first_drain(&mut self, run: &FairRun) -> Option<&'a Move> {
+        let memo = self.surveyor.memo;
         let mut at_node = None;
         for node in 0..N {
-            let (span, _) =
-                cells.group(&mut self.stepper, node, run.world.cells[node], Group::Work);
+            let slot = self.work_slot(run, node);
+            let span = slot.span();
             if span.deliveries != 0 {
-                return Some((node, cells.move_at(span.start)));
+                return Some(memo.move_at(span.start));
             }
-            if span.flags & Span::DRAINS != 0 {
-                at_node = at_node.or(Some((node, span)));
+            if slot.tally().has(Trait::Drains) {
+                at_node = at_node.or(Some(span));
             }
         }
-        let (node, span) = at_node?;
-        Some((
-            node,
-            cells
-                .moves(span)
-                .iter()
-                .find(|step| step.kind().is_drain())?,
-        ))
+        let mut moves = memo.moves(at_node?).iter();
+        moves.find(|step| step.kind().is_drain())
     }
 
     /// A schedule in which each channel, write, wake, reset and timer gets a turn in each round.
@@ -275,7 +280,7 @@ impl<'a, const N: usize> ActorWalker<'a, N> {
 
     /// Delivers each message that one channel offers now.
     fn deliver_each(&mut self, run: &mut FairRun, node: usize, src: usize) -> Result<(), End> {
-        let cells = self.cells;
+        let cells = self.surveyor.cells;
         let offered = |run: &FairRun| {
             cells
                 .rules
@@ -287,17 +292,27 @@ impl<'a, const N: usize> ActorWalker<'a, N> {
                 |step: &&Move| step.is(ActionKind::Deliver) && usize::from(step.operand) == src;
             let mut deliveries = self.work(run, node).iter().filter(is_from_src);
             if let Some(step) = position.and_then(|position| deliveries.nth(position)) {
-                self.step(run, node, step, End::Missed)?;
+                self.step(run, step, End::Missed)?;
             }
         }
         Ok(())
     }
 
+    #[inline(always)]
+    fn work_slot(&mut self, run: &FairRun, node: usize) -> &'a GroupSlot {
+        let (cell, group) = (run.world.cells[node], Group::Work);
+        loop {
+            let slot = self.surveyor.nodes[node].group(cell, group);
+            if slot.is_known() {
+                return slot;
+            }
+            let node = node as u8;
+            self.learner.learn(&[Request { node, group, cell }]);
+        }
+    }
+
     fn work(&mut self, run: &FairRun, node: usize) -> &'a [Move] {
-        let (span, _) =
-            self.cells
-                .group(&mut self.stepper, node, run.world.cells[node], Group::Work);
-        self.cells.moves(span)
+        self.surveyor.memo.moves(self.work_slot(run, node).span())
     }
 
     fn step_if_enabled(
@@ -312,32 +327,33 @@ impl<'a, const N: usize> ActorWalker<'a, N> {
             .iter()
             .find(|step| step.is(kind) && step.operand == operand);
         found.map_or(Ok(false), |step| {
-            self.step(run, node, step, End::Missed).map(|()| true)
+            self.step(run, step, End::Missed).map(|()| true)
         })
     }
 
     #[inline(always)]
-    fn step(
-        &mut self,
-        run: &mut FairRun,
-        node: usize,
-        step: &Move,
-        out_of_steps: End,
-    ) -> Result<(), End> {
+    fn step(&mut self, run: &mut FairRun, step: &Move, out_of_steps: End) -> Result<(), End> {
         if run.steps == self.run.budgets().live_steps {
             return Err(out_of_steps);
         }
         run.steps += 1;
         if run.steps.is_multiple_of(1 << 12)
-            && self.cells.rules.brake.is_some_and(|brake| brake.is_on())
+            && self
+                .surveyor
+                .cells
+                .rules
+                .brake
+                .is_some_and(|brake| brake.is_on())
         {
             exhausted();
         }
         if let Some(actions) = &mut run.actions {
-            actions.push(step.action(node, self.outline(&run.world)?.entries_before()[node]));
+            let outline = self.surveyor.outline(&run.world)?;
+            actions.push(step.action(outline.entries_before[step.node()]));
         }
-        self.cells
-            .apply(&mut run.world, node, step)
+        self.surveyor
+            .memo
+            .apply(&mut run.world, step)
             .map_err(Failure::engine)?;
         if self.world_meets_goal(&run.world)? {
             Err(End::Reached)

@@ -37,7 +37,12 @@ impl Findings {
 
     /// Checks the invariants on the judge's world, then the witnesses not yet seen.
     #[inline]
-    pub fn enter(&mut self, run: &Run, judge: &mut Judge, moment: Moment) -> Result<(), Failure> {
+    pub fn enter<'a>(
+        &mut self,
+        run: &'a Run,
+        judge: &mut Judge<'a>,
+        moment: Moment,
+    ) -> Result<(), Failure> {
         judge.require(PropertyKind::Invariant, Action::default())?;
         for (seen, witness) in self
             .witnesses

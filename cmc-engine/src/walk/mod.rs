@@ -7,44 +7,27 @@ mod edges;
 mod expand;
 mod fair;
 mod findings;
+mod lanes;
 mod stroll;
+mod successors;
+mod survey;
 mod views;
 
-use bytemuck::{Pod, Zeroable};
+use std::sync::Arc;
 
 pub use findings::{Findings, Moment};
+pub use successors::{BATCH, Successors};
+
+pub use crate::transition::World;
 
 use crate::failure::Failure;
 use crate::run::MAX_NODES;
 use crate::sandbox::TwinLink;
 use crate::transition::cells::Cells;
-use crate::transition::{Brake, Rules, View};
+use crate::transition::{Brake, Hint, Memo, Rules, View};
 use crate::{Action, Effects, Growth, Run, Snapshot};
 use actors::ActorWalker;
 use direct::{DirectSpace, DirectWalker};
-
-/// A world, as a few small numbers that stand for it exactly within one [`Space`].
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
-pub struct World {
-    /// No part of the world: how [`Walker::advance`] reached it. Zero everywhere else.
-    pub hint: u32,
-    pub shared: u32,
-    /// One for each node or, in direct mode, each piece of the state. The rest are zero.
-    pub cells: [u32; MAX_NODES],
-}
-
-impl World {
-    #[inline(always)]
-    pub fn words(&self) -> &[u32; MAX_NODES + 2] {
-        bytemuck::cast_ref(self)
-    }
-
-    #[inline(always)]
-    pub fn words_mut(&mut self) -> &mut [u32; MAX_NODES + 2] {
-        bytemuck::cast_mut(self)
-    }
-}
 
 /// The generator that libcmc's walks use.
 pub type Random = rand_xoshiro::Xoshiro256StarStar;
@@ -58,6 +41,13 @@ pub struct Choice {
     judged: bool,
 }
 
+/// At most [`BATCH`] worlds of one breadth-first level, and how each was reached.
+#[derive(Clone, Copy)]
+pub struct Batch<'a> {
+    pub worlds: &'a [World],
+    pub hints: &'a [Hint],
+}
+
 /// How [`Walker::advance`] treats a level.
 #[derive(Clone, Copy)]
 pub struct Pace {
@@ -68,8 +58,14 @@ pub struct Pace {
     pub defers_fair_runs: bool,
 }
 
+pub type BoxedWalker<'a> = Box<dyn Walker<'a> + Send + 'a>;
+
 /// One worker's means of exploring a [`Space`].
-pub trait Walker {
+pub trait Walker<'a> {
+    /// Another walker, which skips the checks that this one has made, and the other way round.
+    /// Their findings must be merged.
+    fn teammate(&self) -> BoxedWalker<'a>;
+
     fn initial(&mut self) -> Result<World, Failure>;
 
     /// Checks invariants, and notes witnesses.
@@ -99,12 +95,12 @@ pub trait Walker {
 
     /// Enters, expands and takes all actions of worlds of one breadth-first level, and returns
     /// how many actions that was. Any of several failures may be the one returned. Successors
-    /// that the level is sure to produce in another way may be left out.
+    /// that the level is sure to produce in another way may be left out. `successors` starts empty.
     fn advance(
         &mut self,
-        worlds: &[World],
+        batch: Batch,
         pace: Pace,
-        successors: &mut Vec<World>,
+        successors: &mut Successors,
     ) -> Result<u64, Failure>;
 
     /// All that properties see of a world. In direct mode, each piece of the state is a face.
@@ -127,30 +123,31 @@ pub trait Walker {
 
 /// What the workers of one search share.
 pub enum Space<'a> {
-    Actors(Box<Cells<'a>>),
-    Direct(DirectSpace<'a>),
+    Actors(Box<Memo<'a>>),
+    Direct(Arc<DirectSpace<'a>>),
 }
 
 impl<'a> Space<'a> {
     pub fn new(run: &'a Run, twin: Option<&'a TwinLink<'a>>, brake: Option<&'a dyn Brake>) -> Self {
         if run.is_direct() {
-            Self::Direct(DirectSpace::new(run, twin))
+            Self::Direct(Arc::new(DirectSpace::new(run, twin)))
         } else {
-            Self::Actors(Box::new(Cells::new(Rules::new(run, twin, brake))))
+            let cells = Cells::new(Rules::new(run, twin, brake));
+            Self::Actors(Box::new(Memo::new(Arc::new(cells))))
         }
     }
 
-    pub fn walker(&self) -> Box<dyn Walker + Send + '_> {
+    pub fn walker(&self) -> BoxedWalker<'_> {
         match self {
-            Self::Actors(cells) => match cells.rules.run.nodes() {
-                1 => Box::new(ActorWalker::<1>::new(cells)),
-                2 => Box::new(ActorWalker::<2>::new(cells)),
-                3 => Box::new(ActorWalker::<3>::new(cells)),
-                4 => Box::new(ActorWalker::<4>::new(cells)),
-                5 => Box::new(ActorWalker::<5>::new(cells)),
-                6 => Box::new(ActorWalker::<6>::new(cells)),
-                7 => Box::new(ActorWalker::<7>::new(cells)),
-                _ => Box::new(ActorWalker::<MAX_NODES>::new(cells)),
+            Self::Actors(memo) => match memo.cells.rules.run.nodes() {
+                1 => Box::new(ActorWalker::<1>::new(memo)),
+                2 => Box::new(ActorWalker::<2>::new(memo)),
+                3 => Box::new(ActorWalker::<3>::new(memo)),
+                4 => Box::new(ActorWalker::<4>::new(memo)),
+                5 => Box::new(ActorWalker::<5>::new(memo)),
+                6 => Box::new(ActorWalker::<6>::new(memo)),
+                7 => Box::new(ActorWalker::<7>::new(memo)),
+                _ => Box::new(ActorWalker::<MAX_NODES>::new(memo)),
             },
             Self::Direct(space) => Box::new(DirectWalker::new(space)),
         }
@@ -159,38 +156,46 @@ impl<'a> Space<'a> {
     /// How many of a world's cells are in use.
     pub fn cells(&self) -> usize {
         match self {
-            Self::Actors(cells) => cells.rules.run.nodes(),
+            Self::Actors(memo) => memo.cells.rules.run.nodes(),
             Self::Direct(space) => space.parts(),
         }
     }
 
-    /// See [`Rules::recheck`]. After a failure, [`Self::forget_moves`] lets a search meet it.
+    /// See [`Rules::recheck`]. After a failure, [`Self::afresh`] lets a search meet it.
     pub fn recheck(&self) -> Option<Failure> {
         match self {
-            Self::Actors(cells) => cells.rules.recheck().map(Failure::engine),
+            Self::Actors(memo) => memo.cells.rules.recheck().map(Failure::engine),
             Self::Direct(_) => None,
         }
     }
 
-    /// Drops all that was derived from the core's steps, but not the steps.
-    pub fn forget_moves(self) -> Self {
+    /// The same space, with the same numbers and steps, and nothing that was derived from them.
+    pub fn afresh(&self) -> Self {
         match self {
-            Self::Actors(cells) => Self::Actors(Box::new(Cells::new(cells.rules))),
-            direct => direct,
+            Self::Actors(memo) => Self::Actors(Box::new(Memo::new(memo.cells.clone()))),
+            Self::Direct(space) => Self::Direct(space.clone()),
+        }
+    }
+
+    /// What [`Self::afresh`] would drop.
+    pub fn memo(&self) -> Option<&Memo<'a>> {
+        match self {
+            Self::Actors(memo) => Some(memo),
+            Self::Direct(_) => None,
         }
     }
 
     /// The most steps that work under way can take in any world so far, if that can be shown.
     pub fn longest_drain(&self) -> Option<u64> {
         match self {
-            Self::Actors(cells) => cells.longest_drain(),
+            Self::Actors(memo) => memo.cells.longest_drain(),
             Self::Direct(_) => Some(0),
         }
     }
 
     pub fn growth(&self) -> Vec<Growth> {
         match self {
-            Self::Actors(cells) => cells.growth(),
+            Self::Actors(memo) => memo.cells.growth(),
             Self::Direct(_) => Vec::new(),
         }
     }

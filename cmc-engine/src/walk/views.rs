@@ -1,7 +1,14 @@
-//! What one worker knows of each view, so that properties run once per view and not per world.
+//! What is known of each view, so that properties run once per view and not per world.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, Ordering};
+
+use bytemuck::{Zeroable, zeroed_slice_box};
+use crossbeam_utils::CachePadded;
+use parking_lot::Mutex;
 
 use crate::run::MAX_NODES;
-use crate::store::{prefetch, prefetch_address};
+use crate::store::{Mapped, prefetch, prefetch_address};
 use crate::transition::View;
 
 pub const ENTERED: u8 = 1;
@@ -11,13 +18,14 @@ pub const GOAL_MET: u8 = 8;
 /// An action property failed on an index that no world may have had; see [`super::edges`].
 pub const JUDGE_EACH_ACTION: u8 = 16;
 
-const FIRST_SLOTS: usize = 1 << 10;
-/// From this many slots up, the table grows only if it is paying its way.
-const TRIAL_SLOTS: usize = 1 << 15;
-const MOST_SLOTS: usize = 1 << 21;
+const FIRST_ENTRIES: usize = 1 << 8;
+/// From this many entries up, the table grows only if it is paying its way.
+const TRIAL_ENTRIES: usize = 1 << 13;
+const MOST_ENTRIES: usize = 1 << 19;
+const SLOTS_PER_ENTRY: usize = 4;
 
 /// A [`View`] of exactly `N` nodes.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Zeroable)]
 pub struct Faces<const N: usize> {
     pub log: u32,
     pub faces: [u32; N],
@@ -34,120 +42,206 @@ impl<const N: usize> Faces<N> {
     }
 
     #[inline(always)]
-    pub fn hash(self) -> usize {
+    pub fn hash(self) -> u32 {
         const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
-        let mix = |sum: u64, &face: &u32| (sum ^ u64::from(face)).wrapping_mul(ODD);
-        (self
-            .faces
-            .iter()
-            .fold(u64::from(self.log).wrapping_mul(ODD), mix)
-            >> 40) as usize
-    }
-
-    #[inline(always)]
-    fn same(&self, other: &Self) -> bool {
-        let pairs = self.faces.iter().zip(&other.faces);
-        pairs.fold(self.log ^ other.log, |bits, (a, b)| bits | (a ^ b)) == 0
+        // A sum of products, as they do not wait for each other.
+        let mut sum = u64::from(self.log).wrapping_mul(0x2545_f491);
+        for (node, face) in (1..).zip(&self.faces) {
+            sum = sum.wrapping_add(u64::from(*face).wrapping_mul(ODD.wrapping_pow(node)));
+        }
+        ((sum ^ sum >> 32).wrapping_mul(ODD) >> 40) as u32
     }
 }
 
+/// Its view is written before a slot names it, and never again.
+#[derive(Zeroable)]
 struct Entry<const N: usize> {
-    faces: Faces<N>,
-    flags: u8,
+    log: AtomicU32,
+    faces: [AtomicU32; N],
+    flags: AtomicU8,
 }
 
-/// A cache: when full, it may forget everything. An entry's number holds until the next look-up.
-pub struct Views<const N: usize> {
-    /// Entry numbers plus one, at most a quarter full.
-    slots: Vec<u32>,
-    entries: Vec<Entry<N>>,
-    /// For each entry and node, the edges that have been judged.
-    judged: Vec<[u64; N]>,
-    keeps_edges: bool,
-    lookups: usize,
-}
-
-impl<const N: usize> Views<N> {
-    pub fn new(keeps_edges: bool) -> Self {
-        Self {
-            slots: vec![0; FIRST_SLOTS],
-            entries: Vec::new(),
-            judged: Vec::new(),
-            keeps_edges,
-            lookups: 0,
+impl<const N: usize> Entry<N> {
+    #[inline(always)]
+    fn view(&self) -> Faces<N> {
+        Faces {
+            log: self.log.load(Ordering::Relaxed),
+            faces: std::array::from_fn(|node| self.faces[node].load(Ordering::Relaxed)),
         }
     }
 
     #[inline(always)]
-    pub fn prefetch_slot(&self, hash: usize) {
-        prefetch(&self.slots[hash & (self.slots.len() - 1)]);
+    fn is_of(&self, faces: &Faces<N>) -> bool {
+        let own = self.view();
+        let pairs = own.faces.iter().zip(&faces.faces);
+        pairs.fold(own.log ^ faces.log, |bits, (a, b)| bits | (a ^ b)) == 0
+    }
+}
+
+/// Each word of what is known is true by itself, so a race can only lose knowledge.
+pub struct Table<const N: usize> {
+    /// Entry numbers plus one.
+    slots: Mapped<AtomicU32>,
+    entries: Box<[Entry<N>]>,
+    /// For each entry and node, the edges that have been judged. Empty if there are no edges.
+    judged: Box<[[AtomicU64; N]]>,
+    /// The look-ups that workers have told of, above the entries handed out.
+    usage: CachePadded<AtomicU64>,
+}
+
+const ENTRY_BITS: u32 = 24;
+
+impl<const N: usize> Table<N> {
+    fn new(entries: usize, keeps_edges: bool) -> Self {
+        Self {
+            slots: Mapped::new(entries * SLOTS_PER_ENTRY),
+            entries: zeroed_slice_box(entries),
+            judged: zeroed_slice_box(if keeps_edges { entries } else { 0 }),
+            usage: CachePadded::default(),
+        }
     }
 
     #[inline(always)]
-    pub fn prefetch_entry(&self, hash: usize) {
-        let entry = (self.slots[hash & (self.slots.len() - 1)] as usize).wrapping_sub(1);
+    fn slot(&self, hash: u32) -> &AtomicU32 {
+        &self.slots[hash as usize & (self.slots.len() - 1)]
+    }
+
+    #[inline(always)]
+    pub fn prefetch_slot(&self, hash: u32) {
+        prefetch(self.slot(hash));
+    }
+
+    #[inline(always)]
+    pub fn prefetch_entry(&self, hash: u32) {
+        let entry = (self.slot(hash).load(Ordering::Relaxed) as usize).wrapping_sub(1);
         prefetch_address(self.entries.as_ptr().wrapping_add(entry));
-        if self.keeps_edges {
+        if !self.judged.is_empty() {
             prefetch_address(self.judged.as_ptr().wrapping_add(entry));
+        }
+    }
+
+    /// The view's entry, if it has one.
+    #[inline(always)]
+    pub fn get(&self, faces: &Faces<N>, mut hash: u32) -> Option<usize> {
+        loop {
+            let entry = (self.slot(hash).load(Ordering::Acquire) as usize).wrapping_sub(1);
+            if self.entries.get(entry)?.is_of(faces) {
+                return Some(entry);
+            }
+            hash += 1;
+        }
+    }
+
+    /// Makes an entry, unless the table is full.
+    fn add(&self, faces: Faces<N>, lookups: u64) -> Option<usize> {
+        let usage = self
+            .usage
+            .fetch_add(lookups << ENTRY_BITS | 1, Ordering::Relaxed);
+        let number = (usage % (1 << ENTRY_BITS)) as usize;
+        let entry = self.entries.get(number)?;
+        entry.log.store(faces.log, Ordering::Relaxed);
+        for (stored, face) in entry.faces.iter().zip(faces.faces) {
+            stored.store(face, Ordering::Relaxed);
+        }
+        // Written before it is read; see [`crate::store::Mapped`].
+        if let Some(judged) = self.judged.get(number) {
+            judged
+                .iter()
+                .for_each(|edges| edges.store(0, Ordering::Relaxed));
+        }
+        let mut hash = faces.hash();
+        while self.slot(hash).load(Ordering::Relaxed) != 0 {
+            hash += 1;
+        }
+        self.slot(hash).store(number as u32 + 1, Ordering::Release);
+        Some(number)
+    }
+
+    /// What takes the place of a full table: a larger copy, or an empty one.
+    fn next(&self) -> Self {
+        let (size, keeps_edges) = (self.entries.len(), !self.judged.is_empty());
+        let lookups = (self.usage.load(Ordering::Relaxed) >> ENTRY_BITS) as usize;
+        if size == MOST_ENTRIES || size >= TRIAL_ENTRIES && lookups < 2 * size {
+            return Self::new(size, keeps_edges);
+        }
+        let larger = Self::new(2 * size, keeps_edges);
+        // Oldest first, which keeps neighbours together and the common views in their own slots.
+        let mut is_written = vec![false; size + 1];
+        for slot in &*self.slots {
+            is_written[slot.load(Ordering::Acquire) as usize] = true;
+        }
+        for old in (0..size).filter(|old| is_written[old + 1]) {
+            let new = larger.add(self.entries[old].view(), 0);
+            let new = new.expect("the copy has room");
+            let flags = &larger.entries[new].flags;
+            flags.store(self.flags(old), Ordering::Relaxed);
+            for node in (0..N).filter(|_| keeps_edges) {
+                larger.set_judged(new, node, self.judged(old)[node]);
+            }
+        }
+        let usage = &larger.usage;
+        usage.fetch_add((lookups as u64) << ENTRY_BITS, Ordering::Relaxed);
+        larger
+    }
+
+    #[inline(always)]
+    pub fn flags(&self, entry: usize) -> u8 {
+        self.entries[entry].flags.load(Ordering::Relaxed)
+    }
+
+    pub fn add_flags(&self, entry: usize, flags: u8) {
+        self.entries[entry].flags.fetch_or(flags, Ordering::Relaxed);
+    }
+
+    #[inline(always)]
+    pub fn judged(&self, entry: usize) -> [u64; N] {
+        let judged = &self.judged[entry];
+        std::array::from_fn(|node| judged[node].load(Ordering::Relaxed))
+    }
+
+    pub fn set_judged(&self, entry: usize, node: usize, edges: u64) {
+        self.judged[entry][node].store(edges, Ordering::Relaxed);
+    }
+}
+
+/// A cache, which its clones share. An entry's number holds until the next [`Self::find`].
+#[derive(Clone)]
+pub struct Views<const N: usize> {
+    pub table: Arc<Table<N>>,
+    newest: Arc<Mutex<Arc<Table<N>>>>,
+    /// Since this worker last added an entry.
+    pub lookups: u64,
+}
+
+impl<const N: usize> Views<N> {
+    pub fn new(keeps_edges: bool) -> Self {
+        let table = Arc::new(Table::new(FIRST_ENTRIES, keeps_edges));
+        Self {
+            newest: Arc::new(Mutex::new(table.clone())),
+            table,
+            lookups: 0,
         }
     }
 
     /// The view's entry, which is made if there is none.
     #[inline(always)]
-    pub fn find(&mut self, faces: &Faces<N>, mut hash: usize) -> usize {
-        self.lookups += 1;
-        loop {
-            let entry = (self.slots[hash & (self.slots.len() - 1)] as usize).wrapping_sub(1);
-            match self.entries.get(entry) {
-                Some(known) if known.faces.same(faces) => return entry,
-                Some(_) => hash += 1,
-                None => return self.add(*faces),
-            }
-        }
+    pub fn find(&mut self, faces: &Faces<N>) -> usize {
+        self.table
+            .get(faces, faces.hash())
+            .unwrap_or_else(|| self.add(*faces))
     }
 
     #[cold]
     fn add(&mut self, faces: Faces<N>) -> usize {
-        if self.entries.len() * 4 == self.slots.len() {
-            self.make_room();
+        if let Some(entry) = self.table.add(faces, std::mem::take(&mut self.lookups)) {
+            return entry;
         }
-        self.entries.push(Entry { faces, flags: 0 });
-        if self.keeps_edges {
-            self.judged.push([0; N]);
+        let mut newest = self.newest.lock();
+        if Arc::ptr_eq(&newest, &self.table) {
+            *newest = Arc::new(self.table.next());
         }
-        self.link(self.entries.len() - 1);
-        self.entries.len() - 1
-    }
-
-    fn link(&mut self, entry: usize) {
-        let mask = self.slots.len() - 1;
-        let mut slot = self.entries[entry].faces.hash() & mask;
-        while self.slots[slot] != 0 {
-            slot = (slot + 1) & mask;
-        }
-        self.slots[slot] = entry as u32 + 1;
-    }
-
-    fn make_room(&mut self) {
-        let pays = self.slots.len() < TRIAL_SLOTS || self.lookups >= 4 * self.entries.len();
-        if pays && self.slots.len() < MOST_SLOTS {
-            self.slots = vec![0; self.slots.len() * 2];
-            (0..self.entries.len()).for_each(|entry| self.link(entry));
-        } else {
-            self.slots.fill(0);
-            self.entries.clear();
-            self.judged.clear();
-            self.lookups = 0;
-        }
-    }
-
-    #[inline(always)]
-    pub fn flags(&mut self, entry: usize) -> &mut u8 {
-        &mut self.entries[entry].flags
-    }
-
-    #[inline(always)]
-    pub fn judged(&mut self, entry: usize) -> &mut [u64; N] {
-        &mut self.judged[entry]
+        self.table = newest.clone();
+        drop(newest);
+        self.find(&faces)
     }
 }

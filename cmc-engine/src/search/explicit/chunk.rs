@@ -1,110 +1,80 @@
 //! A level of the search, in pieces that a worker claims one at a time.
 
-use crate::walk::World;
+use std::array::from_fn;
+
+use super::keys::{HEAD_MARK, Key, TAIL_MARK, Unpacker};
+use crate::transition::Hint;
+use crate::walk::{BATCH, World};
 
 /// Worlds in a full chunk.
-const WORLDS: usize = 512;
+const WORLDS: usize = 4 * BATCH;
 
-/// Worlds, stored a word at a time. Two levels are a third of a search's memory, and most words
-/// fit in a byte or two.
+/// The keys of some worlds, and how each was reached.
 #[derive(Clone, Default)]
 pub struct Chunk {
-    columns: Vec<Column>,
-    len: usize,
-}
-
-#[derive(Clone)]
-enum Column {
-    Bytes(Box<[u8]>),
-    Halves(Box<[u16]>),
-    Words(Box<[u32]>),
+    heads: Box<[u64]>,
+    /// The same number of words for each key.
+    tails: Box<[u32]>,
+    pub hints: Box<[Hint]>,
 }
 
 impl Chunk {
-    /// Keeps the first `words` words of each world.
-    fn new(worlds: &[World], words: usize) -> Self {
-        let mut bits = *World::default().words();
-        for world in worlds {
-            bits = std::array::from_fn(|word| bits[word] | world.words()[word]);
-        }
-        let column = |(word, bits): (usize, u32)| {
-            let values = worlds.iter().map(|world| world.words()[word]);
-            match bits {
-                ..0x100 => Column::Bytes(values.map(|value| value as u8).collect()),
-                0x100..0x1_0000 => Column::Halves(values.map(|value| value as u16).collect()),
-                _ => Column::Words(values.collect()),
-            }
-        };
+    /// Holds the world whose fields are all 0.
+    pub fn origin() -> Self {
         Self {
-            columns: bits
-                .into_iter()
-                .enumerate()
-                .take(words)
-                .map(column)
-                .collect(),
-            len: worlds.len(),
+            heads: Box::new([HEAD_MARK]),
+            tails: Box::default(),
+            hints: Box::new([Hint::default()]),
         }
     }
 
-    /// Replaces `worlds`, which is empty or was last filled from a chunk of the same search.
-    pub fn read(&self, worlds: &mut Vec<World>) {
-        fn fill<T: Copy + Into<u32>>(worlds: &mut [World], word: usize, values: &[T]) {
-            for (world, &value) in worlds.iter_mut().zip(values) {
-                world.words_mut()[word] = value.into();
-            }
-        }
-        worlds.resize(self.len, World::default());
-        for (word, column) in self.columns.iter().enumerate() {
-            match column {
-                Column::Bytes(values) => fill(worlds, word, values),
-                Column::Halves(values) => fill(worlds, word, values),
-                Column::Words(values) => fill(worlds, word, values),
-            }
-        }
+    /// Takes full chunks, or with `all` every world, off the front of a list.
+    pub fn split_off<const TAIL: usize, T>(
+        items: &[T],
+        all: bool,
+        entry: impl Fn(&T) -> (Key<TAIL>, Hint) + Copy,
+    ) -> impl Iterator<Item = Self> {
+        let pieces = items.chunks(WORLDS);
+        pieces
+            .filter(move |items| all || items.len() == WORLDS)
+            .map(move |items| {
+                let entries = || items.iter().map(entry);
+                let tails: Vec<_> = entries().map(|(key, _)| key.tail).collect();
+                Self {
+                    heads: entries().map(|(key, _)| key.head).collect(),
+                    tails: tails.into_flattened().into(),
+                    hints: entries().map(|(_, hint)| hint).collect(),
+                }
+            })
     }
 
-    /// Each world, without its hint.
-    pub fn worlds(&self) -> impl Iterator<Item = World> {
-        let mut worlds = Vec::new();
-        self.read(&mut worlds);
-        worlds.into_iter().map(|world| World { hint: 0, ..world })
-    }
-}
-
-pub struct ChunkWriter {
-    words: usize,
-    filling: Vec<World>,
-    filled: Vec<Chunk>,
-}
-
-impl ChunkWriter {
-    pub fn new(cells: usize) -> Self {
-        Self {
-            words: cells + 2,
-            filling: Vec::with_capacity(WORLDS),
-            filled: Vec::new(),
-        }
+    pub fn len(&self) -> usize {
+        self.heads.len()
     }
 
-    #[inline]
-    pub fn push(&mut self, world: &World) {
-        self.filling.push(*world);
-        if self.filling.len() == WORLDS {
-            self.finish_chunk();
+    fn tail(&self) -> usize {
+        self.tails.len() / self.len().max(1)
+    }
+
+    /// Fills `keys` from a position on. Their tails may be longer than when they were stored.
+    pub fn read_keys<const TAIL: usize>(&self, first: usize, keys: &mut [Key<TAIL>]) {
+        let stored = self.tail();
+        for ((position, key), &head) in (first..).zip(keys).zip(&self.heads[first..]) {
+            let word = |word| match word < stored {
+                true => self.tails[position * stored + word],
+                false => TAIL_MARK,
+            };
+            *key = Key {
+                head,
+                tail: from_fn(word),
+            };
         }
     }
 
-    #[inline(never)]
-    fn finish_chunk(&mut self) {
-        self.filled.push(Chunk::new(&self.filling, self.words));
-        self.filling.clear();
-    }
-
-    /// All that was written since the last call.
-    pub fn take(&mut self) -> Vec<Chunk> {
-        if !self.filling.is_empty() {
-            self.finish_chunk();
-        }
-        std::mem::take(&mut self.filled)
+    /// Fills `worlds` from a position on.
+    pub fn unpack(&self, first: usize, unpacker: &Unpacker, worlds: &mut [World]) {
+        let (end, tail) = (first + worlds.len(), self.tail());
+        let tails = &self.tails[first * tail..end * tail];
+        unpacker.unpack(&self.heads[first..end], tails, worlds);
     }
 }

@@ -4,27 +4,34 @@
 //! depth, but not how to get there.
 
 mod chunk;
+mod crew;
+mod frontier;
+mod inserter;
 mod keys;
 mod visited;
 mod worker;
 
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::time::{Duration, Instant};
 
 use crossbeam_utils::CachePadded;
-use parking_lot::Mutex;
 
 use super::{Ending, Job, Outcome, side_by_side};
 use crate::failure::Failure;
+use crate::transition::Memo;
 use crate::walk::{Findings, Pace, Space};
 use crate::{Limit, Progress, PropertyKind};
 pub use chunk::Chunk;
+use crew::Crew;
+use frontier::Frontier;
 use keys::KeyLayout;
+pub use keys::Unpacker;
 use visited::Visited;
 use worker::Worker;
 
 const FIRST_CAPACITY: u64 = 1 << 14;
-/// A thread is worth starting for this many chunks.
-const CHUNKS_PER_THREAD: usize = 4;
+/// A thread is worth starting for this much work.
+const WORK_PER_THREAD: Duration = Duration::from_micros(200);
 /// How far past the limit on states a level may grow, so that it can be checked whole.
 const OVERSHOOT: u64 = 1 << 22;
 
@@ -44,13 +51,15 @@ struct Level<'a> {
     job: &'a Job<'a>,
     layout: &'a KeyLayout,
     visited: &'a Visited,
-    chunks: &'a [Mutex<Chunk>],
+    frontier: &'a Frontier,
     tally: &'a Tally,
     pace: Pace,
     /// Whether it has one thread.
     alone: bool,
     /// Whether the limit on states has been passed.
     is_last: bool,
+    /// The memo, and the bytes past which the workers should pause for a new one.
+    memo: Option<(&'a Memo<'a>, u64)>,
     /// Places in the visited set that no worker has reserved.
     room: CachePadded<AtomicU64>,
     pause: AtomicBool,
@@ -58,7 +67,6 @@ struct Level<'a> {
 
 #[derive(Default)]
 struct Tally {
-    next_chunk: CachePadded<AtomicUsize>,
     distinct: AtomicU64,
     generated: AtomicU64,
     /// The states of all levels before this one.
@@ -85,14 +93,12 @@ impl Tally {
 }
 
 impl Level<'_> {
-    fn claim(&self) -> Option<Chunk> {
-        if self.pause.load(Ordering::Relaxed) {
+    fn claim(&self, worker: usize) -> Option<Chunk> {
+        let is_bloated = self.memo.is_some_and(|(memo, most)| memo.bytes() > most);
+        if is_bloated || self.pause.load(Ordering::Relaxed) {
             return None;
         }
-        let chunk = self
-            .chunks
-            .get(self.tally.next_chunk.fetch_add(1, Ordering::Relaxed))?;
-        Some(std::mem::take(&mut chunk.lock()))
+        self.frontier.claim(worker)
     }
 
     fn reserve(&self, places: u64) -> bool {
@@ -107,7 +113,7 @@ impl Level<'_> {
         self.job.check_statics().map_err(Stop::Limit)?;
         self.job
             .pulse
-            .check(|| self.tally.counts(self.pace.depth - 1))
+            .check(|| self.tally.counts(self.pace.depth.saturating_sub(1)))
             .map_err(Stop::Limit)
     }
 
@@ -127,7 +133,8 @@ struct Explicit<'a> {
     space: &'a Space<'a>,
     layout: KeyLayout,
     visited: Visited,
-    workers: Vec<Worker<'a>>,
+    crew: Crew<'a>,
+    workers: Vec<Worker>,
     tally: Tally,
     /// The counts when the last level was done. Unlike the tally, they never depend on timing.
     settled: Progress,
@@ -137,6 +144,8 @@ struct Explicit<'a> {
     /// Whether it ended because deferring turned out not to be sound.
     gave_up: bool,
     last_width: u64,
+    /// In the last level.
+    time_per_chunk: Duration,
     /// Each level so far, if they are being kept.
     levels: Option<Vec<Vec<Chunk>>>,
 }
@@ -144,9 +153,7 @@ struct Explicit<'a> {
 /// `goes_on` is asked between levels, with counts that do not depend on timing.
 pub fn search(job: &Job, space: &Space, goes_on: &mut dyn FnMut(&Progress) -> bool) -> Outcome {
     // A search that is asked to stop early must have checked each state so far in full.
-    let may_defer = job.run.checks(PropertyKind::Eventually)
-        && job.limits.max_states.is_none()
-        && !job.limits.stop_on_witness;
+    let may_defer = job.run.checks(PropertyKind::Eventually) && !job.limits.depend_on_order();
     let mut search = Explicit::new(job, space, may_defer);
     let mut result = search.run(goes_on);
     if search.gave_up || result.is_ok() && !search.deferring_is_sound() {
@@ -156,16 +163,28 @@ pub fn search(job: &Job, space: &Space, goes_on: &mut dyn FnMut(&Progress) -> bo
     Outcome::new(result, search.settled, search.findings)
 }
 
-/// Searches to a depth with no fair run deferred, and also returns the levels that it reached.
-pub fn search_keeping_levels(job: &Job, space: &Space, depth: u32) -> (Outcome, Vec<Vec<Chunk>>) {
+/// The worlds of each level that a search reached.
+pub struct Levels {
+    pub chunks: Vec<Vec<Chunk>>,
+    pub unpacker: Unpacker,
+}
+
+/// Searches to a depth with no fair run deferred, and also returns its levels.
+pub fn search_keeping_levels(job: &Job, space: &Space, depth: u32) -> (Outcome, Levels) {
     let mut search = Explicit {
         levels: Some(Vec::new()),
         ..Explicit::new(job, space, false)
     };
     let result = search.run(&mut |counts| counts.depth < Some(depth));
+    let mut unpacker = Unpacker::new(space.cells());
+    unpacker.update(&search.layout);
+    let levels = Levels {
+        chunks: search.levels.unwrap_or_default(),
+        unpacker,
+    };
     (
         Outcome::new(result, search.settled, search.findings),
-        search.levels.unwrap_or_default(),
+        levels,
     )
 }
 
@@ -176,13 +195,15 @@ impl<'a> Explicit<'a> {
             space,
             layout: KeyLayout::default(),
             visited: Visited::new(FIRST_CAPACITY),
-            workers: vec![Worker::new(space)],
+            crew: Crew::new(job.run, space),
+            workers: vec![Worker::new(0, space)],
             tally: Tally::default(),
             settled: Progress::default(),
             findings: Findings::new(job.run),
             defers_fair_runs,
             gave_up: false,
             last_width: 0,
+            time_per_chunk: Duration::ZERO,
             levels: None,
         }
     }
@@ -202,19 +223,19 @@ impl<'a> Explicit<'a> {
     }
 
     fn run(&mut self, goes_on: &mut dyn FnMut(&Progress) -> bool) -> Result<(), Ending> {
-        let start = self.workers[0]
-            .walker
+        let start = self
+            .crew
             .initial()
             .map_err(|failure| Ending::Untraced(failure, 0))?;
-        self.workers[0].deferred.push(start);
+        self.workers[0].start_at(&start);
         let limits = self.job.limits;
         // Level 0 has no worlds, and the initial one for its only successor.
-        let mut chunks: Vec<Mutex<Chunk>> = Vec::new();
+        let mut frontier = Frontier::default();
         let mut next_review = FIRST_CAPACITY;
         for depth in 0..u32::MAX {
             let distinct = *self.tally.distinct.get_mut();
             let is_last = limits.max_states.is_some_and(|most| distinct > most);
-            match self.expand_level(&chunks, depth, is_last) {
+            match self.expand_level(&frontier, depth, is_last) {
                 // How much of the next level was found depends on timing, so none of it counts.
                 Ok(()) if self.tally.overshoots(self.job) => return Err(Limit::States.into()),
                 Ok(()) => {}
@@ -226,21 +247,14 @@ impl<'a> Explicit<'a> {
             }
             self.tally.expanded = distinct;
             self.settled = self.tally.counts(depth);
-            self.workers
-                .iter()
-                .for_each(|worker| self.findings.merge(worker.walker.findings()));
-            chunks = self
-                .workers
-                .iter_mut()
-                .flat_map(|worker| worker.next_level.take())
-                .map(Mutex::new)
-                .collect();
+            self.findings.merge(self.crew.findings());
+            frontier = Frontier::new(self.workers.iter_mut().map(Worker::take_next_level));
             if let Some(levels) = &mut self.levels {
-                levels.push(chunks.iter().map(|chunk| chunk.lock().clone()).collect());
+                levels.push(frontier.to_vec());
             }
             if is_last {
                 return Err(Limit::States.into());
-            } else if chunks.is_empty() {
+            } else if frontier.len() == 0 {
                 return Ok(());
             } else if limits.stop_on_witness && self.findings.saw_all_witnesses() {
                 return Err(Limit::Witnesses.into());
@@ -257,21 +271,15 @@ impl<'a> Explicit<'a> {
         Err(Limit::Depth.into())
     }
 
-    fn expand_level(
-        &mut self,
-        chunks: &[Mutex<Chunk>],
-        depth: u32,
-        is_last: bool,
-    ) -> Result<(), Stop> {
-        let threads = self
-            .job
-            .workers
-            .min(chunks.len() / CHUNKS_PER_THREAD)
-            .max(1);
+    fn expand_level(&mut self, frontier: &Frontier, depth: u32, is_last: bool) -> Result<(), Stop> {
+        let (started, chunks) = (Instant::now(), frontier.len());
+        let worth = (self.time_per_chunk.as_nanos() * chunks as u128) / WORK_PER_THREAD.as_nanos();
+        let threads = self.job.workers.min(chunks).min(worth as usize).max(1);
         while self.workers.len() < threads {
-            self.workers.push(Worker::new(self.space));
+            self.workers
+                .push(Worker::new(self.workers.len(), self.space));
         }
-        *self.tally.next_chunk.get_mut() = 0;
+
         let width = *self.tally.distinct.get_mut() - self.tally.expanded;
         // What is still to come is some levels like this one, and more if they are growing.
         let expected = width
@@ -282,36 +290,44 @@ impl<'a> Explicit<'a> {
             };
         self.last_width = width;
         loop {
-            let room = self.visited.capacity() - *self.tally.distinct.get_mut();
-            let level = Level {
-                job: self.job,
-                layout: &self.layout,
-                visited: &self.visited,
-                chunks,
-                tally: &self.tally,
-                pace: Pace {
-                    depth,
-                    defers_fair_runs: self.defers_fair_runs,
-                },
-                alone: threads == 1,
-                is_last,
-                room: AtomicU64::new(room).into(),
-                pause: AtomicBool::new(false),
-            };
-            let stops = side_by_side(&mut self.workers[..threads], |worker| worker.work(&level));
+            let distinct = *self.tally.distinct.get_mut();
+            let room = self.visited.capacity() - distinct;
+            let allowance = self.crew.shed(distinct);
+            let stops = self.crew.with_walkers(threads, |space, walkers| {
+                let level = Level {
+                    job: self.job,
+                    layout: &self.layout,
+                    visited: &self.visited,
+                    frontier,
+                    tally: &self.tally,
+                    pace: Pace {
+                        depth,
+                        defers_fair_runs: self.defers_fair_runs,
+                    },
+                    alone: threads == 1,
+                    is_last,
+                    memo: space.memo().map(|memo| (memo, allowance)),
+                    room: AtomicU64::new(room).into(),
+                    pause: AtomicBool::new(false),
+                };
+                let mut pairs: Vec<_> = self.workers.iter_mut().zip(walkers).collect();
+                side_by_side(&mut pairs, |(worker, walker)| {
+                    worker.work(&mut ***walker, &level)
+                })
+            });
             let stops = stops.into_iter().filter_map(Result::err);
             if let Some(stop) = stops.min_by_key(|stop| matches!(stop, Stop::Limit(_))) {
                 return Err(stop);
             }
-            let deferred: usize = self
-                .workers
-                .iter()
-                .map(|worker| worker.deferred.len())
-                .sum();
-            if deferred == 0 {
+            let deferred: usize = self.workers.iter().map(Worker::deferred).sum();
+            if deferred != 0 {
+                self.make_room(deferred as u64, expected)?;
+            } else if frontier.len() == 0 {
+                self.time_per_chunk = started
+                    .elapsed()
+                    .mul_f64(threads as f64 / chunks.max(1) as f64);
                 return Ok(());
             }
-            self.make_room(deferred as u64, expected)?;
         }
     }
 
@@ -330,10 +346,10 @@ impl<'a> Explicit<'a> {
                 wanted -= capacity / 16;
             }
         }
-        if Visited::bytes_for(wanted, tail) > affordable {
+        if Visited::bytes_for(wanted, tail) > affordable || wanted > Visited::MOST_KEYS {
             return Err(Stop::Limit(Limit::Memory));
         } else if wanted == capacity {
-            self.visited.widen(tail);
+            self.visited.widen(tail, self.job.workers);
         } else {
             self.visited.grow(wanted, self.job.workers);
         }

@@ -1,14 +1,15 @@
 //! The set of visited keys, which all workers add to with no lock.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, Ordering};
 
-use bytemuck::{cast_slice, cast_slice_mut};
+use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 use memmap2::MmapMut;
 
 use super::keys::{Key, TAIL_MARK, with_tail};
 use crate::search::side_by_side;
-use crate::store::{exhausted, extend_map, prefetch_address, zeroed_map};
+use crate::store::{exhausted, extend_map, prefetch_to_write, scan_line, zeroed_map};
 
 /// Keys in a bucket. Their heads fill one cache line.
 pub const BUCKET: usize = 8;
@@ -17,7 +18,7 @@ const LOAD: u64 = 7;
 /// Buckets past the last home, into which keys may spill.
 const SPILL: usize = 256;
 /// Buckets that a worker moves at a time when the table grows.
-const STRETCH: usize = 1 << 12;
+const STRETCH: usize = 1 << 11;
 
 pub struct Visited {
     heads: MmapMut,
@@ -59,6 +60,9 @@ impl Visited {
         sizes(keys, tail).1.iter().sum::<usize>() as u64
     }
 
+    /// The most keys that any table may have room for, so that a bucket's number fits 32 bits.
+    pub const MOST_KEYS: u64 = (u32::MAX as u64 - 2 * SPILL as u64) * LOAD;
+
     /// The most keys that may be added in all.
     pub fn capacity(&self) -> u64 {
         self.homes as u64 * LOAD
@@ -83,7 +87,7 @@ impl Visited {
     }
 
     /// Gives every key a longer tail. No key moves, as a word with no bits adds nothing to a hash.
-    pub fn widen(&mut self, tail: usize) {
+    pub fn widen(&mut self, tail: usize, workers: usize) {
         let mut tails = zeroed_map(sizes(self.capacity(), tail).1[1]);
         let heads: &[u64] = &cast_slice(&self.heads)[..(self.homes + SPILL) * BUCKET];
         let old: &[u32] = if self.tail == 0 {
@@ -91,16 +95,24 @@ impl Visited {
         } else {
             cast_slice(&self.tails)
         };
-        for (place, new) in cast_slice_mut(&mut tails)
-            .chunks_exact_mut(tail)
-            .take(heads.len())
-            .enumerate()
-        {
-            if heads[place] != 0 {
-                new.fill(TAIL_MARK);
-                new[..self.tail].copy_from_slice(&old[place * self.tail..][..self.tail]);
+        let (old_tail, share) = (
+            self.tail,
+            heads.len().div_ceil(workers).max(2 * STRETCH * BUCKET),
+        );
+        let shares = cast_slice_mut(&mut tails)[..heads.len() * tail].chunks_mut(share * tail);
+        let mut shares: Vec<_> = (0..).step_by(share).zip(shares).collect();
+        side_by_side(&mut shares, |(first, new)| {
+            for (place, new) in (*first..).zip(new.chunks_exact_mut(tail)) {
+                let mark = TAIL_MARK * u32::from(heads[place] != 0);
+                for (word, new) in new.iter_mut().enumerate() {
+                    *new = if word < old_tail {
+                        old[place * old_tail + word]
+                    } else {
+                        mark
+                    };
+                }
             }
-        }
+        });
         (self.tails, self.tail) = (tails, tail);
     }
 
@@ -121,21 +133,30 @@ impl Visited {
     fn spread<const TAIL: usize>(&self, old_homes: usize, workers: usize) {
         let mut strays = Vec::new();
         let mut end = old_homes + SPILL;
+        let moved = |bucket: usize, settled: usize| {
+            let home = (bucket as u128 * self.homes as u128 / old_homes as u128) as usize;
+            home.clamp(settled, self.homes + SPILL)
+        };
         while end > 0 {
             let start = (end as u128 * old_homes as u128 / self.homes as u128) as usize;
             let start = if start < SPILL { 0 } else { start };
-            let threads = workers.min((end - start) / (4 * STRETCH)).max(1);
+            let threads = workers.min((end - start) / (2 * STRETCH)).max(1);
             let (buckets, next) = (self.buckets::<TAIL>(threads == 1), AtomicUsize::new(start));
-            let moved = side_by_side(&mut vec![(); threads], |()| {
+            let left = side_by_side(&mut vec![(); threads], |()| {
                 let mut strays = Vec::new();
                 while let Some(first) =
                     Some(next.fetch_add(STRETCH, Ordering::Relaxed)).filter(|&first| first < end)
                 {
-                    buckets.move_up(first..end.min(first + STRETCH), end, &mut strays);
+                    let last = end.min(first + STRETCH);
+                    buckets.move_up(
+                        first..last,
+                        moved(first, end)..moved(last, end),
+                        &mut strays,
+                    );
                 }
                 strays
             });
-            strays.extend(moved.into_iter().flatten());
+            strays.extend(left.into_iter().flatten());
             end = start;
         }
         let buckets = self.buckets::<TAIL>(true);
@@ -160,9 +181,9 @@ impl<const TAIL: usize> Buckets<'_, TAIL> {
     /// Starts loading a bucket.
     #[inline(always)]
     pub fn prefetch(self, bucket: usize) {
-        prefetch_address(self.heads.as_ptr().wrapping_add(bucket));
+        prefetch_to_write(self.heads.as_ptr().wrapping_add(bucket));
         let tails = self.tails.as_ptr().wrapping_add(bucket).cast::<[u8; 64]>();
-        (0..TAIL.div_ceil(2)).for_each(|line| prefetch_address(tails.wrapping_add(line)));
+        (0..TAIL.div_ceil(2)).for_each(|line| prefetch_to_write(tails.wrapping_add(line)));
     }
 
     /// Whether a bucket has the key, and how many of its places are taken. If it is full and
@@ -172,14 +193,17 @@ impl<const TAIL: usize> Buckets<'_, TAIL> {
         let Some(heads) = self.heads.get(bucket) else {
             exhausted()
         };
-        // With no branch on what is found, since none could be predicted.
-        let (mut seen, mut taken) = (false, 0);
-        for head in heads {
-            let head = head.load(Ordering::Acquire);
-            seen |= head == key.head;
-            taken += (head >> 63) as usize;
+        let (matches, taken) = scan_line(heads, key.head);
+        let mut seen = matches != 0;
+        if TAIL != 0 {
+            // Nearly always, either no head matches or the first one is the key's.
+            let tail = &self.tails[bucket][matches.trailing_zeros() as usize % BUCKET];
+            let is_first = tail.each_ref().map(|word| word.load(Ordering::Acquire)) == key.tail;
+            if seen & !is_first {
+                seen = self.holds(bucket, key);
+            }
         }
-        (seen && (TAIL == 0 || self.holds(bucket, key)), taken)
+        (seen, taken)
     }
 
     /// Adds a key that is known to be absent.
@@ -194,7 +218,7 @@ impl<const TAIL: usize> Buckets<'_, TAIL> {
         }
     }
 
-    #[inline(always)]
+    #[cold]
     fn holds(self, bucket: usize, key: &Key<TAIL>) -> bool {
         self.heads[bucket]
             .iter()
@@ -204,18 +228,25 @@ impl<const TAIL: usize> Buckets<'_, TAIL> {
             })
     }
 
-    /// Puts a key in the first free place that a scan found, unless that was taken since. Places
+    /// Puts a key in the first free place that a scan found, unless that was taken since, or there
+    /// was none. Places
     /// fill in order, so if any was taken during or after the scan, this one was.
     #[inline(always)]
     pub fn claim(self, bucket: usize, place: usize, key: &Key<TAIL>) -> bool {
         let head = &self.heads[bucket][place % BUCKET];
-        if self.alone && head.load(Ordering::Relaxed) == 0 {
-            head.store(key.head, Ordering::Relaxed);
-        } else if head
-            .compare_exchange(0, key.head, Ordering::AcqRel, Ordering::Acquire)
-            .is_err()
-        {
-            return false;
+        let is_claimed = if self.alone {
+            let held = head.load(Ordering::Relaxed);
+            head.store(
+                select_unpredictable(held == 0, key.head, held),
+                Ordering::Relaxed,
+            );
+            held == 0
+        } else {
+            head.compare_exchange(0, key.head, Ordering::AcqRel, Ordering::Acquire)
+                .is_ok()
+        };
+        if TAIL == 0 || !is_claimed {
+            return is_claimed;
         }
         for (word, &value) in self.tails[bucket][place % BUCKET].iter().zip(&key.tail) {
             word.store(value, Ordering::Release);
@@ -223,41 +254,47 @@ impl<const TAIL: usize> Buckets<'_, TAIL> {
         true
     }
 
-    /// Empties buckets. Keys whose home is below `settled` go to `strays`.
-    fn move_up(self, buckets: Range<usize>, settled: usize, strays: &mut Vec<Key<TAIL>>) {
-        let mut keys = Vec::new();
-        for first in buckets.clone().step_by(32) {
-            let buckets = first..buckets.end.min(first + 32);
-            keys.resize(
-                buckets.len() * BUCKET,
-                Key {
-                    head: 0,
-                    tail: [0; TAIL],
-                },
-            );
+    /// Empties buckets into `targets`, which are empty and which no other thread is using. Keys
+    /// that have no place there go to `strays`.
+    fn move_up(self, buckets: Range<usize>, targets: Range<usize>, strays: &mut Vec<Key<TAIL>>) {
+        const AT_A_TIME: usize = 32;
+        let mut keys = [Key::zeroed(); AT_A_TIME * BUCKET];
+        let mut taken = vec![0u8; targets.len()];
+        let (heads, tails) = (&self.heads[targets.clone()], &self.tails[targets.clone()]);
+        let sources = self.heads[buckets.clone()].chunks(AT_A_TIME);
+        for (old_heads, old_tails) in sources.zip(self.tails[buckets].chunks(AT_A_TIME)) {
             // With no branch on where a bucket's keys end, since none could be predicted.
             let mut count = 0;
-            for (head, tail) in self.heads[buckets.clone()]
+            for (head, tail) in old_heads
                 .as_flattened()
                 .iter()
-                .zip(self.tails[buckets].as_flattened())
+                .zip(old_tails.as_flattened())
             {
-                keys[count] = Key {
+                let key = Key {
                     head: head.load(Ordering::Relaxed),
                     tail: tail.each_ref().map(|word| word.load(Ordering::Relaxed)),
                 };
-                count += usize::from(keys[count].head != 0);
+                keys[count % keys.len()] = key;
+                count += (key.head >> 63) as usize;
                 head.store(0, Ordering::Relaxed);
                 tail.iter()
                     .for_each(|word| word.store(0, Ordering::Relaxed));
             }
-            // Neighbours go to one bucket, and each would wait for the one before it.
-            for key in (0..BUCKET).flat_map(|lane| keys[..count].iter().skip(lane).step_by(BUCKET))
-            {
-                match self.home(key) {
-                    home if home < settled => strays.push(*key),
-                    home => self.insert(key, home),
+            for key in &keys[..count] {
+                let mut target = self.home(key).wrapping_sub(targets.start);
+                while taken.get(target) == Some(&(BUCKET as u8)) {
+                    target += 1;
                 }
+                let Some(taken) = taken.get_mut(target) else {
+                    strays.push(*key);
+                    continue;
+                };
+                let place = usize::from(*taken) % BUCKET;
+                heads[target][place].store(key.head, Ordering::Relaxed);
+                for (word, value) in tails[target][place].iter().zip(key.tail) {
+                    word.store(value, Ordering::Relaxed);
+                }
+                *taken += 1;
             }
         }
     }
@@ -304,8 +341,8 @@ mod tests {
             buckets.insert(&key, buckets.home(&key));
         }
         visited.grow(2 * COUNT, 3);
-        visited.widen(1);
-        visited.widen(8);
+        visited.widen(1, 3);
+        visited.widen(8, 3);
         let buckets = visited.buckets::<8>(true);
         for key in (0..COUNT).step_by(2).map(|number| key(number, 1)) {
             buckets.insert(&key, buckets.home(&key));

@@ -183,7 +183,7 @@ impl Archive {
                 cells: view.faces,
                 ..*world
             }
-            .words(),
+            .fields(),
         ) {
             let faces = (0..).zip(view.faces).take(self.cells);
             for (node, face) in faces.clone() {

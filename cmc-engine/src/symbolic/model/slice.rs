@@ -3,7 +3,8 @@
 use hashbrown::HashMap;
 
 use super::{Learnt, Numbered, number};
-use crate::transition::cells::{Group, Shared};
+use crate::transition::Group;
+use crate::transition::cells::Shared;
 
 /// What is left of each fault budget, by [`Group`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -6,7 +6,7 @@ use super::Sets;
 use crate::store::exhausted;
 use crate::symbolic::diagram::{Edge, Set};
 use crate::symbolic::model::{Left, Level};
-use crate::transition::cells::Group;
+use crate::transition::Group;
 
 #[derive(Default)]
 pub struct Counts {

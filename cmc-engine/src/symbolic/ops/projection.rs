@@ -8,7 +8,7 @@ use super::relation::{Arcs, HIDDEN, Relation};
 use crate::ActionKind;
 use crate::symbolic::diagram::{Edge, Key, Operation, Set};
 use crate::symbolic::model::{EMPTY_CHANNEL, Label, Left, Level, Move, POISONED_LOCAL};
-use crate::transition::cells::Group;
+use crate::transition::Group;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Question {

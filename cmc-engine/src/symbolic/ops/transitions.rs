@@ -4,7 +4,7 @@ use super::Sets;
 use super::relation::{Arcs, HIDDEN, Relation};
 use crate::symbolic::diagram::{Edge, Operation, Set};
 use crate::symbolic::model::{Level, Move, Op, Program, Slice};
-use crate::transition::cells::Group;
+use crate::transition::Group;
 
 impl Relation for Program {
     const OPERATION: Operation = Operation::Program;
