@@ -9,7 +9,7 @@ use crate::build::scratch;
 use crate::error::Error;
 use crate::files;
 use crate::law::{DataModel, Law};
-use crate::process::run_tool;
+use crate::process::{MOST_PRINTED, run_tool};
 use crate::task::Property;
 
 const FIRST_PRECISION: u32 = 3;
@@ -136,6 +136,9 @@ fn analyse(frama_c: &Path, law: &Law, precision: u32, timeout: Duration) -> Resu
         .collect();
     alarms.sort();
     alarms.dedup();
+    if alarms.is_empty() && printed.len() >= MOST_PRINTED as usize {
+        return gave_up("printed too much to show that it left nothing out");
+    }
     Ok(if alarms.is_empty() {
         Opinion::Proved
     } else {

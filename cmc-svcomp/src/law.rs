@@ -137,7 +137,16 @@ impl Law {
             expected: field("law's expected verdict")?.parse()?,
             data_model: field("data model")?.parse()?,
             malloc: field("malloc")?.parse()?,
-            checks_shifts: field("shift overflow")? == "claimed",
+            checks_shifts: match field("shift overflow")? {
+                "claimed" => true,
+                "not claimed" => false,
+                other => {
+                    return Err(format!(
+                        "`{}` is not `claimed` or `not claimed`",
+                        other.escape_debug()
+                    ));
+                }
+            },
             input_file: field("input file")?.to_owned(),
             input_sha256: field("input file sha256")?.to_owned(),
             task_sha256: field("task definition sha256")?.to_owned(),

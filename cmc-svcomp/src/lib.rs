@@ -29,4 +29,6 @@ pub use import::{ImportOptions, Imported, TaskReport, import};
 pub use law::{DataModel, Expected, Law, Malloc};
 pub use package::{LawEntry, Package};
 pub use search::{Limits, Tally};
+#[doc(hidden)]
+pub use source::rewrites;
 pub use task::{Property, find_tasks};

@@ -11,6 +11,9 @@ use rustix::time::{ClockId, clock_gettime};
 use crate::error::{At, Error};
 use crate::files::MIB;
 
+/// How many bytes of what a tool prints are read.
+pub(crate) const MOST_PRINTED: u64 = MIB;
+
 /// Has `command` start with these soft limits, as far as the hard limits allow, and dump no core.
 pub(crate) fn limit<const N: usize>(
     command: &mut Command,
@@ -49,7 +52,7 @@ pub(crate) fn run_tool(
         .at(&program)?;
     let mut printed = Vec::new();
     log.rewind()
-        .and_then(|()| log.take(MIB).read_to_end(&mut printed))
+        .and_then(|()| log.take(MOST_PRINTED).read_to_end(&mut printed))
         .at(&program)?;
     Ok((status, String::from_utf8_lossy(&printed).into_owned()))
 }

@@ -24,7 +24,9 @@ static void on_fault(int signal, siginfo_t *fault, void *context)
         describe("an integer division traps");
         die(DIVIDED_BY_ZERO);
     }
-    describe(address < 4096 ? "null pointer dereference" : "access to memory that is not mapped, or is read-only");
+    /* x86 gives no address for a pointer that is outside the address space. */
+    int is_null = address < 4096 && fault->si_code != SI_KERNEL;
+    describe(is_null ? "null pointer dereference" : "access to memory that is not mapped, or is read-only");
     die(BAD_ACCESS);
 }
 
@@ -95,12 +97,17 @@ void cmc_ubsan_divrem_overflow(const struct check *check, uintptr_t left, uintpt
     fail(operand(check->left, right) ? OVERFLOWED : DIVIDED_BY_ZERO, "in / or %", check);
 }
 
+void cmc_ubsan_float_cast_overflow(void) { undefined("converts a number to an integer type that cannot hold it"); }
+void cmc_ubsan_builtin_unreachable(void) { undefined("reaches __builtin_unreachable()"); }
+
 /* Also called for a negative value that is shifted without overflowing, which the law does not forbid. */
 void cmc_ubsan_shift_out_of_bounds(const struct check *check, uintptr_t left, uintptr_t right)
 {
     int64_t value = operand(check->left, left);
     uint64_t by = operand(check->right, right);
     unsigned width = 1u << (check->left->info >> 1);
+    if (by >= width && &cmc_audited)
+        undefined("shifts by a count that is negative or too large");
     if (by < width && value >> (width - 1 - by) != value >> 63)
         fail(OVERFLOWED, "in <<", check);
 }

@@ -9,6 +9,9 @@ enum { MAX_BYTES = 256 << 20, MAX_BLOCKS = 1 << 20, BYTES_PER_STEP = 8, STEPS_PE
 static void *blocks[MAX_BLOCKS];
 static size_t block_count, live_bytes;
 static long live_blocks;
+/* The blocks from alloca whose functions have not returned. */
+static void *stack_blocks[MAX_BLOCKS];
+static long stack_block_count;
 
 void *cmc_sv_allocate(size_t size, int on_heap)
 {
@@ -24,6 +27,8 @@ void *cmc_sv_allocate(size_t size, int on_heap)
     if (!block)
         stop(OUT_OF_HEAP);
     blocks[block_count++] = block;
+    if (!on_heap)
+        stack_blocks[stack_block_count++] = block;
     live_bytes += size;
     live_blocks += on_heap;
     memset(block + guard, run->fill, size);
@@ -52,6 +57,17 @@ void cmc_sv_release(void *block)
 
 long cmc_sv_live_blocks(void) { return live_blocks; }
 
+long cmc_runner_enter(void) { return stack_block_count; }
+
+/* As a function that calls alloca returns. */
+void cmc_runner_leave(const long *count_at_entry)
+{
+    while (stack_block_count > *count_at_entry) {
+        void *block = stack_blocks[--stack_block_count];
+        __asan_poison_memory_region(block, size_of(block));
+    }
+}
+
 /* The shim has no realloc, which needs the size of a block. The system's would escape the accounts above. */
 void *cmc_realloc(void *old, size_t size)
 {
@@ -75,12 +91,12 @@ void free_blocks(void)
     while (block_count)
         if (__sanitizer_get_ownership(blocks[--block_count]))
             free(blocks[block_count]);
-    live_bytes = live_blocks = 0;
+    live_bytes = live_blocks = stack_block_count = 0;
 }
 
 /* Sees each length of a variable array first. Too long an array is out of stack, even where its size
  * in bytes would wrap around to something small. */
-long cmc_array_length(long long length, int dimensions)
+long cmc_runner_array_length(long long length, int dimensions)
 {
     if (length < 0 || length > (dimensions == 1 ? shared->stack_limit / 4 : 1 << 14))
         stop(OUT_OF_STACK);

@@ -75,6 +75,12 @@ void die(enum outcome outcome)
     _exit(0);
 }
 
+void undefined(const char *what)
+{
+    describe("%s", what);
+    stop(UNDEFINED);
+}
+
 void cmc_sv_stop(int why) { stop(why); }
 
 /* Counting steps cuts most endless runs. This cuts those that spin where no step is counted. */

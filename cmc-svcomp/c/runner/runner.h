@@ -9,12 +9,16 @@ extern struct shared shared[1];
 extern struct run *run;
 extern int64_t steps_left;
 extern char *stack_top;
+/* Only the audit's build of a law defines this. */
+extern const int cmc_audited __attribute__((weak));
 
 /* Ends the run and goes on to the next. */
 _Noreturn void stop(enum outcome);
 /* Ends the run and the process, whose state can no longer be trusted. */
 _Noreturn void die(enum outcome);
 void describe(const char *format, ...);
+/* Ends a run that does what C leaves open. */
+_Noreturn void undefined(const char *what);
 
 void begin_draws(void);
 void begin_guidance(void);
@@ -26,11 +30,13 @@ void sweep_frames(void);
 void cmc_unwritten(const volatile void *, size_t);
 void copy_marks(const void *to, const void *from, size_t);
 void forget_marks(void);
+void forget_spans(uintptr_t address, size_t);
 unsigned long long cmc_sv_draw(int kind, void *site);
 
 /* From the sanitizer's public interface. */
 void __asan_poison_memory_region(const volatile void *, size_t);
 void __asan_unpoison_memory_region(const volatile void *, size_t);
+void *__asan_region_is_poisoned(void *, size_t);
 void __asan_handle_no_return(void);
 const char *__asan_get_report_description(void);
 int __sanitizer_get_ownership(const volatile void *);

@@ -6,15 +6,13 @@
 #include <string.h>
 
 enum { PAGE = 4096, SLOTS = 1 << 18 };
-
-/* Only the audit's build of a law defines this. */
-extern const int cmc_audited __attribute__((weak));
+enum mark { WRITTEN, UNWRITTEN, GONE };
 
 /* A byte for each byte of the pages that hold, or held, something unwritten. */
 static struct marks {
     uintptr_t page;
     struct marks *next;
-    char unwritten[PAGE];
+    char of_byte[PAGE];
 } *slots[SLOTS], *in_use[SLOTS];
 static size_t in_use_count;
 
@@ -30,29 +28,32 @@ static char *mark_of(uintptr_t address, int create)
         (*slot)->page = page;
         in_use[in_use_count++] = *slot;
     }
-    return *slot ? &(*slot)->unwritten[address % PAGE] : NULL;
+    return *slot ? &(*slot)->of_byte[address % PAGE] : NULL;
 }
 
-static void set_marks(uintptr_t address, size_t size, char unwritten)
+static void set_marks(uintptr_t address, size_t size, enum mark new)
 {
     for (size_t i = 0; i < size; i++) {
-        char *mark = mark_of(address + i, unwritten);
+        char *mark = mark_of(address + i, new != WRITTEN);
         if (mark)
-            *mark = unwritten;
+            *mark = new;
     }
 }
+
+/* Returns a length for the array type that keeps a jump from passing the declaration. */
+int cmc_runner_declared(const volatile void *variable, size_t size, int unwritten)
+{
+    forget_spans((uintptr_t)variable, size);
+    set_marks((uintptr_t)variable, size, unwritten ? UNWRITTEN : WRITTEN);
+    return 1;
+}
+
+void cmc_runner_gone(const uintptr_t ends[2]) { set_marks(ends[0], ends[1] - ends[0], GONE); }
 
 void cmc_unwritten(const volatile void *memory, size_t size)
 {
     if (&cmc_audited)
-        set_marks((uintptr_t)memory, size, 1);
-}
-
-/* Returns a length for the array type that keeps a jump from passing the declaration. */
-int cmc_declared(const volatile void *variable, size_t size, int unwritten)
-{
-    set_marks((uintptr_t)variable, size, unwritten);
-    return 1;
+        cmc_runner_declared(memory, size, 1);
 }
 
 void copy_marks(const void *to, const void *from, size_t size)
@@ -73,30 +74,34 @@ void forget_marks(void)
     memset(slots, 0, sizeof slots);
 }
 
-void cmc_no_value(void)
-{
-    describe("returns from a function without a value");
-    stop(UNDEFINED);
-}
+void cmc_runner_no_value(void) { undefined("returns from a function without a value"); }
 
 void __asan_loadN(uintptr_t, size_t), __asan_storeN(uintptr_t, size_t);
+
+static void touch(uintptr_t address, size_t size, int writes)
+{
+    for (size_t i = 0; i < size; i++) {
+        char *mark = mark_of(address + i, 0);
+        if (!mark || *mark == WRITTEN)
+            continue;
+        if (*mark == GONE)
+            undefined("uses a variable array whose scope has ended");
+        if (!writes)
+            undefined("reads memory that was never written");
+        *mark = WRITTEN;
+    }
+}
 
 void cmc_audit_loadN(uintptr_t address, size_t size)
 {
     __asan_loadN(address, size);
-    for (size_t i = 0; i < size; i++) {
-        char *mark = mark_of(address + i, 0);
-        if (mark && *mark) {
-            describe("reads memory that was never written");
-            stop(UNDEFINED);
-        }
-    }
+    touch(address, size, 0);
 }
 
 void cmc_audit_storeN(uintptr_t address, size_t size)
 {
     __asan_storeN(address, size);
-    set_marks(address, size, 0);
+    touch(address, size, 1);
 }
 
 #define ACCESSES(size) \

@@ -16,11 +16,12 @@ use crate::error::{At, Error};
 use crate::files;
 use crate::law::{DataModel, Law};
 use crate::search::Constants;
-use crate::source::{self, Source, instrument};
+use crate::source::{self, Source, audit, instrument};
 use toolchain::Toolchain;
 
 /// The optimiser would remove the very behaviour that is looked for, and a builtin would replace a task's own function.
-const LANGUAGE: [&str; 7] = [
+/// Tasks rely on what gcc 14 and clang 16 made errors, which `-w` does not silence.
+const LANGUAGE: [&str; 13] = [
     "-std=gnu11",
     "-O0",
     "-w",
@@ -28,6 +29,12 @@ const LANGUAGE: [&str; 7] = [
     "-fgnu89-inline",
     "-fno-common",
     "-ffp-contract=off",
+    "-Wno-implicit-function-declaration",
+    "-Wno-implicit-int",
+    "-Wno-incompatible-pointer-types",
+    "-Wno-int-conversion",
+    "-Wno-return-mismatch",
+    "-Wno-return-type",
 ];
 /// Narrower than `-fsanitize=undefined`, which reports more than a law claims.
 const SANITIZERS: [&str; 7] = [
@@ -202,7 +209,7 @@ impl Builder {
 impl Unit<'_> {
     /// The program that the search runs, and the constants in its text.
     pub fn for_search(&self) -> Result<(Program, Constants), Error> {
-        let source = Source::parse(&self.text).map_err(Error::Build)?;
+        let source = Source::parse_preprocessed(&self.text).map_err(Error::Build)?;
         let build =
             |every_overflow| self.build(&instrument::for_search(&source, every_overflow), false);
         // An operation may stand where only a constant can, in a way that the instrumentation does not know.
@@ -216,7 +223,10 @@ impl Unit<'_> {
 
     /// The program that also sees reads of memory that was never written, or why there can be none.
     pub fn for_audit(&self, needs: &Needs) -> Result<Program, String> {
-        let text = instrument::for_audit(&Source::parse(&self.text)?, &needs.unseen_readers())?;
+        let text = audit::for_audit(
+            &Source::parse_preprocessed(&self.text)?,
+            &needs.unseen_readers(),
+        )?;
         self.build(&text, true)
             .map_err(|error| match error.to_string() {
                 message if message.contains("jump") || message.contains("switch case") => {

@@ -153,6 +153,7 @@ fn is_instrumentation(name: &str) -> bool {
         "__start_asan",
         "__stop_asan",
         "__atomic_",
+        "cmc_runner_",
     ];
     let modes = [
         "di2", "di3", "di4", "si2", "sc3", "dc3", "xc3", "tf2", "tf3", "sfdi", "dfdi", "xfdi",
@@ -160,8 +161,5 @@ fn is_instrumentation(name: &str) -> bool {
     ];
     prefixes.iter().any(|prefix| name.starts_with(prefix))
         || name.starts_with("__") && modes.iter().any(|mode| name.ends_with(mode))
-        || lists(
-            "_GLOBAL_OFFSET_TABLE_ __stack_chk_fail cmc_array_length cmc_declared cmc_no_value",
-            name,
-        )
+        || lists("_GLOBAL_OFFSET_TABLE_ __stack_chk_fail", name)
 }

@@ -17,7 +17,7 @@ const COMPILE_SECONDS: u64 = 600;
 macro_rules! runner_files {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../c/runner/", $name)))),*] };
 }
-const RUNNER: [(&str, &str); 9] = runner_files!(
+const RUNNER: [(&str, &str); 10] = runner_files!(
     "shared.h",
     "runner.h",
     "main.c",
@@ -26,6 +26,7 @@ const RUNNER: [(&str, &str); 9] = runner_files!(
     "heap.c",
     "faults.c",
     "unwritten.c",
+    "pointers.c",
     "frames.c"
 );
 
@@ -111,7 +112,7 @@ impl Toolchain {
                 .then_some("-ftrivial-auto-var-init=pattern"),
         );
         if is_audit {
-            flags.push("-fsanitize=pointer-compare,pointer-subtract");
+            flags.push("-fsanitize=pointer-compare,pointer-subtract,shift-exponent,float-cast-overflow,unreachable");
             flags.extend_from_slice(if self.is_clang {
                 &[
                     "-mllvm",

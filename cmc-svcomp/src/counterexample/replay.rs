@@ -1,7 +1,5 @@
 //! The replay file of a law: a line that gives its version, and then TOML.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
@@ -69,16 +67,6 @@ pub(super) fn text(found: &Counterexample, law: &Law) -> String {
 }
 
 impl Replay {
-    /// Whether `path` starts as a law's replay file does, in any version.
-    pub fn is_at(path: &Path) -> bool {
-        let mut start = Vec::new();
-        let read = path.is_file()
-            && File::open(path)
-                .and_then(|file| file.take(64).read_to_end(&mut start))
-                .is_ok();
-        read && String::from_utf8_lossy(&start).contains(HEADER)
-    }
-
     /// Reads a replay file.
     pub fn open(path: &Path) -> Result<Self, Error> {
         let bytes = files::read(path, 64 * MIB)?;

@@ -61,9 +61,13 @@ impl Enumeration {
         !self.given_up && self.runs < self.known
     }
 
+    fn may_have_one_run(&self) -> bool {
+        !self.takes_input && self.runs == 0
+    }
+
     /// The law has one run, and it cannot be finished.
     pub fn leaves_nothing_to_try(&self) -> bool {
-        self.given_up && !self.takes_input && self.runs == 0
+        self.given_up && self.may_have_one_run()
     }
 
     /// Whether enumeration has had less than its share, beside the guided search's effort.
@@ -74,8 +78,7 @@ impl Enumeration {
             guided_effort / 32
         };
         self.is_under_way()
-            && (!self.takes_input && self.runs == 0
-                || self.effort + self.step_limit <= share + BATCH_EFFORT)
+            && (self.may_have_one_run() || self.effort + self.step_limit <= share + BATCH_EFFORT)
     }
 
     pub fn advance(&mut self, session: &mut Session) -> Result<(), Error> {
@@ -104,8 +107,7 @@ impl Enumeration {
                 break;
             }
         }
-        let is_only_run = !self.takes_input && self.runs == 0;
-        let timeout = if is_only_run {
+        let timeout = if self.may_have_one_run() {
             session.limits.timeout.unwrap_or(session.limits.budget)
         } else {
             session.timeout()
@@ -130,12 +132,14 @@ impl Enumeration {
         self.unfinished.extend(batch.drain(made..));
         self.effort += effort;
         if needs_more {
-            let may_be_only_run = !self.takes_input && self.runs == 0;
-            self.step_limit = if may_be_only_run {
+            self.step_limit = if self.may_have_one_run() {
                 Allowance::MOST_STEPS
             } else {
                 (self.step_limit * LONGER).min(Allowance::MOST_STEPS)
             };
+        } else if self.step_limit == Allowance::MOST_STEPS {
+            // The first run read its input late. With no limit, the next batch would never be due.
+            self.step_limit = SHORT_RUN.max(2 * effort);
         }
         Ok(())
     }

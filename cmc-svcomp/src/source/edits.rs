@@ -62,8 +62,9 @@ pub(crate) fn edit(source: &Source) -> (Vec<u8>, Counts, Facts) {
             "__attribute__" | "identifier" | "type_identifier" => {
                 if let Some(length) = cdecl_length(&source.masked[node.start_byte()..]) {
                     let range = node.start_byte()..node.start_byte() + length;
-                    let line_ends = source.masked[range.clone()].matches(['\r', '\n']).collect();
-                    cdecls.push(Edit(range, line_ends));
+                    let line_ends: String =
+                        source.masked[range.clone()].matches(['\r', '\n']).collect();
+                    cdecls.push(Edit::new(range, line_ends));
                     counts.cdecls += 1;
                 }
             }

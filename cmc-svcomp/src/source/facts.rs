@@ -25,29 +25,28 @@ pub(crate) struct Facts {
     /// A macro makes names, so any name may be in use.
     pub pastes_tokens: bool,
     macros: HashMap<String, String>,
+    /// The mentions that have not been looked up in `macros`.
+    new_mentions: Vec<String>,
 }
 
 impl Facts {
     pub fn of(source: &Source) -> Self {
         let mut facts = Self::default();
         facts.gather(source);
-        let macro_names: Vec<_> = facts.macros.keys().cloned().collect();
+        let macro_names: HashSet<_> = facts.macros.keys().cloned().collect();
         // The grammar leaves a macro's body unparsed. Each one that is used is parsed as a function's.
         loop {
-            let used: Vec<_> = facts
-                .macros
-                .extract_if(|name, _| facts.mentions.contains(name))
-                .collect();
-            if used.is_empty() {
-                break;
-            }
+            let used = facts
+                .new_mentions
+                .drain(..)
+                .filter_map(|name| facts.macros.remove(&name));
             let text: String = used
-                .iter()
-                .map(|(_, body)| format!("void cmc_macro(void) {{ {body}\n; }}\n"))
+                .map(|body| format!("void cmc_macro(void) {{ {body}\n; }}\n"))
                 .collect();
             facts.pastes_tokens |= text.contains("##");
-            if let Ok(bodies) = Source::parse(text.as_bytes()) {
-                facts.gather(&bodies);
+            match Source::parse(text.as_bytes()) {
+                Ok(bodies) if !text.is_empty() => facts.gather(&bodies),
+                _ => break,
             }
         }
         facts.functions.remove("cmc_macro");
@@ -84,6 +83,7 @@ impl Facts {
                     );
                     if !declares && !self.mentions.contains(name) {
                         self.mentions.insert(name.to_owned());
+                        self.new_mentions.push(name.to_owned());
                     }
                 }
                 "call_expression" => {
@@ -104,15 +104,16 @@ impl Facts {
                     self.define_function(source, node);
                 }
                 "declaration" | "parameter_declaration" | "type_definition" => {
+                    let defines = !in_function
+                        && node.kind() != "parameter_declaration"
+                        && !has_storage(source, node, &["extern"]);
                     for item in declarators(node).into_iter().filter_map(declared) {
                         let name = source.text(item.name);
                         if item.function.is_some() && node.kind() == "declaration" {
                             self.declared.insert(name.to_owned());
                         } else if in_function {
                             locals.insert(name);
-                        } else if node.kind() != "parameter_declaration"
-                            && !has_storage(source, node, &["extern"])
-                        {
+                        } else if defines {
                             self.other_definitions.insert(name.to_owned());
                         }
                     }

@@ -1,119 +1,39 @@
 //! Additions to a preprocessed law, made on its way to the compiler, for what no compiler flag reports.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use tree_sitter::Node;
 
 use super::facts::function_name;
-use super::{Edit, Source, arithmetic, declarators, declared, has_storage, parts, walk};
+use super::{Edit, Source, declarators, declared, has_storage, operations};
 
-const SEARCH_PRELUDE: &str = "long cmc_array_length(long long, int);\n";
-const AUDIT_PRELUDE: &str = "const int cmc_audited = 1; void cmc_no_value(void);\
-    int cmc_declared(const volatile void *, unsigned long, int);\n";
+/// A variable's red zone comes after it, so the first of the law's own needs one of these before it.
+const PRELUDE: &str = "long cmc_runner_array_length(long long, int), cmc_runner_enter(void); void cmc_runner_leave(long *);\
+    char cmc_first_data[1] = {1}, cmc_first_zero[1] = {0}; const char cmc_first_constant[1] = {1};\n";
 
-/// The law with each variable array's length reported to the runner. With `every_overflow`, none is folded
-/// away, which makes the build slower.
+/// The law as it is searched. With `every_overflow`, none is folded away, which makes the build slower.
 pub(crate) fn for_search(source: &Source, every_overflow: bool) -> Vec<u8> {
-    let mut edits = vec![Edit::insert(0, SEARCH_PRELUDE)];
+    let mut edits = Vec::new();
+    let lengths = report_stack_use(source, &mut edits);
     if every_overflow {
-        arithmetic::isolate(source, &mut edits);
+        operations::isolate(source, &lengths, &mut edits);
     }
-    source.walk(|node, ancestors| {
-        if is_local_declaration(source, node, ancestors) {
-            report_lengths(source, node, &mut edits);
-        }
-        true
-    });
     source.edited(edits)
 }
 
-/// The law with each local variable reported to the runner too, so that it sees any read of memory that
-/// was never written. An error says why it could miss one.
-pub(crate) fn for_audit(source: &Source, unseen_readers: &[String]) -> Result<Vec<u8>, String> {
-    let mut edits = vec![Edit::insert(0, [SEARCH_PRELUDE, AUDIT_PRELUDE].concat())];
-    arithmetic::isolate(source, &mut edits);
-    let mut obstacle = None;
-    let (mut calls, mut parameters) = (BTreeSet::new(), HashMap::new());
-    let (mut bit_fields, mut used_fields) = (HashSet::new(), HashSet::new());
+/// Tells the runner each variable array's length, and when blocks from `alloca` die. Returns the lengths' ids.
+pub(super) fn report_stack_use(source: &Source, edits: &mut Vec<Edit>) -> HashSet<usize> {
+    edits.push(Edit::insert(0, PRELUDE));
+    let mut lengths = HashSet::new();
     source.walk(|node, ancestors| {
-        let parent = ancestors.last().map_or("", Node::kind);
-        match node.kind() {
-            "declaration" if is_local_declaration(source, node, ancestors) => {
-                report_lengths(source, node, &mut edits);
-                obstacle = obstacle
-                    .take()
-                    .or(report_variables(source, node, &mut edits).err());
-            }
-            "function_definition" => match node.child_by_field_name("body") {
-                Some(body) if !body.has_error() => {
-                    report_missing_values(source, node, body, &mut edits)
-                }
-                _ => {
-                    obstacle = Some(
-                        "a function uses syntax that the audit of memory cannot read".to_owned(),
-                    )
-                }
-            },
-            "ERROR" if source.text(node).contains('{') => {
-                obstacle = Some("it uses syntax that the audit of memory cannot read".to_owned())
-            }
-            "call_expression" => {
-                let [callee, arguments] =
-                    ["function", "arguments"].map(|field| node.child_by_field_name(field));
-                calls.extend(
-                    callee
-                        .zip(arguments)
-                        .map(|(callee, arguments)| (source.text(callee), arity(source, arguments))),
-                );
-            }
-            "parameter_list"
-                if ancestors
-                    .iter()
-                    .rev()
-                    .find(|outer| !outer.kind().ends_with("declarator"))
-                    .is_some_and(|outer| outer.kind() == "function_definition") =>
-            {
-                let name = ancestors
-                    .last()
-                    .and_then(|function| function.child_by_field_name("declarator"));
-                parameters.extend(name.map(|name| (source.text(name), arity(source, node))));
-            }
-            "bitfield_clause" => {
-                bit_fields.extend(node.prev_named_sibling().map(|name| source.text(name)))
-            }
-            "field_identifier" if parent == "field_expression" => {
-                _ = used_fields.insert(source.text(node))
-            }
-            "identifier" if parent != "function_declarator" => {
-                let name = source.text(node);
-                if unseen_readers.iter().any(|reader| reader == name)
-                    && !prints_only_values(source, name, ancestors)
-                {
-                    obstacle = Some(format!(
-                        "the audit of memory cannot see what {name}() reads"
-                    ));
-                }
-            }
-            _ => {}
+        if is_local_declaration(source, node, ancestors) {
+            lengths.extend(report_lengths(source, node, edits));
+        } else if node.kind() == "function_definition" && ancestors.len() == 1 {
+            report_return(source, node, edits);
         }
         true
     });
-    // Without a prototype this compiles, and the missing parameters hold whatever was there.
-    if let Some((name, _)) = calls
-        .iter()
-        .find(|(name, given)| parameters.get(name).is_some_and(|wanted| wanted > given))
-    {
-        return Err(format!(
-            "{name}() is called with fewer arguments than it has parameters"
-        ));
-    }
-    match (obstacle, bit_fields.intersection(&used_fields).min()) {
-        (Some(obstacle), _) => Err(obstacle),
-        (None, Some(field)) => Err(format!(
-            "the audit of memory follows bytes, and `{field}` is a bit-field"
-        )),
-        (None, None) => Ok(source.edited(edits)),
-    }
+    lengths
 }
 
 /// The text of each different number and character constant.
@@ -128,119 +48,46 @@ pub(crate) fn constants<'s>(source: &'s Source) -> BTreeSet<&'s str> {
     found
 }
 
-/// How many arguments or fixed parameters a list has.
-fn arity(source: &Source, list: Node) -> usize {
-    parts(list)
-        .iter()
-        .filter(|&&part| part.is_named() && !matches!(source.text(part), "void" | "..."))
-        .count()
-}
-
-fn is_local_declaration(source: &Source, node: Node, ancestors: &[Node]) -> bool {
+pub(super) fn is_local_declaration(source: &Source, node: Node, ancestors: &[Node]) -> bool {
     let in_block = |parent: &Node| parent.kind().ends_with("_statement");
     node.kind() == "declaration"
         && ancestors.last().is_some_and(in_block)
         && !has_storage(source, node, &["static", "extern"])
 }
 
-fn report_lengths(source: &Source, declaration: Node, edits: &mut Vec<Edit>) {
+fn report_lengths(source: &Source, declaration: Node, edits: &mut Vec<Edit>) -> Vec<usize> {
+    let mut ids = Vec::new();
     for item in declarators(declaration).into_iter().filter_map(declared) {
-        let lengths = item
-            .dimensions
-            .iter()
-            .filter_map(|array| array.child_by_field_name("size"));
-        let lengths: Vec<_> = lengths
-            .filter(|length| length.kind() != "number_literal")
-            .collect();
+        let lengths = item.computed_lengths();
         for &length in &lengths {
             let text = source.text(length).replace(['\r', '\n'], " ");
             let before = format!(
-                "__builtin_choose_expr(__builtin_constant_p({text}), ({text}), cmc_array_length(("
+                "__builtin_choose_expr(__builtin_constant_p({text}), ({text}), cmc_runner_array_length(("
             );
-            edits.push(Edit::insert(length.start_byte(), before));
-            edits.push(Edit::insert(
-                length.end_byte(),
+            edits.extend(Edit::around(
+                length,
+                before,
                 format!("), {}))", lengths.len()),
             ));
+            ids.push(length.id());
         }
     }
+    ids
 }
 
-/// `int a, b = a;` becomes `int a, (*m1)[cmc_declared(&a, ..)], b = a, (*m2)[..];`. Taking the address has the
-/// sanitizer report each access, and the variable length makes a jump past the declaration an error.
-fn report_variables(
-    source: &Source,
-    declaration: Node,
-    edits: &mut Vec<Edit>,
-) -> Result<(), String> {
-    let registers = parts(declaration)
-        .into_iter()
-        .filter(|&part| source.text(part) == "register");
-    edits.extend(registers.map(|keyword| Edit::replace(keyword, "")));
-    for declarator in declarators(declaration) {
-        let item = declared(declarator)
-            .ok_or("a declaration has a form that the audit of memory cannot read")?;
-        if item.function.is_some() {
-            continue;
-        }
-        let (name, at) = (source.text(item.name), declarator.end_byte());
-        let value = declarator.child_by_field_name("value");
-        if value.is_some_and(|value| reads(source, value, name)) {
-            return Err(format!("`{name}` is read in its own initialiser"));
-        }
-        let unwritten = u8::from(value.is_none());
+fn report_return(source: &Source, definition: Node, edits: &mut Vec<Edit>) {
+    let allocates = |body: &Node| {
+        ["cmc_sv_allocate", "cmc_task_alloca"]
+            .iter()
+            .any(|name| source.text(*body).contains(name))
+    };
+    let is_shim = function_name(source, definition)
+        .is_some_and(|(name, _)| name.starts_with("cmc_shim_") || name.starts_with("cmc_sv_"));
+    let body = definition.child_by_field_name("body");
+    if let Some(body) = body.filter(|body| !is_shim && allocates(body)) {
         edits.push(Edit::insert(
-            at,
-            format!(", *(*cmc_mark_{at})[cmc_declared(&{name}, sizeof {name}, {unwritten})]"),
+            body.start_byte() + 1,
+            "long cmc_frame __attribute__((cleanup(cmc_runner_leave))) = cmc_runner_enter();",
         ));
     }
-    Ok(())
-}
-
-fn reads(source: &Source, expression: Node, name: &str) -> bool {
-    let mut found = false;
-    walk(expression, |node, _| {
-        found |= node.kind() == "identifier" && source.text(node) == name;
-        node.kind() != "sizeof_expression"
-    });
-    found
-}
-
-fn report_missing_values(source: &Source, definition: Node, body: Node, edits: &mut Vec<Edit>) {
-    let is_pointer = definition
-        .child_by_field_name("declarator")
-        .and_then(declared)
-        .is_some_and(|item| item.is_pointer);
-    let is_void = !is_pointer
-        && definition
-            .child_by_field_name("type")
-            .is_some_and(|kind| source.text(kind) == "void");
-    if is_void || function_name(source, definition).is_some_and(|(name, _)| name == "cmc_task_main")
-    {
-        return;
-    }
-    edits.push(Edit::insert(body.end_byte() - 1, "cmc_no_value();"));
-    walk(body, |node, _| {
-        if node.kind() == "return_statement" && parts(node).len() == 2 {
-            edits.push(Edit::replace(node, "cmc_no_value();"));
-        }
-        true
-    });
-}
-
-/// Whether this use of `name` is a call that prints a literal, with no conversion that follows a pointer.
-fn prints_only_values(source: &Source, name: &str, ancestors: &[Node]) -> bool {
-    let arguments = ancestors
-        .last()
-        .and_then(|call| call.child_by_field_name("arguments"));
-    let format = arguments
-        .and_then(|arguments| arguments.named_child(0))
-        .filter(|first| first.kind() == "string_literal");
-    let follows_pointer = |conversion: &str| {
-        conversion
-            .trim_start_matches(|c| !"diouxXeEfFgGaAcpsSn".contains(c))
-            .starts_with(['s', 'S', 'n'])
-    };
-    matches!(name, "printf" | "puts")
-        && format.is_some_and(|format| !source.text(format).split('%').skip(1).any(follows_pointer))
 }

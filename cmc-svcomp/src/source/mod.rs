@@ -1,10 +1,13 @@
 //! C source, parsed by tree-sitter and edited as bytes.
 
-mod arithmetic;
+pub(crate) mod audit;
+mod casts;
 pub(crate) mod edits;
 pub(crate) mod facts;
 pub(crate) mod instrument;
+mod operations;
 
+use std::cmp::Reverse;
 use std::ops::{ControlFlow, Range};
 use std::time::Duration;
 
@@ -25,36 +28,31 @@ pub(crate) struct Source<'a> {
 
 /// Replaces a range of the source, which may be empty.
 #[derive(Clone)]
-pub(crate) struct Edit(pub Range<usize>, pub String);
+pub(crate) struct Edit {
+    range: Range<usize>,
+    text: String,
+    /// It ends something. Of several in one place, the last to be made is the innermost.
+    closes: bool,
+}
 
 impl<'a> Source<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self, String> {
         let masked = mask(bytes);
-        let mut parser = Parser::new();
-        parser
-            .set_language(&tree_sitter_c::LANGUAGE.into())
-            .map_err(|error| error.to_string())?;
-        // Recovering from errors can take quadratic time on a file that is not C. C takes a tenth of this.
-        let deadline =
-            thread_cpu() + Duration::from_secs(2) + Duration::from_micros(3 * bytes.len() as u64);
-        let mut in_time = |_: &ParseState| {
-            if thread_cpu() < deadline {
-                ControlFlow::Continue(())
-            } else {
-                ControlFlow::Break(())
-            }
-        };
-        let options = ParseOptions::new().progress_callback(&mut in_time);
-        let tree = parser.parse_with_options(
-            &mut |at, _| masked.as_bytes().get(at..).unwrap_or_default(),
-            None,
-            Some(options),
-        );
+        let tree = syntax_tree(&masked)?;
         Ok(Self {
             bytes,
-            tree: tree.ok_or("it takes too long to parse as C")?,
             masked,
+            tree,
         })
+    }
+
+    /// Parses preprocessed C, in which every type has its definition, so that casts are read as casts.
+    pub fn parse_preprocessed(bytes: &'a [u8]) -> Result<Self, String> {
+        let mut source = Self::parse(bytes)?;
+        if let Some(text) = casts::unambiguous(&source) {
+            source.tree = syntax_tree(&text)?;
+        }
+        Ok(source)
     }
 
     pub fn text(&self, node: Node) -> &str {
@@ -67,14 +65,22 @@ impl<'a> Source<'a> {
         walk(self.tree.root_node(), visit);
     }
 
-    /// The source with `edits` made. They must not overlap.
-    pub fn edited(&self, mut edits: Vec<Edit>) -> Vec<u8> {
-        edits.sort_by_key(|Edit(range, _)| (range.start, range.end));
+    /// The source with `edits` made. They must not overlap, and those around a node must precede those within it.
+    pub fn edited(&self, edits: Vec<Edit>) -> Vec<u8> {
+        let mut edits: Vec<_> = edits.into_iter().enumerate().collect();
+        edits.sort_by_key(
+            |&(
+                made,
+                Edit {
+                    ref range, closes, ..
+                },
+            )| { (range.start, range.end, Reverse(closes.then_some(made))) },
+        );
         let mut result = Vec::with_capacity(self.bytes.len());
         let mut done = 0;
-        for Edit(range, replacement) in edits {
+        for (_, Edit { range, text, .. }) in edits {
             result.extend_from_slice(&self.bytes[done..range.start.max(done)]);
-            result.extend_from_slice(replacement.as_bytes());
+            result.extend_from_slice(text.as_bytes());
             done = range.end.max(done);
         }
         result.extend_from_slice(&self.bytes[done..]);
@@ -83,13 +89,69 @@ impl<'a> Source<'a> {
 }
 
 impl Edit {
-    fn insert(at: usize, text: impl Into<String>) -> Self {
-        Self(at..at, text.into())
+    fn new(range: Range<usize>, text: impl Into<String>) -> Self {
+        Self {
+            range,
+            text: text.into(),
+            closes: false,
+        }
     }
 
-    fn replace(node: Node, text: &str) -> Self {
-        Self(node.byte_range(), text.to_owned())
+    fn insert(at: usize, text: impl Into<String>) -> Self {
+        Self::new(at..at, text)
     }
+
+    fn replace(node: Node, text: impl Into<String>) -> Self {
+        Self::new(node.byte_range(), text)
+    }
+
+    fn after(node: Node, text: impl Into<String>) -> Self {
+        Self {
+            closes: true,
+            ..Self::insert(node.end_byte(), text)
+        }
+    }
+
+    fn around(node: Node, before: impl Into<String>, after: impl Into<String>) -> [Self; 2] {
+        [
+            Self::insert(node.start_byte(), before),
+            Self::after(node, after),
+        ]
+    }
+}
+
+/// What the import, the search and the audit each make of some C, with no compiler. For fuzzing.
+pub fn rewrites(bytes: &[u8]) -> [Result<Vec<u8>, String>; 3] {
+    let preprocessed = Source::parse_preprocessed(bytes);
+    let preprocessed = preprocessed.as_ref().map_err(String::clone);
+    [
+        Source::parse(bytes).map(|source| edits::edit(&source).0),
+        preprocessed
+            .clone()
+            .map(|source| instrument::for_search(source, true)),
+        preprocessed.and_then(|source| audit::for_audit(source, &["printf".to_owned()])),
+    ]
+}
+
+fn syntax_tree(text: &str) -> Result<Tree, String> {
+    let mut parser = Parser::new();
+    parser
+        .set_language(&tree_sitter_c::LANGUAGE.into())
+        .map_err(|error| error.to_string())?;
+    // Recovering from errors can take quadratic time on a file that is not C. C takes a tenth of this.
+    let deadline =
+        thread_cpu() + Duration::from_secs(2) + Duration::from_micros(3 * text.len() as u64);
+    let mut in_time = |_: &ParseState| {
+        if thread_cpu() < deadline {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(())
+        }
+    };
+    let options = ParseOptions::new().progress_callback(&mut in_time);
+    let mut read = |at, _| text.as_bytes().get(at..).unwrap_or_default();
+    let tree = parser.parse_with_options(&mut read, None, Some(options));
+    Ok(tree.ok_or("it takes too long to parse as C")?)
 }
 
 fn walk<'s>(root: Node<'s>, mut visit: impl FnMut(Node<'s>, &[Node<'s>]) -> bool) {
@@ -148,6 +210,19 @@ struct Declared<'s> {
     /// The array declarators that are applied to the name itself.
     dimensions: Vec<Node<'s>>,
     is_pointer: bool,
+}
+
+impl<'s> Declared<'s> {
+    /// The lengths of its dimensions that are not plain numbers.
+    fn computed_lengths(&self) -> Vec<Node<'s>> {
+        let lengths = self
+            .dimensions
+            .iter()
+            .filter_map(|array| array.child_by_field_name("size"));
+        lengths
+            .filter(|length| length.kind() != "number_literal")
+            .collect()
+    }
 }
 
 fn declared(mut declarator: Node) -> Option<Declared> {

@@ -53,7 +53,8 @@ enum Globs {
 
 #[derive(Deserialize)]
 struct Listed {
-    property_file: PathBuf,
+    /// A glob that matches one file.
+    property_file: String,
     expected_verdict: Option<bool>,
     subproperty: Option<String>,
 }
@@ -165,7 +166,18 @@ impl Task {
 
 impl TaskProperty {
     fn read(folder: &Path, listed: Listed, problems: &mut Vec<String>) -> Self {
-        let path = folder.join(&listed.property_file);
+        let path = match sets::matches(folder, &listed.property_file).as_deref() {
+            Ok([path]) => path.clone(),
+            Ok(_) => {
+                problems.push(format!(
+                    "{:?} matches more than one property file",
+                    listed.property_file
+                ));
+                folder.join(&listed.property_file)
+            }
+            // Reading it gives the reason.
+            Err(_) => folder.join(&listed.property_file),
+        };
         let name = path
             .file_name()
             .unwrap_or_default()

@@ -87,9 +87,18 @@ pub(super) fn matches(folder: &Path, pattern: &str) -> Result<Vec<PathBuf>, Stri
     };
     let found = glob::glob_with(&rooted.to_string_lossy(), options)
         .map_err(|error| format!("{pattern:?} is not a glob: {}", error.msg))?;
-    let paths = found
+    let mut paths = found
         .collect::<Result<Vec<_>, _>>()
         .map_err(|error| error.to_string())?;
+    // Unlike BenchExec's globs, these take `.*` to match the folder and its parent.
+    paths.retain(|path| {
+        let name = path
+            .as_os_str()
+            .as_encoded_bytes()
+            .rsplit(|&byte| byte == b'/')
+            .next();
+        !matches!(name, Some(b"." | b".."))
+    });
     if paths.is_empty() {
         Err(format!("{pattern:?} matches nothing"))
     } else {

@@ -204,7 +204,7 @@ fn files_as_people_save_them_give_the_same_law() {
         "p.prp",
         windows("CHECK(init(main()),\tLTL(G !call(reach_error())))\n\n"),
     );
-    let task = "---\nformat_version: 2.1 # new\ninput_files: [\"é*.c\"]\nproperties:\n- {property_file: 'p.prp', expected_verdict: False}\n\
+    let task = "---\nformat_version: 2.1 # new\ninput_files: [\"é*.c\"]\nproperties:\n- {property_file: 'p.*', expected_verdict: False}\n\
         additional_information: {expected_verdict: true}\noptions: {language: \"C\", data_model: LP64, more: 1}\n";
     suite.write("sub/empty.txt", "");
     suite.write("t.yml", windows(task));

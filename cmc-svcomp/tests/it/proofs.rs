@@ -113,9 +113,97 @@ fn what_the_audit_cannot_follow_is_no_proof() {
             "different objects",
         ),
         (
+            "literal",
+            "int main() { int x = 2147483647; return x && *(int[]){1}; }",
+            "compound literal",
+        ),
+        (
+            "at_the_end",
+            "__attribute__((destructor)) void f(void) { reach_error(); } int main() {}",
+            "destructor",
+        ),
+        (
             "too_few",
             "int f(); int main() { if (f() == 12345) reach_error(); } int f(int x) { return x; }",
             "fewer arguments",
+        ),
+    ]);
+}
+
+#[test]
+fn a_pointer_that_lands_in_another_object_is_no_proof() {
+    let objects = "struct big { char pad[100]; int x; } one[1]; int a[4], b[100];";
+    for (name, body) in [
+        (
+            "by_index",
+            "int c[4] = {0}, d[100] = {0}, *p = c; p[20] = d[0];",
+        ),
+        ("by_sum", "*(30 + a) = 1;"),
+        ("by_assignment", "int *p[] = {a}; p[0] += 30; **p = 1;"),
+        ("by_field", "((struct big *)a)->x = 1;"),
+        ("by_member", "(*(struct big *)a).x = 1;"),
+        ("by_steps", "struct big *p = one; p++; ++p; p->pad[0] = 1;"),
+        ("backwards", "int *p = b; p[-16] = 1;"),
+    ] {
+        let program = format!("{objects} int main() {{ {body} }}");
+        let outcome = outcome(name, &program, 10);
+        assert!(
+            outcome.contains("out of its object") || outcome.starts_with("fails"),
+            "{name}: {outcome}"
+        );
+    }
+}
+
+/// One compiler or the other sees each of these only in the audit.
+#[test]
+fn what_a_compiler_leaves_out_is_no_proof() {
+    let start = "typedef long T; int main() { int *p = 0, x = 2147483647, u; short s[1] = {4};";
+    for (index, (statement, why)) in [
+        ("*p;", "null pointer"),
+        ("(void)p[1];", "null pointer"),
+        ("if (*p) {}", "null pointer"),
+        ("x = *p * 0;", "null pointer"),
+        ("x = u != u;", "never written"),
+        ("s[0] *= x;", "overflow"),
+        ("x = (T)(x) + 1 > (x) + 1;", "overflow"),
+        ("x = ~x; x = (T) -x > 0;", "overflow"),
+        ("x = __builtin_abs(x + 1 > x);", "overflow"),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let program = format!("{start} {statement} }}");
+        assert_has(&outcome(&format!("left_out_{index}"), &program, 10), why);
+    }
+}
+
+#[test]
+fn a_result_that_c_leaves_open_is_no_proof() {
+    assert_no_proof(&[
+        (
+            "shifted",
+            "int main() { int n = 40; if (1u << n == 0) reach_error(); }",
+            "shifts by",
+        ),
+        (
+            "converted",
+            "int main() { double d = 1e30; if ((int)d == 5) reach_error(); }",
+            "cannot hold",
+        ),
+        (
+            "unreachable",
+            "int main() { int x = 1; if (x) __builtin_unreachable(); return 0; }",
+            "unreachable",
+        ),
+        (
+            "out_of_scope",
+            "int main() { int n = 4, *p; { int a[n]; p = a; } *p = 2; }",
+            "scope has ended",
+        ),
+        (
+            "half_returned",
+            "struct s { int a, b[20]; }; struct s f(void) { struct s r; r.a = 1; return r; } int main() { struct s x = f(); return x.b[3]; }",
+            "never written",
         ),
     ]);
 }
@@ -204,6 +292,11 @@ fn ordinary_programs_are_proved() {
         (
             "headers",
             "#include <assert.h>\n#include <math.h>\n#include <stdint.h>\n#include <stdbool.h>\n#include <limits.h>\nint main() { bool b = __VERIFIER_nondet_bool(); assert(b); uint8_t x = sqrt(4.0); if (isnan(x / 2.0) || x != 2) reach_error(); }",
+            2,
+        ),
+        (
+            "pointers",
+            "typedef unsigned char u8; struct n { struct n *next; int v[3]; }; int big[100000]; int sum(int *p, int n) { int s = 0; while (n--) s += *p++; return s; } int main() { struct n a = {0, {1, 2, 3}}, b = (struct n){&a, {4}}, *p = &b; int n = 3, v[n], *end = a.v + 3; for (int i = 0; i < 100000; i++) big[i] = (u8) -i; for (int i = 0; i < n; ++i) i[v] = (*p->next).v[i]; end -= 1; if (sum(v, n) * (n) - 1 != 17 || *end-- != 3 || --*end != 1 || end - a.v != 1) reach_error(); __VERIFIER_nondet_bool(); }",
             2,
         ),
         (

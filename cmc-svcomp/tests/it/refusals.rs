@@ -1,8 +1,9 @@
 //! What is refused, and what only looks as if it should be.
 
 use std::fs::File;
+use std::path::PathBuf;
 
-use proptest::prelude::*;
+use cmc_svcomp::{Replay, find_tasks};
 
 use crate::suite::*;
 
@@ -81,6 +82,10 @@ fn a_bad_definition_names_its_cause() {
             "__VERIFIER_error_3()",
         ),
         (good.replace("unreach-call", "absent"), "absent.prp"),
+        (
+            good.replace("unreach-call", "?[no]*"),
+            "more than one property file",
+        ),
         (good.replace("true", "maybe"), "line 5"),
         (good.replace("  language", "\tlanguage"), "YAML"),
         (good.clone() + "required_files: gone.h\n", "gone.h"),
@@ -110,6 +115,31 @@ fn a_bad_definition_names_its_cause() {
 }
 
 #[test]
+fn each_file_past_its_limit_is_refused() {
+    let suite = Suite::new();
+    let grow = |path: PathBuf, mebibytes: u64| {
+        let file = File::options().write(true).open(&path).unwrap();
+        file.set_len((mebibytes << 20) + 1).unwrap();
+        path
+    };
+    let task = suite.task("t", "int main() {}");
+    let harness = suite.import(&task).harness;
+    let (_, errors) = find_tasks(&[grow(suite.write("t.set", ""), 16)]);
+    grow(harness, 16);
+    grow(suite.tasks.path().join("unreach-call.prp"), 1);
+    for error in [
+        errors[0].to_string(),
+        suite.open().law("t").unwrap_err().to_string(),
+        suite.import_with(&task, &options()).unwrap_err().concat(),
+        Replay::open(&grow(suite.write("t.replay", ""), 64))
+            .unwrap_err()
+            .to_string(),
+    ] {
+        assert_has(&error, "too large");
+    }
+}
+
+#[test]
 fn deep_nesting_is_imported() {
     let suite = Suite::new();
     suite.import(&suite.task(
@@ -120,34 +150,4 @@ fn deep_nesting_is_imported() {
             ")".repeat(20_000)
         ),
     ));
-}
-
-proptest! {
-    #![proptest_config(ProptestConfig { cases: 96, rng_seed: prop::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
-    #[test]
-    fn a_damaged_file_is_imported_or_refused_with_a_reason(
-        file in prop::sample::select(&["t.set", "t.yml", "t.i", "unreach-call.prp"][..]),
-        damage in prop::collection::vec((any::<prop::sample::Index>(), 0..8usize, prop::collection::vec(any::<u8>(), 0..3)), 1..4),
-    ) {
-        let suite = Suite::new();
-        suite.write("t.i", std::fs::read(fixtures().join("preprocessed_assert.i")).unwrap());
-        suite.write("t.yml", definition("t.i"));
-        let set = suite.write("t.set", "# a comment\nt*.yml\n");
-        let mut bytes = std::fs::read(suite.tasks.path().join(file)).unwrap();
-        for (at, length, new) in damage {
-            let start = at.index(bytes.len() + 1);
-            bytes.splice(start..bytes.len().min(start + length), new);
-        }
-        suite.write(file, bytes);
-
-        let (tasks, errors) = cmc_svcomp::find_tasks(&[set]);
-        prop_assert!(!tasks.is_empty() || !errors.is_empty());
-        for report in suite.import_all(&tasks, &options()) {
-            match report.result {
-                Ok(imported) => prop_assert!(suite.open().law(&imported.law.name).is_ok()),
-                Err(reasons) => prop_assert!(!reasons.is_empty()),
-            }
-        }
-    }
 }

@@ -46,6 +46,21 @@ fn each_kind_of_failure_is_named() {
             "invalid free",
         ),
         (
+            "stack_block_returned",
+            "#include <alloca.h>\nint *f(void) { int *p = alloca(4); *p = 1; return p; } int main() { return *f(); }",
+            "invalid dereference",
+        ),
+        (
+            "before_the_first",
+            "int a[4]; int main() { int *p = a; return p[-1]; }",
+            "global-buffer-overflow",
+        ),
+        (
+            "wild",
+            "int main() { *(int *)0x5555555555555554 = 1; }",
+            "not mapped",
+        ),
+        (
             "old_name",
             "void __VERIFIER_error(void); int main() { __VERIFIER_error(); }",
             "reach_error with no input",
