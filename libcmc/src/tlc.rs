@@ -19,7 +19,7 @@ const UNSUPPORTED: [&str; 9] = [
     "CHECK_DEADLOCK",
 ];
 
-#[derive(Default)]
+#[derive(Debug, Default, PartialEq)]
 pub struct TlcFile {
     /// Each as `key=value`.
     pub settings: Vec<String>,
@@ -42,13 +42,14 @@ pub fn load(path: &Path) -> Result<TlcFile, String> {
         Ok(bytes) if bytes as u64 > MOST_BYTES => {
             Err(format!("it is larger than {MOST_BYTES} bytes"))
         }
-        Ok(_) => parse(text.trim_start_matches('\u{feff}')),
+        Ok(_) => parse(&text),
         Err(error) => Err(error.to_string()),
     }
     .map_err(|problem| format!("{}: {problem}", path.display()))
 }
 
-fn parse(text: &str) -> Result<TlcFile, String> {
+pub fn parse(text: &str) -> Result<TlcFile, String> {
+    let text = text.trim_start_matches('\u{feff}');
     let mut file = TlcFile::default();
     let mut section = Section::None;
     for (number, line) in (1..).zip(without_comments(text)?.lines()) {
@@ -68,23 +69,10 @@ fn parse(text: &str) -> Result<TlcFile, String> {
         }
         match (&section, line.split_once('=')) {
             _ if line.is_empty() => {}
-            (Section::Constants, Some((key, value))) if has_more(key, value) => {
-                return Err(format!(
-                    "line {number}: `{line}` holds more than one setting; give each a line"
-                ));
-            }
-            (Section::Constants, Some((key, value))) => {
-                // A comma would end the setting.
-                let (plain, set) = value
-                    .trim()
-                    .split_at(value.trim().find('{').unwrap_or(value.trim().len()));
-                file.settings
-                    .push(format!("{}={plain}{}", key.trim(), set.replace(',', " ")));
-            }
-            (Section::Constants, None) => {
-                return Err(format!(
-                    "line {number}: `{line}` is not of the form name = value"
-                ));
+            (Section::Constants, parts) => {
+                let setting = setting(parts.unwrap_or_default());
+                let setting = setting.map_err(|why| format!("line {number}: `{line}` {why}"))?;
+                file.settings.push(setting);
             }
             (Section::Properties, _) => {
                 let names = line.split(|c: char| c == ',' || c.is_whitespace());
@@ -105,25 +93,48 @@ fn parse(text: &str) -> Result<TlcFile, String> {
 }
 
 /// TLC lets a line go on after a value, and a core that reads a number would ignore the rest.
-fn has_more(key: &str, value: &str) -> bool {
-    let after_value = match value.rfind(['}', '"']) {
-        Some(end) => &value[end + 1..],
-        None => value
-            .trim()
-            .split_once(char::is_whitespace)
-            .map_or("", |parts| parts.1),
-    };
-    key.trim().contains(char::is_whitespace)
-        || value.contains('=')
-        || !after_value.trim().is_empty()
+fn setting((key, value): (&str, &str)) -> Result<String, &'static str> {
+    let (key, value) = (key.trim(), value.trim().trim_end_matches(',').trim_end());
+    if key.is_empty() || value.is_empty() {
+        return Err("is not of the form name = value");
+    }
+    let ends_word = |c: char| c.is_whitespace() || c == ',';
+    let mut depth = 0;
+    let mut in_string = false;
+    for c in value.chars() {
+        match c {
+            '=' => return Err("holds more than one setting; give each a line"),
+            ',' if in_string => return Err("has a comma in a string, which no setting can hold"),
+            '"' => in_string = !in_string,
+            _ if in_string => {}
+            '{' => depth += 1,
+            '}' => depth -= 1,
+            _ if depth <= 0 && ends_word(c) => return Err("goes on after its value"),
+            _ => {}
+        }
+    }
+    if key.contains(ends_word) {
+        Err("holds more than one name; give each setting a line")
+    } else if depth != 0 || in_string {
+        Err("has a set or a string that does not end on its line")
+    } else {
+        // A comma would end the setting.
+        Ok(format!("{key}={}", value.replace(',', " ")))
+    }
 }
 
 /// Keeps line breaks, so that line numbers stay right.
 fn without_comments(mut text: &str) -> Result<String, String> {
     let mut kept = String::new();
-    let mut depth = 0usize;
+    let (mut depth, mut in_string) = (0usize, false);
     while let Some(next) = text.chars().next() {
-        let taken = if text.starts_with("(*") {
+        in_string = depth == 0 && (in_string != (next == '"')) && !matches!(next, '\r' | '\n');
+        let taken = if in_string {
+            kept.push(next);
+            next.len_utf8()
+        } else if text.starts_with("(*") {
+            // A comment parts the words on its two sides.
+            kept.push(' ');
             depth += 1;
             2
         } else if depth > 0 && text.starts_with("*)") {

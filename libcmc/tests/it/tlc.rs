@@ -57,6 +57,11 @@ fn the_commas_of_a_set_become_spaces() {
 }
 
 #[test]
+fn a_string_holds_no_comment() {
+    run("CONSTANT never = \"(* \\*\"\nINVARIANT Never\n", "").says("never=\"(* \\*\"");
+}
+
+#[test]
 fn what_cannot_be_understood_is_an_error() {
     run(CLEAN.replace("Never", "Nevre"), "")
         .exits(3)
@@ -67,14 +72,26 @@ fn what_cannot_be_understood_is_an_error() {
     run(format!("{CLEAN}CONSTRAINT Small\n"), "")
         .exits(3)
         .says("CONSTRAINT");
-    for more in ["ban = 1", "INVARIANT Goal"] {
-        run(CLEAN.replace("= a0a0", &format!("= a0a0 {more}")), "")
+    for value in [
+        "a0a0 ban = 1",
+        "a0a0 INVARIANT Goal",
+        "",
+        "a0(* *)a0",
+        "a0,a0",
+        "{a0,",
+        "a0 {a0}",
+        "\"a0",
+    ] {
+        run(CLEAN.replace("= a0a0", &format!("= {value}")), "")
             .exits(3)
             .says("line 5");
     }
     run("", "").exits(3);
     let told = run("CONSTRAINT Small\n", "");
     assert_eq!(told.exits(3).stderr.lines().count(), 1, "{told}");
+    run(CLEAN.to_owned() + &" ".repeat(1 << 20), "")
+        .exits(3)
+        .says("larger than");
     let utf16 = format!("\u{feff}{CLEAN}");
     let utf16: Vec<u8> = utf16.encode_utf16().flat_map(u16::to_le_bytes).collect();
     run(utf16, "").exits(3).says("UTF-8");
