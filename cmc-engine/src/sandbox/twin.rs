@@ -63,14 +63,20 @@ impl Calls {
         }
     }
 
-    fn iter(&self) -> impl Iterator<Item = (Call, [&[u8]; 4])> {
+    /// Ends in `None` if the batch is cut short, so that the calls which it lacks cannot pass.
+    fn iter(&self) -> impl Iterator<Item = Option<(Call, [&[u8]; 4])>> {
         let mut rest = &self.0[..];
-        std::iter::from_fn(move || {
-            let preamble: Preamble = pod_read_unaligned(rest.split_off(..size_of::<Preamble>())?);
-            let [a, b, c, d] = preamble.lengths.map(|len| rest.split_off(..len as usize));
-            Some((preamble.call, [a?, b?, c?, d?]))
-        })
+        std::iter::from_fn(move || (!rest.is_empty()).then(|| split_call(&mut rest)))
     }
+}
+
+fn split_call<'a>(rest: &mut &'a [u8]) -> Option<(Call, [&'a [u8]; 4])> {
+    let mut bytes = std::mem::take(rest);
+    let preamble: Preamble = pod_read_unaligned(bytes.split_off(..size_of::<Preamble>())?);
+    let [a, b, c, d] = preamble.lengths.map(|len| bytes.split_off(..len as usize));
+    let parts = [a?, b.filter(|body| body.len() <= BODY_BYTES)?, c?, d?];
+    *rest = bytes;
+    Some((preamble.call, parts))
 }
 
 impl Run {
@@ -109,7 +115,11 @@ impl Run {
                 ))
             })
         };
-        calls.iter().enumerate().find_map(|(index, (call, parts))| {
+        calls.iter().enumerate().find_map(|(index, call)| {
+            let Some((call, parts)) = call else {
+                let message = "the instrumented twin was sent a garbled call".to_owned();
+                return Some(Difference { index, message });
+            };
             starting(index);
             let what = repeat(call, parts).err()?;
             let message = format!("in the instrumented twin, {} {what}", call.callback());
