@@ -7,6 +7,8 @@ use crate::value::{Parts, Value};
 
 /// Text nested deeper than this is kept whole.
 const MAX_DEPTH: usize = 32;
+/// Looking further for the end of a name would take quadratic time on `[][][]..`.
+const MAX_NAME_BYTES: usize = 128;
 
 /// Makes a core's text safe for one line of a terminal.
 pub(crate) fn one_line(text: &str) -> String {
@@ -87,7 +89,7 @@ impl<'a> Reader<'a> {
     }
 
     fn name(&mut self) -> Option<&'a str> {
-        let rest = self.rest();
+        let rest = &self.rest()[..self.rest().floor_char_boundary(MAX_NAME_BYTES)];
         let after = rest.trim_start_matches(|c: char| c.is_alphanumeric() || "_.-[]".contains(c));
         let name = &rest[..rest.len() - after.len()];
         // `next[0]=1` has a name with brackets, and `[a=1]` a name inside them.
@@ -218,6 +220,12 @@ mod tests {
         let mut values = Vec::new();
         parse(&text).rows(&mut |_, value| values.push(value.to_owned()));
         assert_eq!(values, [text]);
+    }
+
+    #[test]
+    fn a_long_run_of_brackets_is_read_in_one_pass() {
+        let text = format!("a={}", "[]".repeat(100_000));
+        assert_eq!(parse(&text).text, text);
     }
 
     proptest! {
