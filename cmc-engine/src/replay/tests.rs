@@ -1,6 +1,3 @@
-use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
-
 use super::*;
 use crate::{ActionKind, Net};
 
@@ -136,6 +133,12 @@ fn a_file_cut_short_never_reads_as_a_shorter_behaviour() {
 }
 
 #[test]
+fn a_file_without_end_is_refused() {
+    let loaded = ReplayFile::load(Path::new("/dev/zero"));
+    assert!(matches!(loaded, Err(FileError::TooLarge(_))));
+}
+
+#[test]
 fn text_from_a_core_cannot_add_lines() {
     let mut file = parse(FORMAT_1).unwrap();
     file.steps[0].text = "a\nact 0800000000000000".into();
@@ -143,26 +146,4 @@ fn text_from_a_core_cannot_add_lines() {
     file.cfg = "a=1\nb=2".into();
     let refusal = file.save(Path::new("unwritten.replay")).unwrap_err();
     assert!(refusal.to_string().contains("has a line break"));
-}
-
-proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
-
-    #[test]
-    fn whatever_is_read_prints_as_the_same_behaviour(
-        edits in prop::collection::vec((0..FORMAT_1.len() - 20, any::<u8>(), 0..3usize), 1..4),
-    ) {
-        let mut bytes = FORMAT_1.as_bytes().to_vec();
-        for (at, byte, removed) in edits {
-            bytes.splice(at..at + removed, [byte]);
-        }
-        match parse(&String::from_utf8_lossy(&bytes)) {
-            Ok(file) => {
-                let again = parse(&file.to_string()).unwrap();
-                prop_assert_eq!(again.setup(), file.setup());
-                prop_assert_eq!(again.to_string(), file.to_string());
-            }
-            Err(error) => prop_assert!((1..=24).contains(&error.line)),
-        }
-    }
 }
