@@ -74,6 +74,11 @@ pub fn parse(text: &str) -> Result<TlcFile, String> {
                 let setting = setting.map_err(|why| format!("line {number}: `{line}` {why}"))?;
                 file.settings.push(setting);
             }
+            (Section::Properties, _) if line.contains('"') => {
+                return Err(format!(
+                    "line {number}: write the names in `{line}` without quotes"
+                ));
+            }
             (Section::Properties, _) => {
                 let names = line.split(|c: char| c == ',' || c.is_whitespace());
                 file.properties
@@ -95,7 +100,7 @@ pub fn parse(text: &str) -> Result<TlcFile, String> {
 /// TLC lets a line go on after a value, and a core that reads a number would ignore the rest.
 fn setting((key, value): (&str, &str)) -> Result<String, &'static str> {
     let (key, value) = (key.trim(), value.trim().trim_end_matches(',').trim_end());
-    if key.is_empty() || value.is_empty() {
+    if key.is_empty() || key.contains('"') || value.is_empty() {
         return Err("is not of the form name = value");
     }
     let ends_word = |c: char| c.is_whitespace() || c == ',';

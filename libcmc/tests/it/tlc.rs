@@ -86,6 +86,9 @@ fn what_cannot_be_understood_is_an_error() {
             .exits(3)
             .says("line 5");
     }
+    run("INVARIANT \"Never\"\n", "")
+        .exits(3)
+        .says("without quotes");
     run("", "").exits(3);
     let told = run("CONSTRAINT Small\n", "");
     assert_eq!(told.exits(3).stderr.lines().count(), 1, "{told}");
