@@ -5,12 +5,11 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use crate::build::scratch;
 use crate::error::Error;
-use crate::files;
-use crate::law::{DataModel, Law};
+use crate::files::{self, scratch};
+use crate::law::Law;
 use crate::process::{MOST_PRINTED, run_tool};
-use crate::task::Property;
+use crate::task::{DataModel, Property};
 
 const FIRST_PRECISION: u32 = 3;
 const MOST_PRECISION: u32 = 11;

@@ -4,13 +4,13 @@ use std::fmt;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use crate::build::{Builder, Program, Unit};
+use crate::build::{Builder, Unit};
 use crate::counterexample::Counterexample;
 use crate::error::Error;
 use crate::law::{Law, Malloc};
-use crate::runner::{Allowance, Outcome, Runner};
+use crate::runner::{Allowance, Outcome, Program, Runner};
 use crate::search::shrink::shrink;
-use crate::search::{Limits, Session, Tally};
+use crate::search::{Constants, Limits, Session, Tally};
 
 /// What a search found.
 #[derive(Debug)]
@@ -56,7 +56,7 @@ pub fn examine(
         allocations_fail,
         stop,
     );
-    let all_runs = session.search(&constants)?;
+    let all_runs = session.search(&Constants::new(constants.iter().map(String::as_str)))?;
     let (mut tally, time_left, found) = (
         session.tally,
         session.time_left(),
@@ -86,7 +86,7 @@ pub fn examine(
     Ok(Examination {
         finding,
         tally,
-        calls_outside: program.needs.available,
+        calls_outside: program.calls_outside,
     })
 }
 
@@ -137,7 +137,7 @@ fn audit(
     stop: &AtomicBool,
     tally: &mut Tally,
 ) -> Result<Option<String>, Error> {
-    let audited = match unit.for_audit(&program.needs) {
+    let audited = match unit.for_audit(program) {
         Ok(audited) => audited,
         Err(why) => return Ok(Some(why)),
     };

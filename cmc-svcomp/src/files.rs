@@ -1,9 +1,10 @@
-//! Reading within a limit, writing whole, and hashing.
+//! Reading within a limit, writing whole, hashing, and scratch folders.
 
 use std::fs;
 use std::path::Path;
 
 pub(crate) use cmc_build::files::sha256;
+use tempfile::TempDir;
 
 use crate::error::{At, Error};
 
@@ -45,4 +46,9 @@ pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<bool, Error> {
         cmc_build::files::write(path, bytes).map_err(|error| Error::Other(error.to_string()))?;
     }
     Ok(changes)
+}
+
+/// A folder that is removed when it is dropped.
+pub(crate) fn scratch() -> Result<TempDir, Error> {
+    TempDir::with_prefix("cmc-law-").at(std::env::temp_dir())
 }

@@ -1,54 +1,17 @@
 //! A law as it is stored: a harness whose provenance comment says how to build it.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
 use crate::error::Error;
 use crate::files::{self, MIB};
-use crate::task::Property;
+use crate::task::{DataModel, Expected, Property};
+use crate::words::words;
 
 /// The version of the harness, its provenance and its interface to the runner.
 /// A release opens every format up to its own.
 pub(crate) const FORMAT: u32 = 1;
 /// The line that opens a provenance comment, and marks a file as the importer's own.
 pub(crate) const PROVENANCE: &str = "/* Provenance: written by cargo cmc import-svcomp.";
-
-/// Defines an enum whose values are spelled as words in files and on the command line.
-macro_rules! words {
-    ($(#[$doc:meta])* $name:ident { $($(#[$case_doc:meta])* $case:ident = $word:literal,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum $name { $($(#[$case_doc])* $case,)* }
-
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-                f.pad(match self { $(Self::$case => $word,)* })
-            }
-        }
-
-        impl FromStr for $name {
-            type Err = String;
-            fn from_str(word: &str) -> Result<Self, String> {
-                match word {
-                    $($word => Ok(Self::$case),)*
-                    _ => Err(format!("`{}` is not one of {}", word.escape_debug(), [$($word),*].join(", "))),
-                }
-            }
-        }
-    };
-}
-pub(crate) use words;
-
-words! {
-    /// The widths of `long` and of pointers.
-    DataModel {
-        /// 32 bits: built with `-m32`.
-        Ilp32 = "ILP32",
-        /// 64 bits.
-        Lp64 = "LP64",
-    }
-}
 
 words! {
     /// Whether `malloc` and `calloc` may return NULL.
@@ -57,18 +20,6 @@ words! {
         MayFail = "may-fail",
         /// They never do, as in SV-COMP's rules.
         NeverFails = "never-fails",
-    }
-}
-
-words! {
-    /// The verdict that a task gives, or that follows from it for a law.
-    Expected {
-        /// No execution fails.
-        True = "true",
-        /// Some execution fails.
-        False = "false",
-        /// The task does not say.
-        Unknown = "unknown",
     }
 }
 

@@ -19,16 +19,18 @@ mod search;
 mod source;
 mod task;
 pub mod verdicts;
+mod words;
 
 pub use build::{Builder, Needs};
-pub use counterexample::{Counterexample, Failure, Replay, Replayed};
+pub use counterexample::{Counterexample, Replay, Replayed};
 pub use error::Error;
 pub use eva::{Opinion, second_opinion};
 pub use examine::{Examination, Finding, examine};
 pub use import::{ImportOptions, Imported, TaskReport, import};
-pub use law::{DataModel, Expected, Law, Malloc};
+pub use law::{Law, Malloc};
 pub use package::{LawEntry, Package};
+pub use runner::Failure;
 pub use search::{Limits, Tally};
 #[doc(hidden)]
 pub use source::rewrites;
-pub use task::{Property, find_tasks};
+pub use task::{DataModel, Expected, Property, find_tasks};

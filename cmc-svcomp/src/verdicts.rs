@@ -1,15 +1,16 @@
 //! Compares what was found with what the tasks expect, and writes the report.
 
-use std::fmt::{self, Write};
+use std::fmt::Write;
 use std::path::PathBuf;
-use std::str::FromStr;
 
 use crate::counterexample::Counterexample;
 use crate::error::Error;
 use crate::eva::Opinion;
 use crate::examine::{Examination, Finding};
-use crate::law::{Expected, Law, words};
+use crate::law::Law;
 use crate::search::Limits;
+use crate::task::Expected;
+use crate::words::words;
 
 words! {
     /// How a law's result stands to its expected verdict.

@@ -13,10 +13,11 @@ use tempfile::TempDir;
 pub use outside::Needs;
 
 use crate::error::{At, Error};
-use crate::files;
-use crate::law::{DataModel, Law};
-use crate::search::Constants;
+use crate::files::{self, scratch};
+use crate::law::Law;
+use crate::runner::Program;
 use crate::source::{self, Source, audit, instrument};
+use crate::task::DataModel;
 use toolchain::Toolchain;
 
 /// The optimiser would remove the very behaviour that is looked for, and a builtin would replace a task's own function.
@@ -61,13 +62,6 @@ pub struct Builder {
     cache: PathBuf,
     toolchain: OnceLock<Result<Toolchain, String>>,
     has_32_bits: OnceLock<bool>,
-}
-
-/// A law linked with the runner.
-pub(crate) struct Program {
-    pub path: PathBuf,
-    pub needs: Needs,
-    pub is_audit: bool,
 }
 
 /// A law after the preprocessor, in a scratch folder that lasts as long as this does.
@@ -208,7 +202,7 @@ impl Builder {
 
 impl Unit<'_> {
     /// The program that the search runs, and the constants in its text.
-    pub fn for_search(&self) -> Result<(Program, Constants), Error> {
+    pub fn for_search(&self) -> Result<(Program, Vec<String>), Error> {
         let source = Source::parse_preprocessed(&self.text).map_err(Error::Build)?;
         let build =
             |every_overflow| self.build(&instrument::for_search(&source, every_overflow), false);
@@ -218,14 +212,14 @@ impl Unit<'_> {
         } else {
             build(false)
         }?;
-        Ok((program, Constants::new(instrument::constants(&source))))
+        Ok((program, instrument::constants(&source)))
     }
 
     /// The program that also sees reads of memory that was never written, or why there can be none.
-    pub fn for_audit(&self, needs: &Needs) -> Result<Program, String> {
+    pub fn for_audit(&self, searched: &Program) -> Result<Program, String> {
         let text = audit::for_audit(
             &Source::parse_preprocessed(&self.text)?,
-            &needs.unseen_readers(),
+            &outside::unseen_readers(&searched.calls_outside),
         )?;
         self.build(&text, true)
             .map_err(|error| match error.to_string() {
@@ -288,12 +282,10 @@ impl Unit<'_> {
         self.builder.link(self.law, self.scratch(), &needs, &path)?;
         Ok(Program {
             path,
-            needs,
             is_audit,
+            keeps_state: needs.keeps_state,
+            uses_side_stack: needs.uses_side_stack(),
+            calls_outside: needs.available,
         })
     }
-}
-
-pub(crate) fn scratch() -> Result<TempDir, Error> {
-    TempDir::with_prefix("cmc-law-").at(std::env::temp_dir())
 }

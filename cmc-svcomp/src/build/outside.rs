@@ -39,7 +39,7 @@ pub struct Needs {
     pub(super) variable_sections: Vec<String>,
     zeroed_bytes: u64,
     /// It has state that cannot be put back between runs: thread-local data, constructors, the C library's.
-    pub(crate) keeps_state: bool,
+    pub(super) keeps_state: bool,
 }
 
 impl Needs {
@@ -116,20 +116,17 @@ impl Needs {
         )))
     }
 
-    /// Whether the sanitizer keeps any of its frames aside, to see a use after return.
-    pub(crate) fn uses_side_stack(&self) -> bool {
+    pub(super) fn uses_side_stack(&self) -> bool {
         self.instrumentation
             .iter()
             .any(|name| name.starts_with("__asan_stack_malloc"))
     }
+}
 
-    pub(super) fn unseen_readers(&self) -> Vec<String> {
-        self.available
-            .iter()
-            .filter(|name| lists(BY_POINTER, name) || lists("strtok qsort", name))
-            .cloned()
-            .collect()
-    }
+/// Those of these functions that read memory where the audit cannot see it.
+pub(super) fn unseen_readers(functions: &[String]) -> Vec<String> {
+    let is_unseen = |name: &&String| lists(BY_POINTER, name) || lists("strtok qsort", name);
+    functions.iter().filter(is_unseen).cloned().collect()
 }
 
 fn lists(list: &str, name: &str) -> bool {

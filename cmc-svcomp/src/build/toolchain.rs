@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, PoisonError};
 
-use super::scratch;
 use crate::error::{At, Error};
-use crate::files;
-use crate::law::DataModel;
+use crate::files::{self, scratch};
 use crate::process::run_tool;
 use crate::runner::SHARED_SIZE;
+use crate::task::DataModel;
 
 const COMPILE_SECONDS: u64 = 600;
 
@@ -107,10 +106,6 @@ impl Toolchain {
         } else {
             "-fsanitize=bounds"
         }];
-        flags.extend(
-            self.fills_locals
-                .then_some("-ftrivial-auto-var-init=pattern"),
-        );
         if is_audit {
             flags.push("-fsanitize=pointer-compare,pointer-subtract,shift-exponent,float-cast-overflow,unreachable");
             flags.extend_from_slice(if self.is_clang {
@@ -123,6 +118,8 @@ impl Toolchain {
             } else {
                 &["--param=asan-instrumentation-with-call-threshold=0"]
             });
+        } else if self.fills_locals {
+            flags.push("-ftrivial-auto-var-init=pattern");
         }
         flags
     }

@@ -5,32 +5,13 @@ mod test_comp;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
 pub use replay::{Replay, Replayed};
 
 use crate::error::Error;
 use crate::files;
-use crate::law::{Law, words};
-use crate::runner::{Draw, Kind, Ran, Request, flag};
-
-words! {
-    /// How a run fails a law.
-    Failure {
-        /// `reach_error` or `__VERIFIER_error` was called.
-        ReachError = "reach_error",
-        /// A signed operation overflowed.
-        Overflow = "signed overflow",
-        /// An integer was divided by zero.
-        DivisionByZero = "division by zero",
-        /// Memory outside any live object was read or written.
-        InvalidDereference = "invalid dereference",
-        /// Something other than a live heap block was freed.
-        InvalidFree = "invalid free",
-        /// A heap block was live at the end.
-        Leak = "memory not freed",
-    }
-}
+use crate::law::Law;
+use crate::runner::{Draw, Failure, Kind, Ran, Request, flag};
 
 /// An input that fails a law.
 #[derive(Clone, Debug)]

@@ -2,8 +2,10 @@
 
 use quick_xml::escape::escape;
 
-use super::{Counterexample, Failure};
-use crate::law::{DataModel, Law};
+use super::Counterexample;
+use crate::law::Law;
+use crate::runner::Failure;
+use crate::task::DataModel;
 
 fn document(root: &str, attributes: &str, children: &str) -> String {
     format!(

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use super::{Accepted, shim};
 use crate::files;
-use crate::law::{Expected, FORMAT, Law, Malloc, PROVENANCE};
-use crate::task::Property;
+use crate::law::{FORMAT, Law, Malloc, PROVENANCE};
+use crate::task::{Expected, Property};
 
 /// The file in `harness/svcomp/` that holds the task's text.
 pub(super) fn text_file(name: &str, task: &Accepted) -> String {

@@ -14,10 +14,10 @@ use rayon::prelude::*;
 use crate::build::Builder;
 use crate::error::Error;
 use crate::files::{self, MIB};
-use crate::law::{DataModel, Expected, Law, Malloc, PROVENANCE, is_law_name};
+use crate::law::{Law, Malloc, PROVENANCE, is_law_name};
 use crate::package::{LawEntry, Package};
 use crate::source::{self, edits};
-use crate::task::{Property, Task};
+use crate::task::{DataModel, Expected, Property, Task};
 use origin::{Checkouts, Origin};
 
 /// How many tasks are held in memory at once.

@@ -4,10 +4,9 @@ use std::path::Path;
 
 use super::shim;
 use crate::build::Builder;
-use crate::law::DataModel;
 use crate::source::Source;
 use crate::source::facts::Facts;
-use crate::task::Task;
+use crate::task::{DataModel, Task};
 
 const INPUT_FUNCTIONS: [&str; 15] = [
     "fgets", "fgetc", "getc", "getchar", "fscanf", "scanf", "sscanf", "fread", "read", "recv",

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
-use crate::law::words;
+use crate::words::words;
 
 words! {
     /// The type of a draw, in the order of the shim's numbers.

@@ -1,6 +1,7 @@
 //! Runs a law, many times in one process, and starts another process when one is lost.
 
 mod draw;
+mod outcome;
 mod shared;
 
 use std::fs::{self, File};
@@ -8,7 +9,7 @@ use std::io::{ErrorKind, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -18,16 +19,16 @@ use rustix::process::Resource;
 use zerocopy::FromBytes;
 
 pub(crate) use draw::{Draw, Kind};
+pub use outcome::Failure;
+pub(crate) use outcome::Outcome;
 pub(crate) use shared::{Comparison, MAX_DRAWS, MAX_RUNS, POOLS, Pool, SHARED_SIZE, flag, novelty};
 
-use crate::build::Program;
-use crate::counterexample::Failure;
 use crate::error::{At, Error};
 use crate::files::MIB;
 use crate::process;
+use outcome::OUT_OF_TIME;
 use shared::{Run, SITES, Shared};
 
-const OUT_OF_TIME: u32 = 11;
 /// About what it costs to start a process under the sanitizer.
 const START_TIME: Duration = Duration::from_millis(4);
 const STACK_BYTES: u64 = 256 * MIB;
@@ -37,20 +38,16 @@ const SANITIZER_OPTIONS: &str = "detect_leaks=0:handle_segv=0:handle_sigbus=0:ha
 /// Wide red zones, so that an index must be far out to land in another block.
 const AUDIT_OPTIONS: &str = ":detect_invalid_pointer_pairs=2:redzone=2048:quarantine_size_mb=64";
 
-/// How a run ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Outcome {
-    /// `main` returned, or called `exit`.
-    Ended,
-    /// By `abort`, a failing `assert` or an assumption.
-    Stopped,
-    Failed(Failure),
-    /// It ran out of steps or time.
-    Cut,
-    /// It ran out of stack or heap, or its process was lost.
-    Discarded,
-    /// The audit saw a result that C leaves open.
-    Undefined,
+/// A law linked with the runner.
+pub(crate) struct Program {
+    pub path: PathBuf,
+    pub is_audit: bool,
+    /// It has state that cannot be put back between runs.
+    pub keeps_state: bool,
+    /// The sanitizer keeps some of its frames aside, to see a use after return.
+    pub uses_side_stack: bool,
+    /// The library functions that it calls and the shim does not provide.
+    pub calls_outside: Vec<String>,
 }
 
 /// How to make a run, apart from its tape.
@@ -222,7 +219,7 @@ impl<'a> Runner<'a> {
     /// Makes the queued runs in order, and shows each to `each`. The rest are dropped after a failure, and once
     /// `allowance.time` has gone on the batch. Returns how many were made.
     pub fn run(&mut self, allowance: Allowance, mut each: impl FnMut(Ran)) -> Result<usize, Error> {
-        let (count, needs) = (self.queued, &self.program.needs);
+        let (count, program) = (self.queued, self.program);
         (self.queued, self.taped) = (0, 0);
         if count == 0 {
             return Ok(0);
@@ -231,8 +228,8 @@ impl<'a> Runner<'a> {
         shared.step_limit = allowance.steps;
         shared.millis_limit = allowance.time.as_millis().min(u32::MAX as u128 / 2) as u32;
         shared.stack_limit = allowance.steps.saturating_mul(64).clamp(MIB, STACK_BYTES) as u32;
-        shared.fork_each_run = needs.keeps_state.into();
-        shared.uses_side_stack = needs.uses_side_stack().into();
+        shared.fork_each_run = program.keeps_state.into();
+        shared.uses_side_stack = program.uses_side_stack.into();
         (
             shared.next_run,
             shared.run_count,
@@ -251,7 +248,7 @@ impl<'a> Runner<'a> {
         );
         let made = count.min(shared.next_run as usize);
         for (index, run) in shared.runs[..made].iter().enumerate() {
-            let outcome = outcome(run.outcome);
+            let outcome = Outcome::numbered(run.outcome);
             let is_kept = run.novelty != 0
                 || run.flags & flag::KEEP_DRAWS != 0
                 || matches!(outcome, Outcome::Failed(_) | Outcome::Undefined);
@@ -376,22 +373,5 @@ impl<'a> Runner<'a> {
 impl Drop for Runner<'_> {
     fn drop(&mut self) {
         self.end_process();
-    }
-}
-
-/// The numbers are those of `enum outcome`.
-fn outcome(number: u32) -> Outcome {
-    match number {
-        1 => Outcome::Ended,
-        2 | 3 => Outcome::Stopped,
-        4 => Outcome::Failed(Failure::ReachError),
-        5 => Outcome::Failed(Failure::Leak),
-        6 => Outcome::Failed(Failure::Overflow),
-        7 => Outcome::Failed(Failure::DivisionByZero),
-        8 => Outcome::Failed(Failure::InvalidDereference),
-        9 => Outcome::Failed(Failure::InvalidFree),
-        10 | OUT_OF_TIME => Outcome::Cut,
-        14 => Outcome::Undefined,
-        _ => Outcome::Discarded,
     }
 }

@@ -37,7 +37,7 @@ pub(super) fn report_stack_use(source: &Source, edits: &mut Vec<Edit>) -> HashSe
 }
 
 /// The text of each different number and character constant.
-pub(crate) fn constants<'s>(source: &'s Source) -> BTreeSet<&'s str> {
+pub(crate) fn constants(source: &Source) -> Vec<String> {
     let mut found = BTreeSet::new();
     source.walk(|node, _| {
         if matches!(node.kind(), "number_literal" | "char_literal") {
@@ -45,7 +45,7 @@ pub(crate) fn constants<'s>(source: &'s Source) -> BTreeSet<&'s str> {
         }
         true
     });
-    found
+    found.into_iter().map(str::to_owned).collect()
 }
 
 pub(super) fn is_local_declaration(source: &Source, node: Node, ancestors: &[Node]) -> bool {

@@ -12,7 +12,29 @@ pub use sets::find_tasks;
 
 use crate::error::Error;
 use crate::files::{self, MIB};
-use crate::law::Expected;
+use crate::words::words;
+
+words! {
+    /// The widths of `long` and of pointers.
+    DataModel {
+        /// 32 bits: built with `-m32`.
+        Ilp32 = "ILP32",
+        /// 64 bits.
+        Lp64 = "LP64",
+    }
+}
+
+words! {
+    /// The verdict that a task gives, or that follows from it for a law.
+    Expected {
+        /// No execution fails.
+        True = "true",
+        /// Some execution fails.
+        False = "false",
+        /// The task does not say.
+        Unknown = "unknown",
+    }
+}
 
 /// A task-definition file, with its globs expanded and its properties read.
 pub(crate) struct Task {

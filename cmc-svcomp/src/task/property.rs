@@ -1,9 +1,6 @@
 //! Property files, told apart by what they say: some called `unreach-call` are about another function.
 
-use std::fmt;
-use std::str::FromStr;
-
-use crate::law::words;
+use crate::words::words;
 
 words! {
     /// A property that a law implies.

@@ -92,11 +92,6 @@ fn guidance_finds_what_chance_would_not() {
             "81985529216490750",
         ),
         (
-            "real",
-            "double __VERIFIER_nondet_double(); int main() { if (__VERIFIER_nondet_double() - 0.25 == 1234.5) reach_error(); }",
-            "1234.75",
-        ),
-        (
             "switch_case",
             "int main() { switch (__VERIFIER_nondet_int() ^ 5) { case 1: case 9: break; case 808080: reach_error(); } }",
             "808085",
@@ -119,6 +114,18 @@ fn guidance_finds_what_chance_would_not() {
             "{name}"
         );
     }
+}
+
+#[test]
+fn gcc_guides_comparisons_of_floats_too() {
+    if std::env::var("CC").is_ok_and(|compiler| compiler.contains("clang")) {
+        return eprintln!("skipped: it needs gcc");
+    }
+    let program = "double __VERIFIER_nondet_double(); int main() { if (__VERIFIER_nondet_double() - 0.25 == 1234.5) reach_error(); }";
+    assert_eq!(
+        outcome("real", program, 200_000),
+        "fails: reach_error on input 1234.75"
+    );
 }
 
 #[test]
