@@ -35,10 +35,8 @@ impl Session {
 
     /// `cargo SUBCOMMAND`, with the user's `--locked`, `--offline`, `--frozen` and `-j`.
     pub fn cargo(&self, subcommand: &str) -> Command {
-        let mut command = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-        command.arg(subcommand).args(self.cargo_flags());
-        // A build script that runs the gates must not start them again under this run.
-        command.env(cmc_build::script::GATES_RUNNING, "1");
+        let mut command = cmc_build::tool::cargo(subcommand);
+        command.args(self.cargo_flags());
         self.jobs.configure(&mut command);
         command
     }

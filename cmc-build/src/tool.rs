@@ -6,11 +6,21 @@ use std::sync::{Mutex, MutexGuard};
 
 use crate::{Error, Result};
 
+/// Set while `cargo cmc` runs, so that no build script under it runs the gates again.
+pub(crate) const GATES_RUNNING: &str = "CMC_GATES_RUNNING";
+
 static RUNNING: Mutex<BTreeSet<u32>> = Mutex::new(BTreeSet::new());
 
 /// The process ids of the programs that are running now, for a caller that must stop them.
 pub fn running() -> MutexGuard<'static, BTreeSet<u32>> {
     RUNNING.lock().unwrap_or_else(|it| it.into_inner())
+}
+
+/// `cargo SUBCOMMAND`, with the Cargo that started this program if one did.
+pub fn cargo(subcommand: &str) -> Command {
+    let mut command = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    command.arg(subcommand).env(GATES_RUNNING, "1");
+    command
 }
 
 /// Runs a program to its end, with no input, whatever its exit status.

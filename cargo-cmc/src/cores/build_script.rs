@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use cargo_metadata::{DependencyKind, Message};
 use cmc_build::manifest::{CCore, Core};
-use cmc_build::script::{CORES_DIR, GATES_RUNNING, Record, cores_of_calling_script};
+use cmc_build::script::{CORES_DIR, Record, cores_of_calling_script};
 use cmc_build::{Result, tool};
 
 use crate::session::Session;
@@ -47,7 +47,7 @@ fn run(session: &Session, package: &Package) -> Result<Option<PathBuf>> {
     if let Some(dir) = &session.options.target_dir {
         cargo.arg("--target-dir").arg(dir);
     }
-    let mut output = tool::output(cargo.env(GATES_RUNNING, "1"))?;
+    let mut output = tool::output(&mut cargo)?;
     let messages = std::mem::take(&mut output.stdout);
     let dir = Message::parse_stream(&messages[..]).find_map(|message| match message {
         Ok(Message::BuildScriptExecuted(script)) if script.package_id == package.cargo.id => {

@@ -3,9 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use cmc_build::c::{CBuilder, Compiler, CoreObject, Target};
+use cmc_build::c::{CBuilder, Compiler, CoreObject, Target, scan_c_core};
 use cmc_build::manifest::{CCore, Core};
-use cmc_build::purity::scan_c_core;
 use cmc_build::{Builder, Error, Result, files};
 use object::Object;
 

@@ -15,6 +15,8 @@ use crate::status::Status;
 
 /// GitHub shows no more annotations of one level for a step.
 const MOST_ANNOTATIONS: usize = 10;
+/// The runner cuts an annotation's message at this length.
+const MESSAGE_LENGTH: usize = 4096;
 /// GitHub drops a step's whole summary if it is larger.
 const SUMMARY_BYTES: u64 = 1 << 20;
 
@@ -55,8 +57,11 @@ fn annotation(level: &str, event: &Event) -> String {
     let repeat = event
         .repeat
         .as_ref()
-        .map(|command| format!("\nto repeat: {command}"));
-    let message = escape_data(&(event.message.clone() + &repeat.unwrap_or_default()));
+        .map(|command| format!("\nto repeat: {command}"))
+        .unwrap_or_default();
+    let room = MESSAGE_LENGTH.saturating_sub(repeat.len());
+    let kept = &event.message[..event.message.floor_char_boundary(room)];
+    let message = escape_data(&format!("{kept}{repeat}"));
     format!("::{level} {}::{message}", properties.join(","))
 }
 
@@ -133,4 +138,20 @@ fn worst_first(events: &[Event]) -> Vec<&Event> {
     let mut events: Vec<_> = events.iter().collect();
     events.sort_by_key(|event| Reverse(event.status));
     events
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_message_leaves_room_for_its_command() {
+        let mut event = Event::new(Reason::Check, "p", "c", Status::Fail, "é".repeat(5000));
+        event.repeat = Some("cargo cmc check c".to_owned());
+        let line = annotation("error", &event).replace("%0A", "\n");
+        let (_, message) = line.rsplit_once("::").unwrap();
+        assert!(
+            message.len() <= MESSAGE_LENGTH && message.ends_with("é\nto repeat: cargo cmc check c")
+        );
+    }
 }

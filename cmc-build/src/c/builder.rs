@@ -5,10 +5,10 @@ use std::sync::{Arc, OnceLock};
 
 use super::sanitizers::{self, Runtime};
 use super::sources::{Objects, Part, Sources};
-use super::{Compiler, CoreObject, adapter, gcov, ready_made};
+use super::{Compiler, CoreObject, adapter, gcov, ready_made, scan_c_core};
 use crate::code_hash::code_hash;
 use crate::manifest::{Bug, CCore, Define, Manifest, ManifestPath};
-use crate::purity::{Finding, scan_c_core};
+use crate::purity::Finding;
 use crate::{Builder, Built, Error, Identity, Library, LineCounts, Result, files};
 
 /// For the code beside the core in a library.

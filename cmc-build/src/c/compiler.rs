@@ -78,7 +78,7 @@ impl Compiler {
     }
 
     /// The compiler with its flags, and no input or output.
-    pub fn command(&self) -> Command {
+    pub(crate) fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
         // The compiler takes the folder for its debug information from `PWD`.
         command.current_dir(&self.root).env("PWD", &self.root);
@@ -160,7 +160,7 @@ impl Compiler {
     ///
     /// `make` is also given commands for the compiler, which note the headers that they read.
     /// `recipe` stands for all else that decides the output.
-    pub(crate) fn derive(
+    pub(super) fn derive(
         &self,
         source: &Path,
         recipe: &str,

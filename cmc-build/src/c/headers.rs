@@ -48,3 +48,27 @@ fn asked_for(text: &str) -> impl Iterator<Item = &str> {
         (operator.starts_with("include") || operator.starts_with("embed")).then_some(name)
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn each_name_that_is_asked_for_is_found(
+            asked in prop::collection::vec(("(include|include_next|embed) ?\\( ?", "[a-zé/. ]{1,9}", any::<bool>()), 0..4),
+            between in "( \\|\\| |\r?\n#if __has_builtin\\(x\\) && 1 < 2 > 0 && )",
+        ) {
+            let spell = |(operator, name, quoted): &(String, String, bool)| match quoted {
+                true => format!("__has_{operator}\"{name}\"){between}"),
+                false => format!("__has_{operator}<{name}>){between}"),
+            };
+            let text: String = asked.iter().map(spell).collect();
+            let names: Vec<_> = asked.iter().map(|(_, name, _)| name).collect();
+            prop_assert_eq!(Vec::from_iter(super::asked_for(&text)), names);
+        }
+    }
+}

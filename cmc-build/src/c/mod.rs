@@ -12,10 +12,12 @@ mod gcov;
 mod headers;
 mod ready_made;
 mod sanitizers;
+mod scan;
 mod sources;
 mod toolchain;
 
 pub use builder::CBuilder;
 pub use compiler::Compiler;
 pub use core_object::CoreObject;
+pub use scan::scan_c_core;
 pub use toolchain::Target;

@@ -22,9 +22,7 @@ pub use finding::{Finding, Rule, distinct};
 pub use loose::LooseFiles;
 pub use source::scan_source;
 
-use crate::c::Compiler;
-use crate::manifest::ManifestPath;
-use crate::{Error, Result, files};
+use crate::Result;
 use program::Program;
 
 /// A scan of the machine code of one core.
@@ -60,42 +58,6 @@ pub fn scan_objects(files: &[PathBuf]) -> Result<Vec<Finding>> {
         ..Scan::default()
     };
     scan.run()
-}
-
-/// Applies every rule to a C core: its object, and the sources that `compiler` makes that from.
-pub fn scan_c_core(
-    compiler: &Compiler,
-    object: &Path,
-    sources: &[ManifestPath],
-) -> Result<Vec<Finding>> {
-    let command = compiler.command();
-    let mut findings = scan_objects(&[object.to_owned()])?;
-    for (index, source) in sources.iter().enumerate() {
-        let source = Path::new(".").join(&**source);
-        let mark = object.with_file_name(format!("source-{index}.pure"));
-        findings.extend(scan_unless_marked(compiler, &source, &mark)?);
-    }
-    let root = command.get_current_dir().unwrap_or(Path::new("."));
-    Ok(distinct(
-        findings.into_iter().map(|it| it.compiled_in(root)),
-    ))
-}
-
-/// A source in which this very program found nothing is not scanned until its text may differ.
-fn scan_unless_marked(compiler: &Compiler, source: &Path, mark: &Path) -> Result<Vec<Finding>> {
-    let scanner = files::version(&std::env::current_exe().map_err(Error::new)?)?;
-    let mut findings = Vec::new();
-    let marked = compiler.derive(source, &scanner, mark, |command, partial| {
-        findings = scan_source(&command(), source)?;
-        match findings.is_empty() {
-            true => files::write(partial, ""),
-            false => Err(Error::new("impure")),
-        }
-    });
-    if findings.is_empty() {
-        marked?;
-    }
-    Ok(findings)
 }
 
 /// Scans what `entries` can reach in a Rust core, whose own rlib is the first of `rlibs`.

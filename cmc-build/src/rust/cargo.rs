@@ -78,8 +78,8 @@ const HOST_TOOLS: [&str; 3] = [
 
 impl Cargo {
     pub(super) fn command(&self, subcommand: &str, manifest_path: &Path) -> Command {
-        let mut command = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-        command.args([subcommand, "--quiet", "--color=never"]);
+        let mut command = tool::cargo(subcommand);
+        command.args(["--quiet", "--color=never"]);
         command.arg("--manifest-path").arg(manifest_path);
         command.args(&self.flags);
         // Inside a build script, these describe its package, and would mislead other build scripts.
@@ -97,7 +97,6 @@ impl Cargo {
         }
         // Under `cargo clippy`, this would lint the core a second time.
         command.env_remove("RUSTC_WORKSPACE_WRAPPER");
-        command.env(crate::script::GATES_RUNNING, "1");
         command
     }
 }

@@ -55,3 +55,37 @@ impl Ledger {
 fn hash(source: &Path) -> Option<String> {
     fs::read(source).ok().map(files::sha256)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::{Duration, SystemTime};
+
+    use super::*;
+
+    #[test]
+    fn builds_are_removed_only_where_cargo_would_be_misled() {
+        let (old, new) = (
+            SystemTime::UNIX_EPOCH,
+            SystemTime::now() + Duration::from_secs(3600),
+        );
+        for (text, time, workspace, is_kept) in [
+            ("built", old, "here", true),
+            ("edited", new, "here", true),
+            ("restored", old, "here", false),
+            ("built", old, "elsewhere", false),
+        ] {
+            let dir = tempfile::tempdir().unwrap();
+            let [path, source, builds] =
+                ["ledger", "lib.rs", "builds"].map(|it| dir.path().join(it));
+            fs::write(&source, "built").unwrap();
+            let mut ledger = Ledger::open(&path, Path::new("here"), &builds).unwrap();
+            fs::create_dir(&builds).unwrap();
+            ledger.save(&path, std::slice::from_ref(&source)).unwrap();
+
+            fs::write(&source, text).unwrap();
+            fs::File::open(&source).unwrap().set_modified(time).unwrap();
+            Ledger::open(&path, Path::new(workspace), &builds).unwrap();
+            assert_eq!(builds.exists(), is_kept, "{text} {workspace}");
+        }
+    }
+}

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::protocol::{tell, watch, watched_variable};
 use super::{Record, Script};
-use crate::c::{Compiler, CoreObject, Target};
+use crate::c::{Compiler, CoreObject, Target, scan_c_core};
 use crate::manifest::{Bug, CCore, Core};
-use crate::purity::{Finding, scan_c_core};
+use crate::purity::Finding;
 use crate::{Error, Result};
 
 /// Variables that change what gcc or clang produces without showing in its arguments.

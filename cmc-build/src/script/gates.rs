@@ -1,14 +1,10 @@
 //! Runs an installed `cargo cmc` from a build script, without either starting the other again.
 
 use std::path::PathBuf;
-use std::process::Command;
 
 use super::Script;
 use super::protocol::{feature_flags, profile, variable, watch, watched_variable};
 use crate::{Error, Result, tool};
-
-/// Set while `cargo cmc` runs, so that no build script under it runs the gates again.
-pub const GATES_RUNNING: &str = "CMC_GATES_RUNNING";
 
 /// Where the build script that started `cargo cmc` has put its cores.
 const CALLING_SCRIPT: &str = "CMC_CALLING_SCRIPT";
@@ -32,7 +28,7 @@ pub(super) fn is_requested() -> Result<bool> {
 
 pub(super) fn run(script: &Script) -> Result<()> {
     // Being watched, it also has the next plain build make up for this one.
-    if watched_variable(GATES_RUNNING).is_some() {
+    if watched_variable(tool::GATES_RUNNING).is_some() {
         return Ok(());
     }
     let manifest = &script.manifest;
@@ -52,21 +48,13 @@ pub(super) fn run(script: &Script) -> Result<()> {
         }
     }
 
-    let mut cargo = Command::new(variable("CARGO")?);
-    cargo.args([
-        "cmc",
-        "--quiet",
-        "--color=never",
-        "--github=never",
-        "--offline",
-    ]);
+    let mut cargo = tool::cargo("cmc");
+    cargo.args(["--quiet", "--color=never", "--github=never", "--offline"]);
     cargo.args(["--package", &variable("CARGO_PKG_NAME")?]);
     cargo.args(["--profile", profile()?]).args(feature_flags());
     cargo.arg("--manifest-path").arg(&manifest.path);
     cargo.arg("--target-dir").arg(script.out_dir.join("gates"));
-    cargo
-        .env(GATES_RUNNING, "1")
-        .env(CALLING_SCRIPT, script.cores_dir());
+    cargo.env(CALLING_SCRIPT, script.cores_dir());
     let output = tool::output(&mut cargo)?;
     if output.status.success() {
         return Ok(());

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 
 use miette::Diagnostic;
 
-pub use gates::{GATES_RUNNING, cores_of_calling_script};
+pub use gates::cores_of_calling_script;
 pub use record::{CORES_DIR, Record};
 
 use crate::manifest::Language;
