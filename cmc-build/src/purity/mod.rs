@@ -12,6 +12,7 @@ mod explain;
 mod finding;
 mod loose;
 mod program;
+mod roots;
 mod source;
 mod tokens;
 mod walk;

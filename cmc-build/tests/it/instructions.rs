@@ -146,7 +146,7 @@ fn x86_constants_are_followed_through_arithmetic() {
         | mov eax, edi; add rax, 0x1000 | mov rax, rdi; shr eax, 3; add rax, 0x1000
         | movzx eax, dil; inc rsi; add rax, 1; shl rax, 12 | movzx eax, dil; add eax, 0x1000
         | mov eax, 0x1000; mov ecx, 0x2000; cmove rax, rcx | mov eax, 0x1000; cmp rax, rdi; test rax, rax
-        | mov eax, 0x1000; push rax",
+        | mov eax, 0x1000; push rax | mov eax, 1; mov ecx, 2; cmove rax, rcx; add rax, 0x1000",
     );
     pure(
         X86_64,
@@ -158,7 +158,7 @@ fn x86_constants_are_followed_through_arithmetic() {
         | mov eax, 0x1000; cmove rax, rdi | mov eax, 0x1000; mov ecx, 8; cmove rax, rcx
         | mov eax, 8; mov ecx, 0x1000; cmove rax, rcx | lea rax, [rip + 0x1000]
         | mov rax, rdi; shl rax, 1; add rax, 0x1000 | movzx eax, dil; add eax, -1
-        | mov rax, rdi; mov al, 1; add rax, 0x1000",
+        | mov rax, rdi; mov al, 1; add rax, 0x1000 | movzx eax, dil; add eax, 0x1000; sub rax, 0x1000",
     );
     pure(
         X86_64,
@@ -189,8 +189,16 @@ fn x86_accesses_are_judged_by_their_whole_address() {
         "@",
         "mov eax, [0] | lea rax, [0x1000] | nop dword ptr [0x1000] | mov eax, [4 * rdi + case0 + 0x1000]
         | xor eax, eax; mov eax, [rax + 0x1000] | mov eax, [0x1000]; inc eax; ud2 | mov eax, 8; call rax
-        | vpgatherqq ymm0, [ymm1 + 0x1000], ymm2 | mov rax, offset case0; mov eax, [rax + 0x1000]",
+        | vpgatherqq ymm0, [ymm1 + 0x1000], ymm2 | mov rax, offset case0; mov eax, [rax + 0x1000]
+        | mov eax, 8; sub rax, 8; mov eax, [rax + 0x1000] | ud1 eax, [rax - 12]",
     );
+    // On i386 the offset from a symbol is in the instruction.
+    pure(
+        I386,
+        "@",
+        "mov eax, [case0 + 0x1000] | nop; nop; mov eax, offset case0 + 0x1000; mov ecx, [eax]",
+    );
+    fixed(I386, "@", "nop; nop; mov dword ptr [0x1000], offset case0");
 }
 
 #[test]
@@ -304,7 +312,8 @@ fn a_constant_is_an_address_if_a_helper_always_uses_it_as_one() {
         "mov eax, [rsi] | mov eax, [rsi + 8] | jmp 1f; ud2; 1: mov eax, [rsi] | call rsi
         | jmp memcpy | mov rdi, rsi; jmp memset | jmp 1f; 2: jmp memcpy; 1: jmp 2b
         | mov rdx, rsi; jmp last$; next$: mov eax, [rcx]; ret; last$: mov rcx, rdx; jmp next$
-        | mov rax, [rip + memcpy@GOTPCREL]; call rax | call next$; ret; next$: mov eax, [rsi]",
+        | mov rax, [rip + memcpy@GOTPCREL]; call rax | call next$; ret; next$: mov eax, [rsi]
+        | nop; 1: mov eax, [rsi]; jne 1b",
     );
     pure(
         X86_64,

@@ -115,8 +115,7 @@ fn assignment(mnemonic: &str, operands: &[Operand], shift: u32) -> Option<(Opera
     use Operand::Constant;
     let expression = match (mnemonic, operands) {
         ("str" | "stur", &[from, to]) => return Some((to, Expression::Copy(from))),
-        ("mov" | "movz", &[_, Constant(value)]) => Expression::Copy(Constant(value << shift)),
-        ("movn", &[_, Constant(value)]) => Expression::Copy(Constant(!(value << shift))),
+        // Capstone shows `movz` and `movn` as a `mov` of their result.
         ("mov", &[_, from]) | ("ldr" | "ldur", &[_, from @ Operand::Memory(_)]) => {
             Expression::Copy(from)
         }

@@ -5,155 +5,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::convention::Convention;
 use super::instruction::{
     Callee, Destination, Expression, Flow, Instruction, Memory, Operand, Register,
 };
+use super::values::{State, Value, is_large};
 use super::{Call, Machine, Summary, fixed_address};
 use crate::purity::Rule;
 
-/// Nothing is mapped this close to zero, where null pointers and Rust's dangling ones are.
-const PAGE: u64 = 4096;
 /// More constants than this on the stack are a table, and would make each block slow to copy.
 const MAX_SLOTS: usize = 64;
-
-#[derive(Clone, Copy, Eq, PartialEq)]
-enum Value {
-    Exactly(u64),
-    /// This constant plus some number that is not a pointer.
-    Near(u64),
-    /// The function's argument with this index, perhaps plus a number.
-    Argument(u8),
-    /// What the relocation at this offset names.
-    Linked(u64),
-    Unknown,
-}
-
-fn is_large(value: u64) -> bool {
-    (value as i64).unsigned_abs() >= PAGE
-}
-
-impl Value {
-    fn number(self) -> Option<u64> {
-        match self {
-            Self::Exactly(number) | Self::Near(number) => Some(number),
-            _ => None,
-        }
-    }
-
-    fn plus(self, other: Self) -> Self {
-        match (self, other, self.number(), other.number()) {
-            (Self::Exactly(a), Self::Exactly(b), ..) => Self::Exactly(a.wrapping_add(b)),
-            (_, _, Some(a), Some(b)) => Self::Near(a.wrapping_add(b)),
-            (pointer, _, None, Some(_)) | (_, pointer, Some(_), None) => pointer,
-            _ => Self::Unknown,
-        }
-    }
-
-    fn times(self, factor: u64) -> Option<Self> {
-        match self {
-            Self::Exactly(number) => Some(Self::Exactly(number.wrapping_mul(factor))),
-            Self::Near(number) => Some(Self::Near(number.wrapping_mul(factor))),
-            _ => (factor == 1).then_some(self),
-        }
-    }
-
-    /// What is true of both. A value can change only three times this way, so loops settle.
-    fn or(self, other: Self) -> Self {
-        match (self.number(), other.number()) {
-            _ if self == other => self,
-            (Some(a), Some(b)) if is_large(a) && is_large(b) => Self::Near(a),
-            (Some(_), Some(_)) => Self::Near(0),
-            _ => Self::Unknown,
-        }
-    }
-}
-
-/// What a machine's calling convention says, in register numbers.
-struct Convention {
-    pointer_size: u8,
-    arguments: &'static [u8],
-    /// The stack pointer and the frame pointer.
-    frame: [u8; 2],
-}
-
-impl Convention {
-    fn of(machine: Machine) -> Self {
-        let (pointer_size, arguments, frame): (_, &[u8], _) = match machine {
-            Machine::X86_64 => (8, &[7, 6, 2, 1, 8, 9], [4, 5]),
-            Machine::I386 => (4, &[], [4, 5]),
-            Machine::Aarch64 => (8, &[0, 1, 2, 3, 4, 5, 6, 7], [31, 29]),
-        };
-        Self {
-            pointer_size,
-            arguments,
-            frame,
-        }
-    }
-
-    fn is_frame(&self, register: Option<Register>) -> bool {
-        register.is_some_and(|register| self.frame.contains(&register.number))
-    }
-
-    fn slot(&self, place: &Memory) -> Option<Slot> {
-        let is_slot = self.is_frame(place.base) && place.index.is_none() && !place.is_relative;
-        is_slot.then_some(Slot {
-            base: place.base?.number,
-            start: place.displacement,
-            size: place.size,
-        })
-    }
-
-    /// Whether this lets other code reach the stack frame.
-    fn exposes_frame(&self, instruction: &Instruction) -> bool {
-        let Some((to, expression)) = instruction.assigns else {
-            return false;
-        };
-        let from = match expression {
-            Expression::Copy(from) | Expression::Sum(from, _) => from.register(),
-            Expression::AddressOf(place) => place.base,
-            _ => None,
-        };
-        self.is_frame(from) && !self.is_frame(to.register())
-    }
-}
-
-#[derive(Clone, Copy, Eq, PartialEq)]
-struct Slot {
-    base: u8,
-    start: i64,
-    size: u8,
-}
-
-#[derive(Clone, PartialEq)]
-struct State {
-    registers: [Value; 32],
-    slots: Vec<(Slot, Value)>,
-}
-
-impl State {
-    const UNKNOWN: Self = Self {
-        registers: [Value::Unknown; 32],
-        slots: Vec::new(),
-    };
-
-    fn slot(&self, slot: Slot) -> Value {
-        let known = self.slots.iter().find(|(known, _)| *known == slot);
-        known.map_or(Value::Unknown, |&(_, value)| value)
-    }
-
-    /// Keeps what is true of both, and returns whether that lost anything.
-    fn merge(&mut self, other: &Self) -> bool {
-        let before = self.clone();
-        for (ours, theirs) in self.registers.iter_mut().zip(other.registers) {
-            *ours = ours.or(theirs);
-        }
-        self.slots.retain_mut(|(slot, value)| {
-            *value = value.or(other.slot(*slot));
-            *value != Value::Unknown
-        });
-        *self != before
-    }
-}
 
 struct Function<'a> {
     convention: Convention,

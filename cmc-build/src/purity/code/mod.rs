@@ -5,7 +5,9 @@
 
 mod aarch64;
 mod addresses;
+mod convention;
 mod instruction;
+mod values;
 mod x86;
 
 use std::collections::HashMap;

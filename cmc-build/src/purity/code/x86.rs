@@ -8,6 +8,8 @@ use super::instruction::{Destination, Expression, Flow, Instruction, Memory, Ope
 use super::{Decoder, Machine, forbidden};
 use crate::purity::elf::Reference;
 
+const THREAD_REGISTERS: &str = "uses the thread's own registers";
+
 #[rustfmt::skip]
 const FORBIDDEN: &[(&str, &[&str])] = &[
     ("reads a clock or counter", &["rdtsc", "rdtscp", "rdpmc", "rdpru"]),
@@ -25,7 +27,7 @@ const FORBIDDEN: &[(&str, &[&str])] = &[
         "syscall", "sysenter", "int", "int1", "into", "vmcall", "vmmcall", "vmfunc", "enclu",
     ]),
     ("uses an I/O port", &["in", "insb", "insw", "insd", "out", "outsb", "outsw", "outsd"]),
-    ("uses the thread's own registers", &[
+    (THREAD_REGISTERS, &[
         "rdfsbase", "rdgsbase", "wrfsbase", "wrgsbase", "rdpkru", "wrpkru", "rdsspd", "rdsspq",
         "pushf", "pushfd", "pushfq", "fxsave", "fxsave64", "fxrstor", "fxrstor64", "xsave",
         "xsave64", "xsavec", "xsavec64", "xsaveopt", "xsaveopt64", "xrstor", "xrstor64", "xsaves",
@@ -94,7 +96,7 @@ pub(super) fn lower(
         operands.push(match operand.op_type {
             X86OperandType::Reg(id) => {
                 if is_thread_segment(id) {
-                    instruction.forbidden = Some("uses the thread's own registers".to_owned());
+                    instruction.forbidden = Some(THREAD_REGISTERS.to_owned());
                 }
                 decoder
                     .register(id)
