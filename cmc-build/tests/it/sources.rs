@@ -1,5 +1,7 @@
 //! What the purity scan finds in C text.
 
+use std::fs;
+
 use cmc_build::purity::{Rule, scan_source};
 
 use crate::tools::{Folder, compiler, is_installed};
@@ -47,5 +49,39 @@ fn a_source_that_cannot_be_judged_is_refused() {
         ("no-such-compiler", pure),
     ] {
         assert!(scan_source(&compiler(cc), &source).is_err(), "{source:?}");
+    }
+}
+
+#[test]
+fn only_what_the_text_means_is_a_finding() {
+    if !is_installed("gcc") {
+        return;
+    }
+    let folder = Folder::new();
+    fs::create_dir(folder.0.path().join("system")).unwrap();
+    folder.file("system/pause.h", "#define PAUSE() __asm__(\"\")\n");
+    for (name, text, rule) in [
+        ("stamp.h", "#define BUILT __DATE__", Some(Rule::Stamp)),
+        (
+            "digits.c",
+            "int n = 1'000; asm(\"\"); int m = 2'000;",
+            Some(Rule::Assembly),
+        ),
+        (
+            "decimal.c",
+            "void *p = (volatile int *)4444;",
+            Some(Rule::Address),
+        ),
+        ("null.c", "void *p = (volatile int *)0x0;", None),
+        (
+            "system.c",
+            "#include <pause.h>\nvoid f(void) { PAUSE(); }",
+            None,
+        ),
+    ] {
+        let mut gcc = compiler("gcc -std=gnu2x -isystem");
+        gcc.arg(folder.0.path().join("system"));
+        let findings = scan_source(&gcc, &folder.file(name, text)).unwrap();
+        assert_eq!(findings.first().map(|found| found.rule), rule, "{text}");
     }
 }
