@@ -8,13 +8,13 @@ use cmc_engine::{
     Verdict,
 };
 
-use crate::case::{Case, cases};
+use crate::case::{Case, cases, is_soak, largest_space};
 use crate::reference::{Ending, Failure, Outcome, World};
 
 /// Spaces up to this size are cheap enough to take by the hundred.
 const SMALL: u128 = 2_000;
 
-fn ending(report: &Report) -> Ending {
+pub fn ending(report: &Report) -> Ending {
     match &report.verdict {
         Verdict::Pass => Ending::Pass,
         Verdict::Violation(violation) => Ending::Violation(Failure {
@@ -84,7 +84,7 @@ fn assert_exhausts(case: &Case, engine: Engine, workers: &[usize], expected: &Ou
 }
 
 /// The cases whose spaces are small or fail early, with what the reference finds in each.
-pub fn small_cases(seeds: Range<u64>) -> impl Iterator<Item = (Case, Outcome)> {
+fn small_cases(seeds: Range<u64>) -> impl Iterator<Item = (Case, Outcome)> {
     cases(seeds).filter_map(|mut case| {
         let expected = case.fit_and_search(SMALL);
         (expected.ending != Ending::TooManyStates).then_some((case, expected))
@@ -108,7 +108,7 @@ fn exhaustive_searches_agree_on_small_spaces() {
     }
     // Agreement would mean little if the generator drifted toward one kind of result.
     println!("{tally:#?}");
-    if std::env::var_os("CMC_SEEDS").is_none() {
+    if !is_soak() {
         assert_eq!(tally.len(), 11);
         assert!(tally["a pass of some size"] >= 100 && tally.values().all(|&count| count >= 3));
     }
@@ -116,7 +116,7 @@ fn exhaustive_searches_agree_on_small_spaces() {
 
 #[test]
 fn exhaustive_searches_agree_on_spaces_that_keep_many_workers_busy() {
-    let largest = std::env::var("CMC_STATES").map_or(30_000, |states| states.parse().unwrap());
+    let largest = largest_space(30_000);
     for mut case in cases(1_000..1_060) {
         let expected = case.fit_and_search(largest);
         if expected.ending != Ending::TooManyStates {

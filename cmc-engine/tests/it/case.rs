@@ -3,12 +3,11 @@
 use std::num::NonZeroUsize;
 use std::ops::Range;
 
-use cmc_engine::{
-    Abi, Budgets, Controls, Limits, Model, Net, PropertyKind, Report, Run, Search, Setup,
-};
+use cmc_engine::{Budgets, Controls, Limits, Net, PropertyKind, Report, Run, Search, Setup};
 
+use crate::abi;
 use crate::protocol::Property;
-use crate::random::{Dice, PROPERTIES, RawModel, Recipe};
+use crate::random::{Dice, PROPERTIES, Recipe};
 use crate::reference::{Ending, Outcome, Reference};
 
 /// The cases for some seeds, or for those in `CMC_SEEDS`.
@@ -18,6 +17,16 @@ pub fn cases(seeds: Range<u64>) -> impl Iterator<Item = Case> {
         from.parse().unwrap()..to.parse().unwrap()
     });
     chosen.unwrap_or(seeds).map(Case::new)
+}
+
+/// The size of a test's largest spaces, or that in `CMC_STATES`.
+pub fn largest_space(states: u128) -> u128 {
+    std::env::var("CMC_STATES").map_or(states, |states| states.parse().unwrap())
+}
+
+/// Whether the seeds were chosen by hand, so that nothing can be expected of their mix.
+pub fn is_soak() -> bool {
+    std::env::var_os("CMC_SEEDS").is_some()
 }
 
 #[derive(Debug)]
@@ -119,17 +128,14 @@ impl Case {
     }
 
     pub fn with_run<T>(&self, body: impl FnOnce(&Run) -> T) -> T {
-        let raw = RawModel::new(&self.recipe, &self.offered, self.always);
-        // SAFETY: the model is well formed, and outlives the run.
-        let model = unsafe { Model::from_raw(&*raw.model, Abi::Current) }.unwrap();
         let named = self.selected[self.always..].iter().map(|p| p.name.into());
         let setup = Setup {
-            cfg: format!("seed={}", self.recipe.seed),
             properties: (self.selected != self.offered).then(|| named.collect()),
             budgets: self.budgets,
             determinism: self.determinism,
+            ..Setup::default()
         };
-        body(&Run::new(&model, &setup).unwrap())
+        abi::with_run(&self.recipe, &self.offered, self.always, setup, body)
     }
 
     /// The engine's report, without the one figure that may differ between runs.

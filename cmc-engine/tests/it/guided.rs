@@ -10,6 +10,8 @@ use cmc_engine::{Abi, Budgets, Controls, Limits, Model, Net, Report, Run, Search
 use cmc_engine::{Engine, Verdict, Violation};
 use cmc_sys::CmcModelEntry;
 
+use crate::script::violation;
+
 /// The model, the bug, its setup, the property that it breaks, and its fewest steps.
 const BUGS: [(&str, u8, &str, &str, usize); 13] = [
     ("raft", 1, "writers=1", "AckedWriteKept", 17),
@@ -139,14 +141,6 @@ fn chosen_steps(found: &Violation) -> usize {
         .fair_from
         .map_or(found.trace_len(), |depth| depth as usize)
         - 1
-}
-
-#[track_caller]
-fn violation(report: Report, property: &str) -> Violation {
-    match report.verdict {
-        Verdict::Violation(found) if found.property == property => found,
-        other => panic!("expected {property} to fail, and got {other:?}"),
-    }
 }
 
 #[test]

@@ -9,7 +9,7 @@ use cmc_engine::{
 };
 
 use crate::agreement::assert_agrees;
-use crate::case::{Case, cases};
+use crate::case::{Case, cases, is_soak, largest_space};
 use crate::reference::{Ending, Outcome};
 
 const SYMBOLIC: Search = Search::Exhaustive(Engine::Symbolic);
@@ -40,14 +40,13 @@ fn the_symbolic_search_agrees_on_small_spaces() {
             failed.insert(failure.property.trim_end_matches(['0', '1']).to_owned());
         }
     }
-    let is_soak = std::env::var_os("CMC_SEEDS").is_some();
-    assert!(is_soak || failed.len() >= 6, "{failed:?}");
+    assert!(is_soak() || failed.len() >= 6, "{failed:?}");
 }
 
 /// These take long enough for saturation to pause, and to find failures before breadth first.
 #[test]
 fn the_symbolic_search_agrees_on_larger_spaces() {
-    let largest = std::env::var("CMC_STATES").map_or(20_000, |states| states.parse().unwrap());
+    let largest = largest_space(20_000);
     for (case, expected) in fitting_cases(10_000..10_060, largest) {
         assert_symbolic_agrees(&case, &expected);
     }

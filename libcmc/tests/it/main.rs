@@ -5,6 +5,7 @@ mod command_line;
 mod conformance;
 mod differences;
 mod late;
+mod lone;
 mod manual;
 mod misbehaving;
 mod program;

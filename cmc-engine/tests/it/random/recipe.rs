@@ -34,7 +34,6 @@ pub enum Errand {
     Answer,
 }
 
-/// Fits in a core's configuration.
 #[derive(Clone, Copy, Debug)]
 pub struct Recipe {
     pub seed: u64,

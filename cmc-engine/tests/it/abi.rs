@@ -1,4 +1,4 @@
-//! A random core behind the C interface, which is how the engine sees it.
+//! A protocol behind the C interface, which is how the engine sees it.
 //!
 //! The callbacks rely on what `cmc.h` promises of their arguments. They assert the rest, and a
 //! failed assertion aborts the call, which no reference result matches.
@@ -6,58 +6,54 @@
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::{ptr, slice};
 
-use cmc_engine::PropertyKind;
+use cmc_engine::{Abi, Model, PropertyKind, Run, Setup};
 use cmc_sys::outputs::{BODY_OFFSET, OutputLayout, STAMP_OFFSET};
 use cmc_sys::world::WorldRef;
 use cmc_sys::*;
 
-use super::Recipe;
 use crate::protocol::{Event, Output, Property, Protocol, Request, View};
 
-/// A `CmcModel` with all that it points to. Its configuration is `seed=N`.
-pub struct RawModel {
-    pub model: Box<CmcModel>,
-    _core: Box<CmcCore>,
-    _properties: Vec<CmcProp>,
-    _names: Vec<CString>,
-}
-
-impl RawModel {
-    pub fn new(recipe: &Recipe, properties: &[Property], always: usize) -> Self {
-        let shape = recipe.shape;
-        let core = Box::new(CmcCore {
-            name: c"random".as_ptr(),
-            state_size: shape.state_size,
-            durable_size: shape.durable_size,
-            cfg_size: size_of::<Recipe>(),
-            cfg_default: Some(cfg_default),
-            cfg_set: Some(cfg_set),
-            nnodes: (!shape.direct).then_some(nnodes),
-            init: Some(init),
-            step: Some(step),
-            apply_persist: shape.has_apply_persist.then_some(apply_persist),
-            direct_actions: shape.direct.then_some(direct_actions),
-            clients: (shape.clients != u8::MAX).then_some(clients),
-            crashable: (shape.crashable != u8::MAX).then_some(crashable),
-            request: shape.has_request_log.then_some(request),
-            ..CmcCore::default()
-        });
-        let name = |property: &Property| CString::new(property.name).unwrap();
-        let names: Vec<_> = properties.iter().map(name).collect();
-        let properties: Vec<_> = properties.iter().zip(&names).map(raw_property).collect();
-        Self {
-            model: Box::new(CmcModel {
-                name: c"random".as_ptr(),
-                core: &*core,
-                props: properties.as_ptr(),
-                nprops: properties.len() as c_int,
-                nalways: always as c_int,
-            }),
-            _core: core,
-            _properties: properties,
-            _names: names,
-        }
-    }
+/// Calls `body` with a run of the protocol, of whose properties the first `always` are always
+/// checked. The configuration says where the protocol is, so that of `setup` is not used.
+pub fn with_run<T>(
+    protocol: &dyn Protocol,
+    properties: &[Property],
+    always: usize,
+    setup: Setup,
+    body: impl FnOnce(&Run) -> T,
+) -> T {
+    let shape = protocol.shape();
+    let core = CmcCore {
+        name: c"test".as_ptr(),
+        state_size: shape.state_size,
+        durable_size: shape.durable_size,
+        cfg_size: size_of::<usize>(),
+        cfg_default: Some(cfg_default),
+        cfg_set: Some(cfg_set),
+        nnodes: (!shape.direct).then_some(nnodes),
+        init: Some(init),
+        step: Some(step),
+        apply_persist: shape.has_apply_persist.then_some(apply_persist),
+        direct_actions: shape.direct.then_some(direct_actions),
+        clients: (shape.clients != u8::MAX).then_some(clients),
+        crashable: (shape.crashable != u8::MAX).then_some(crashable),
+        request: shape.has_request_log.then_some(request),
+        ..CmcCore::default()
+    };
+    let name = |property: &Property| CString::new(property.name).unwrap();
+    let names: Vec<_> = properties.iter().map(name).collect();
+    let properties: Vec<_> = properties.iter().zip(&names).map(raw_property).collect();
+    let model = CmcModel {
+        name: c"test".as_ptr(),
+        core: &core,
+        props: properties.as_ptr(),
+        nprops: properties.len() as c_int,
+        nalways: always as c_int,
+    };
+    // SAFETY: the model is well formed, and outlives the run.
+    let model = unsafe { Model::from_raw(&model, Abi::Current) }.unwrap();
+    let cfg = format!("at={}", (&raw const protocol).expose_provenance());
+    body(&Run::new(&model, &Setup { cfg, ..setup }).unwrap())
 }
 
 #[rustfmt::skip]
@@ -66,7 +62,7 @@ fn raw_property((property, name): (&Property, &CString)) -> CmcProp {
         holds::<0>, holds::<1>, holds::<2>, holds::<3>, holds::<4>,
         holds::<5>, holds::<6>, holds::<7>, holds::<8>, holds::<9>,
     ];
-    let action = [allows::<2>, allows::<3>];
+    let action = [allows::<0>, allows::<1>, allows::<2>, allows::<3>];
     let kind = match property.kind {
         PropertyKind::Invariant => CMC_INV,
         PropertyKind::Action => CMC_ACTION_PROP,
@@ -78,65 +74,63 @@ fn raw_property((property, name): (&Property, &CString)) -> CmcProp {
         kind,
         name: name.as_ptr(),
         state: (kind != CMC_ACTION_PROP).then(|| state[property.id]),
-        action: (kind == CMC_ACTION_PROP).then(|| action[property.id - 2]),
+        action: (kind == CMC_ACTION_PROP).then(|| action[property.id]),
     }
 }
 
-unsafe fn recipe(cfg: *const c_void) -> Recipe {
-    // SAFETY: `cfg_set` stored one.
-    unsafe { cfg.cast::<Recipe>().read_unaligned() }
+unsafe fn protocol<'a>(cfg: *const c_void) -> &'a dyn Protocol {
+    // SAFETY: `cfg_set` stored the address of a reference that outlives the run.
+    unsafe { *ptr::with_exposed_provenance(cfg.cast::<usize>().read_unaligned()) }
 }
 
-unsafe fn recipe_and_state<'a>(cfg: *const c_void, state: *mut c_void) -> (Recipe, &'a mut [u8]) {
+unsafe fn protocol_and_state<'a>(
+    cfg: *const c_void,
+    state: *mut c_void,
+) -> (&'a dyn Protocol, &'a mut [u8]) {
     // SAFETY: the engine passes the configuration and a state of the declared size.
     unsafe {
-        let recipe = recipe(cfg);
-        (
-            recipe,
-            slice::from_raw_parts_mut(state.cast(), recipe.shape.state_size),
-        )
+        let protocol = protocol(cfg);
+        let size = protocol.shape().state_size;
+        (protocol, slice::from_raw_parts_mut(state.cast(), size))
     }
 }
 
-unsafe extern "C" fn cfg_default(cfg: *mut c_void) {
-    // SAFETY: `cfg_size` is a recipe's.
-    unsafe { cfg.cast::<Recipe>().write_unaligned(Recipe::new(0)) }
-}
+unsafe extern "C" fn cfg_default(_cfg: *mut c_void) {}
 
-unsafe extern "C" fn cfg_set(cfg: *mut c_void, _key: *const c_char, seed: *const c_char) -> c_int {
-    // SAFETY: the value is a C string, and `cfg_size` is a recipe's.
+unsafe extern "C" fn cfg_set(cfg: *mut c_void, _key: *const c_char, at: *const c_char) -> c_int {
+    // SAFETY: the value is a C string, and `cfg_size` is an address's.
     unsafe {
-        let seed = CStr::from_ptr(seed).to_str().unwrap().parse().unwrap();
-        cfg.cast::<Recipe>().write_unaligned(Recipe::new(seed));
+        let address = CStr::from_ptr(at).to_str().unwrap().parse().unwrap();
+        cfg.cast::<usize>().write_unaligned(address);
     }
     0
 }
 
 unsafe extern "C" fn nnodes(cfg: *const c_void) -> c_int {
     // SAFETY: the engine passes the configuration.
-    unsafe { recipe(cfg) }.shape.nodes as c_int
+    unsafe { protocol(cfg) }.shape().nodes as c_int
 }
 
 unsafe extern "C" fn clients(cfg: *const c_void, node: c_int) -> c_int {
     // SAFETY: the engine passes the configuration.
-    c_int::from(unsafe { recipe(cfg) }.shape.clients) & 1 << node
+    c_int::from(unsafe { protocol(cfg) }.shape().clients) & 1 << node
 }
 
 unsafe extern "C" fn crashable(cfg: *const c_void, node: c_int) -> c_int {
     // SAFETY: the engine passes the configuration.
-    c_int::from(unsafe { recipe(cfg) }.shape.crashable) & 1 << node
+    c_int::from(unsafe { protocol(cfg) }.shape().crashable) & 1 << node
 }
 
 unsafe extern "C" fn init(cfg: *const c_void, node: c_int, state: *mut c_void) {
     // SAFETY: the engine passes the configuration and a state.
-    let (recipe, state) = unsafe { recipe_and_state(cfg, state) };
-    recipe.init(node as usize, state);
+    let (protocol, state) = unsafe { protocol_and_state(cfg, state) };
+    protocol.init(node as usize, state);
 }
 
 unsafe extern "C" fn request(cfg: *const c_void, node: c_int, n: c_int, body: *mut u8) -> c_int {
     // SAFETY: the engine passes the configuration and room for a message.
     unsafe {
-        let request = recipe(cfg).request(node as usize, n as u8);
+        let request = protocol(cfg).request(node as usize, n as u8);
         body.copy_from(request.as_ptr(), request.len());
         request.len() as c_int
     }
@@ -151,8 +145,8 @@ unsafe extern "C" fn apply_persist(
 ) {
     // SAFETY: the engine passes the start of a whole state, and a record of `len` bytes.
     unsafe {
-        let (recipe, state) = recipe_and_state(cfg, state);
-        recipe.apply_persist(state, slice::from_raw_parts(body, len.into()));
+        let (protocol, state) = protocol_and_state(cfg, state);
+        protocol.apply_persist(state, slice::from_raw_parts(body, len.into()));
     }
 }
 
@@ -164,9 +158,9 @@ unsafe extern "C" fn direct_actions(
 ) -> c_int {
     // SAFETY: the engine passes a state, and room for `max` actions.
     unsafe {
-        let recipe = recipe(cfg);
-        let state = slice::from_raw_parts(state.cast(), recipe.shape.state_size);
-        recipe.direct_actions(state).map_or(-1, |listed| {
+        let protocol = protocol(cfg);
+        let state = slice::from_raw_parts(state.cast(), protocol.shape().state_size);
+        protocol.direct_actions(state).map_or(-1, |listed| {
             assert!(listed.len() <= max as usize);
             actions.copy_from(listed.as_ptr(), listed.len());
             listed.len() as c_int
@@ -183,11 +177,11 @@ unsafe extern "C" fn step(
 ) {
     // SAFETY: the engine passes a state, an event, and room for outputs in any layout.
     unsafe {
-        let (recipe, state) = recipe_and_state(cfg, state);
-        let (msg_max, out_max) = (recipe.shape.msg_max, recipe.shape.out_max);
+        let (protocol, state) = protocol_and_state(cfg, state);
+        let (msg_max, out_max) = (protocol.shape().msg_max, protocol.shape().out_max);
         assert_eq!(((*out).n, (*out).overflow), (0, 0));
         let event = read_event(&*event, msg_max);
-        for output in recipe.step(node as usize, state, event) {
+        for output in protocol.step(node as usize, state, event) {
             push(out, OutputLayout { msg_max, out_max }, &output);
         }
     }
@@ -271,7 +265,7 @@ unsafe extern "C" fn holds<const ID: usize>(world: *const CmcWorld, _why: *mut C
     // SAFETY: the engine passes a world of a live run.
     unsafe {
         let world = WorldRef::from_raw(world);
-        recipe(world.cfg()).holds(ID, &view(world))
+        protocol(world.cfg()).holds(ID, &view(world))
     }
 }
 
@@ -284,6 +278,6 @@ unsafe extern "C" fn allows<const ID: usize>(
     // SAFETY: the engine passes two worlds of a live run.
     unsafe {
         let (before, after) = (WorldRef::from_raw(before), WorldRef::from_raw(after));
-        recipe(before.cfg()).allows(ID, &view(before), action, &view(after))
+        protocol(before.cfg()).allows(ID, &view(before), action, &view(after))
     }
 }

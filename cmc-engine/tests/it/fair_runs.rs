@@ -1,0 +1,106 @@
+//! The engine defers some fair runs and remembers others. Neither may move the limit on their steps.
+
+use cmc_engine::PropertyKind::Eventually;
+use cmc_engine::Verdict;
+
+use crate::protocol::{Event, Output};
+use crate::random::Dice;
+use crate::script::{EXPLICIT, PROPERTY, Script, count, count_up, send, violation};
+
+const LINKS: u8 = 7;
+/// The byte of a state that is set while the node is busy.
+const BUSY: usize = 4;
+
+/// Makes an output that comes back to node 0 with a number.
+type Carrier = fn(u8) -> Output;
+
+const CARRIERS: [Carrier; 3] = [
+    |number| send(0, &[number]),
+    |number| Output::Persist(vec![number]),
+    Output::Wake,
+];
+
+/// A node that counts `ticks` of a timer, and is then busy with a chain of [`LINKS`] events.
+fn chain(ticks: u32, carrier: Carrier) -> Script {
+    let script = Script::new(1, move |_, state, event| {
+        let left = match event {
+            Event::Recv { body, .. } | Event::Flushed(body) => body[0],
+            Event::Wake(waiter) => waiter,
+            _ if count_up(state) <= ticks => return vec![Output::SetTimer(0)],
+            _ => LINKS,
+        };
+        state[BUSY] = left;
+        Vec::from_iter(left.checked_sub(1).map(carrier))
+    });
+    script.with(Eventually, |view| view.states[0][BUSY] == 0)
+}
+
+#[test]
+fn a_chain_of_any_kind_of_work_needs_each_of_its_steps() {
+    for carrier in CARRIERS {
+        // The engine gives a few worlds their own run anyway, so the chain starts at several depths.
+        for ticks in 0..3 {
+            let mut script = chain(ticks, carrier);
+            for live_steps in 1..=2 * LINKS {
+                script.setup.budgets.live_steps = live_steps.into();
+                assert_eq!(script.passes_like_the_reference(), live_steps >= LINKS);
+            }
+        }
+    }
+}
+
+/// So many different steps come first that the step cache has stepped aside, and the search has
+/// given up deferring, before the chain is met.
+#[test]
+fn a_search_that_gives_up_deferring_still_checks_every_state() {
+    for ticks in [40_000, 40_001] {
+        let mut script = chain(ticks, CARRIERS[0]);
+        script.setup.budgets.live_steps = LINKS.into();
+        let report = script.check(&EXPLICIT);
+        let states = u128::from(ticks) + u128::from(LINKS) + 2;
+        assert_eq!(
+            (report.verdict, report.counts.distinct),
+            (Verdict::Pass, states)
+        );
+
+        script.setup.budgets.live_steps -= 1;
+        assert_eq!(
+            violation(script.check(&EXPLICIT), PROPERTY).fair_from,
+            Some(ticks + 2)
+        );
+    }
+}
+
+/// Three timers and some messages move a number about, until it is back at 0.
+fn wanderer(seed: u64) -> Script {
+    let script = Script::new(1, move |_, state, event| {
+        let dice = &mut Dice::new((seed, count(state), event));
+        state[0] = dice.byte() % 12;
+        match event {
+            Event::Client { .. } => (0..3).map(Output::SetTimer).collect(),
+            Event::Timer(timer) if state[BUSY] == 0 && dice.one_in(3) => {
+                state[BUSY] = 1;
+                vec![Output::SetTimer(timer), send(0, &[])]
+            }
+            Event::Timer(timer) => vec![Output::SetTimer(timer)],
+            _ => {
+                state[BUSY] = 0;
+                vec![]
+            }
+        }
+    });
+    script.with(Eventually, |view| view.states[0][0] == 0)
+}
+
+#[test]
+fn runs_that_join_others_fail_and_pass_at_the_same_limit() {
+    let mut passes = 0;
+    for seed in 0..60 {
+        let mut script = wanderer(seed);
+        passes += usize::from((1..30).any(|live_steps| {
+            script.setup.budgets.live_steps = live_steps;
+            script.passes_like_the_reference()
+        }));
+    }
+    assert!(passes >= 10, "{passes}");
+}
