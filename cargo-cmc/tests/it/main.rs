@@ -20,3 +20,4 @@ mod selection;
 mod shipping;
 mod svcomp;
 mod twin;
+mod verdicts;
