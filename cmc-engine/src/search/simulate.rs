@@ -17,9 +17,6 @@ const ROUND: u64 = 1 << 14;
 /// Once the caches hold this many bytes they start afresh, so that memory stays bounded.
 const CACHE_BYTES: u64 = 256 << 20;
 
-/// A longer walk must look at the limits on its way.
-const LONGEST_STROLL: u32 = 1 << 14;
-
 struct Walks<'a> {
     job: &'a Job<'a>,
     seed: u64,
@@ -142,6 +139,15 @@ impl Walks<'_> {
         let mut tally = Tally::default();
         let (mut choices, mut actions) = (Vec::new(), Vec::new());
         let start = walker.initial();
+        if let (Ok(start), false) = (&start, self.job.retracing) {
+            let mut randoms = numbers.clone().map(|number| self.random(number));
+            if let Some(strolled) = walker.stroll(*start, &mut randoms, self.depth) {
+                (tally.walks, tally.deepest) = (numbers.end - numbers.start, strolled.deepest);
+                tally.generated = strolled.states.into();
+                tally.ending = self.check_limits(&mut tally).err().map(Ending::from);
+                return tally;
+            }
+        }
         for number in numbers {
             actions.clear();
             let walked = match &start {
@@ -173,16 +179,8 @@ impl Walks<'_> {
         actions: &mut Vec<Action>,
         tally: &mut Tally,
     ) -> Result<(), Ending> {
-        let mut random = Random::seed_from_u64(self.seed.wrapping_add(number));
+        let mut random = self.random(number);
         self.check_limits(tally)?;
-        if !self.job.retracing
-            && self.depth <= LONGEST_STROLL
-            && let Some(states) = walker.stroll(world, number, self.depth, random.clone())
-        {
-            tally.generated += u128::from(states);
-            tally.deepest = tally.deepest.max(states);
-            return Ok(());
-        }
         tally.generated += 1;
         loop {
             self.check_limits(tally)?;
@@ -216,6 +214,10 @@ impl Walks<'_> {
             });
             world = taken.map_err(|failure| self.violation(failure, number, actions))?;
         }
+    }
+
+    fn random(&self, number: u64) -> Random {
+        Random::seed_from_u64(self.seed.wrapping_add(number))
     }
 
     fn check_limits(&self, tally: &mut Tally) -> Result<(), Limit> {

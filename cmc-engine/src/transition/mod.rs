@@ -65,7 +65,7 @@ enum Seat {
 pub struct Rules<'a> {
     pub run: &'a Run,
     twin: Option<&'a TwinLink<'a>>,
-    pub brake: Option<&'a dyn Brake>,
+    brake: Option<&'a dyn Brake>,
     steps: Steps,
     /// The bodies of messages, records and requests, each with its [`Seat`]s.
     packets: Lists,
@@ -96,6 +96,11 @@ impl<'a> Rules<'a> {
             logs: Lists::default(),
             appends: Lists::default(),
         }
+    }
+
+    /// Whether the search has met one of its limits.
+    pub fn must_stop(&self) -> bool {
+        self.brake.is_some_and(Brake::is_on)
     }
 
     /// Whether channels keep order, and a drop or a crash resets the links that it touches:

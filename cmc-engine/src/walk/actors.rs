@@ -7,12 +7,13 @@ use bytemuck::Zeroable;
 use cmc_sys::CMC_MAX_ACTIONS;
 use smallvec::SmallVec;
 
+use super::batch::Surveys;
 use super::expand::Scratch;
 use super::fair::FairRuns;
 use super::survey::{Survey, Surveyor};
 use super::views::{self, Faces, Views};
 use super::{
-    Batch, BoxedWalker, Choice, Findings, Moment, Pace, Random, Successors, Walker, World,
+    Batch, BoxedWalker, Choice, Findings, Moment, Pace, Random, Strolled, Successors, Walker, World,
 };
 use crate::failure::Failure;
 use crate::transition::{Learner, Memo, View, Viewer};
@@ -25,7 +26,7 @@ pub struct ActorWalker<'a, const N: usize> {
     pub(super) viewer: Viewer<'a>,
     pub(super) views: Views<N>,
     pub(super) fair_runs: FairRuns<N>,
-    pub(super) scratch: Scratch<'a, N>,
+    pub(super) scratch: (Surveys<N>, Scratch<'a>),
     pub(super) findings: Findings,
 }
 
@@ -46,7 +47,7 @@ impl<'a, const N: usize> ActorWalker<'a, N> {
             viewer: Viewer::new(rules),
             views,
             fair_runs: FairRuns::default(),
-            scratch: Scratch::default(),
+            scratch: Default::default(),
             findings: Findings::new(rules.run),
         }
     }
@@ -233,8 +234,16 @@ impl<'a, const N: usize> Walker<'a> for ActorWalker<'a, N> {
         .view()
     }
 
-    fn stroll(&mut self, start: World, walk: u64, depth: u32, random: Random) -> Option<u32> {
-        self.walk_at_random(start, walk, depth, random)
+    fn stroll(
+        &mut self,
+        start: World,
+        randoms: &mut dyn Iterator<Item = Random>,
+        depth: u32,
+    ) -> Option<Strolled> {
+        let mut surveys = std::mem::take(&mut self.scratch.0);
+        let strolled = self.walk_at_random(start, randoms, depth, &mut surveys);
+        self.scratch.0 = surveys;
+        strolled
     }
 
     fn snapshot(&mut self, world: &World) -> Snapshot {

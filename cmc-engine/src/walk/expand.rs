@@ -7,20 +7,14 @@ use std::hint::select_unpredictable;
 use bytemuck::Zeroable;
 
 use super::actors::ActorWalker;
+use super::batch::{Surveyed, Surveys};
 use super::successors::{Change, Successor};
-use super::survey::{Survey, Surveyor};
-use super::views::Table;
+use super::survey::Surveyor;
 use super::{Batch, Moment, Pace, Successors, Walker, World};
 use crate::failure::Failure;
 use crate::run::MAX_NODES;
 use crate::store::{Probe, Sieve, prefetch};
-use crate::transition::{Effect, Group, Hint, Memo, Question, Request};
-
-/// Requests are remembered in this many places, as neighbouring worlds share most cells.
-const RECENT_REQUESTS: usize = 512;
-
-/// A larger memo is worth prefetching from.
-const FITS_IN_CACHE: u64 = 3 << 19;
+use crate::transition::{Effect, Group, Hint, Memo, Question};
 
 /// A run of one node's moves to take from one world of the batch.
 #[repr(align(16))]
@@ -34,14 +28,6 @@ struct Task {
     /// Only moves that have one of these among their own senders are taken.
     senders: u8,
     len: u16,
-}
-
-/// A world of the batch whose moves are all known.
-#[derive(Clone, Copy, Zeroable)]
-struct Surveyed<const N: usize> {
-    survey: Survey<N>,
-    hash: u32,
-    world: u8,
 }
 
 /// Effects that a successor has yet to suffer.
@@ -63,14 +49,7 @@ impl Owed {
 
 /// Each pass over a batch starts the loads that the next one needs, and leaves it a list.
 #[derive(Default)]
-pub struct Scratch<'a, const N: usize> {
-    /// Positions in the batch: worlds that are yet to be surveyed, and those tried in vain.
-    unsurveyed: Sieve<u8>,
-    unknown: Sieve<u8>,
-    requests: Vec<Request>,
-    recent: Vec<Option<Request>>,
-    surveyed: Sieve<Surveyed<N>>,
-    unsettled: Sieve<u8>,
+pub struct Scratch<'a> {
     /// Positions in `surveyed` of the worlds that have faults left.
     faulty: Sieve<u8>,
     /// Each a position in the batch, above the three bits of a node.
@@ -99,54 +78,49 @@ static MEMBERS: [([u16; MAX_NODES], u8); 256] = {
     sets
 };
 
-impl<'a, const N: usize> Scratch<'a, N> {
-    /// Surveys each unsurveyed world, or finds that it is unknown.
-    #[inline(never)]
-    fn survey_all(&mut self, surveyor: Surveyor<N>, views: &Table<N>, worlds: &[World]) {
-        let mut surveyed = self.surveyed.fill(self.unsurveyed.len());
-        self.unknown.clear();
-        let mut unknown = self.unknown.fill(self.unsurveyed.len());
-        for &world in &*self.unsurveyed {
-            let next = surveyed.next();
-            let is_known = surveyor.survey(&worlds[usize::from(world)], &mut next.survey);
-            (next.hash, next.world) = (next.survey.faces.hash(), world);
-            views.prefetch_slot(next.hash);
-            surveyed.len += usize::from(is_known);
-            unknown.offer(world, !is_known);
-        }
-    }
-
+impl<'a> Scratch<'a> {
     /// Lists the moves that are not left out. No branch depends on a hint, since none could be
     /// predicted.
     #[inline(never)]
-    fn plan(&mut self, surveyor: Surveyor<N>, batch: Batch) {
+    fn plan<const N: usize>(
+        &mut self,
+        surveyor: Surveyor<N>,
+        batch: Batch,
+        surveyed: &[Surveyed<N>],
+    ) {
         self.tasks.clear();
         self.faulty.clear();
-        let mut faulty = self.faulty.fill(self.surveyed.len());
+        let mut faulty = self.faulty.fill(surveyed.len());
         let mut groups = 0;
-        for (position, surveyed) in self.surveyed.iter().enumerate() {
+        for (position, surveyed) in surveyed.iter().enumerate() {
             let left = u32::from_le_bytes(surveyed.survey.left);
             faulty.offer(position as u8, left != 0);
             groups |= left;
         }
         drop(faulty);
         let has = |group: Group| groups.to_le_bytes()[group as usize] != 0;
-        self.plan_group(surveyor, batch, Group::Work);
+        self.plan_group(surveyor, batch, surveyed, Group::Work);
         if has(Group::Drop) {
-            self.plan_group(surveyor, batch, Group::Drop);
+            self.plan_group(surveyor, batch, surveyed, Group::Drop);
         }
         if has(Group::Dup) {
-            self.plan_group(surveyor, batch, Group::Dup);
+            self.plan_group(surveyor, batch, surveyed, Group::Dup);
         }
         if has(Group::Crash) {
-            self.plan_group(surveyor, batch, Group::Crash);
+            self.plan_group(surveyor, batch, surveyed, Group::Crash);
         }
     }
 
     #[inline(always)]
-    fn plan_group(&mut self, surveyor: Surveyor<N>, batch: Batch, group: Group) {
+    fn plan_group<const N: usize>(
+        &mut self,
+        surveyor: Surveyor<N>,
+        batch: Batch,
+        surveyed: &[Surveyed<N>],
+        group: Group,
+    ) {
         self.picks.clear();
-        let mut picks = self.picks.fill(self.surveyed.len() * MAX_NODES);
+        let mut picks = self.picks.fill(surveyed.len() * MAX_NODES);
         let mut pick = |Surveyed { survey, world, .. }: &Surveyed<N>| {
             let is_allowed = group == Group::Work || survey.left[group as usize] != 0;
             let allowed = (u8::MAX >> (MAX_NODES - N)) * u8::from(is_allowed);
@@ -156,8 +130,8 @@ impl<'a, const N: usize> Scratch<'a, N> {
             picks.offer_all::<MAX_NODES>(from_fn(|member| members[member] | tag), (*count).into());
         };
         match group {
-            Group::Work => self.surveyed.iter().for_each(pick),
-            _ => (self.faulty.iter()).for_each(|&world| pick(&self.surveyed[usize::from(world)])),
+            Group::Work => surveyed.iter().for_each(pick),
+            _ => (self.faulty.iter()).for_each(|&world| pick(&surveyed[usize::from(world)])),
         }
         drop(picks);
         let mut tasks = self.tasks.fill(self.picks.len());
@@ -180,41 +154,6 @@ impl<'a, const N: usize> Scratch<'a, N> {
                 group == Group::Work || (task.len != 0) & (task.senders != 0),
             );
         }
-    }
-
-    /// Lists what the unknown worlds need.
-    fn make_requests(&mut self, surveyor: Surveyor<N>, worlds: &[World]) -> Result<(), Failure> {
-        self.requests.clear();
-        self.recent.resize(RECENT_REQUESTS, None);
-        for world in self
-            .unknown
-            .iter()
-            .map(|&world| &worlds[usize::from(world)])
-        {
-            surveyor.outline(world)?;
-            surveyor.find_unknown(world, |request| {
-                let place = (request.cell as usize * N + usize::from(request.node))
-                    ^ (request.group as usize * RECENT_REQUESTS / Group::ALL.len());
-                if self.recent[place % RECENT_REQUESTS].replace(request) != Some(request) {
-                    self.requests.push(request);
-                }
-            });
-        }
-        Ok(())
-    }
-
-    /// Finds the worlds that need a closer look, and returns the number of moves of all.
-    #[inline(never)]
-    fn sift(&mut self, surveyor: Surveyor<N>, views: &Table<N>, defers: bool) -> u64 {
-        self.unsettled.clear();
-        let mut unsettled = self.unsettled.fill(self.surveyed.len());
-        let mut generated = 0;
-        for (position, Surveyed { survey, hash, .. }) in self.surveyed.iter().enumerate() {
-            let is_settled = surveyor.is_settled(survey, *hash, views, defers);
-            unsettled.offer(position as u8, !is_settled);
-            generated += u64::from(survey.count);
-        }
-        generated
     }
 
     /// Makes each move's change to its own cell. One loop runs over the moves of all tasks, since
@@ -257,7 +196,7 @@ impl<'a, const N: usize> Scratch<'a, N> {
 
     /// Starts to look up each effect that is owed.
     #[inline(never)]
-    fn probe_effects(&mut self, memo: &'a Memo, worlds: &[World]) {
+    fn probe_effects<const N: usize>(&mut self, memo: &'a Memo, worlds: &[World]) {
         for position in 0..self.owed.len() {
             let debt = self.owed[position];
             if debt.effect.is_list() {
@@ -304,17 +243,17 @@ impl<'a, const N: usize> ActorWalker<'a, N> {
         &mut self,
         batch: Batch,
         pace: Pace,
-        scratch: &mut Scratch<'a, N>,
+        (surveys, scratch): &mut (Surveys<N>, Scratch<'a>),
         successors: &mut Successors,
     ) -> Result<u64, Failure> {
-        self.survey_batch(batch, scratch)?;
+        self.survey_batch(batch.worlds, surveys)?;
         let memo = self.surveyor.memo;
-        scratch.plan(self.surveyor, batch);
+        scratch.plan(self.surveyor, batch, &surveys.surveyed);
         for Surveyed {
             survey,
             hash,
             world,
-        } in &*scratch.surveyed
+        } in &*surveys.surveyed
         {
             self.views.table.prefetch_entry(*hash);
             if survey.is_broken {
@@ -322,8 +261,8 @@ impl<'a, const N: usize> ActorWalker<'a, N> {
             }
         }
         scratch.take_tasks(memo, &mut successors.list);
-        scratch.probe_effects(memo, batch.worlds);
-        let generated = self.check_batch(batch.worlds, pace, scratch)?;
+        scratch.probe_effects::<N>(memo, batch.worlds);
+        let generated = self.check_batch(batch.worlds, pace, surveys)?;
         scratch.recall_effects(batch.worlds, &mut successors.changes);
         self.learner.answer(&mut scratch.questions)?;
         for question in &*scratch.questions {
@@ -336,51 +275,19 @@ impl<'a, const N: usize> ActorWalker<'a, N> {
         Ok(generated)
     }
 
-    fn survey_batch(&mut self, batch: Batch, scratch: &mut Scratch<N>) -> Result<(), Failure> {
-        let surveyor = self.surveyor;
-        if surveyor.memo.bytes() > FITS_IN_CACHE {
-            for world in batch.worlds {
-                surveyor.prefetch(world);
-            }
-        }
-        scratch.surveyed.clear();
-        scratch.unsurveyed.clear();
-        let all = scratch.unsurveyed.grow(batch.worlds.len());
-        all.iter_mut()
-            .enumerate()
-            .for_each(|(position, world)| *world = position as u8);
-        scratch.survey_all(surveyor, &self.views.table, batch.worlds);
-
-        if scratch.unknown.is_empty() {
-            return Ok(());
-        }
-        scratch.make_requests(surveyor, batch.worlds)?;
-        self.learner.learn(&scratch.requests);
-        loop {
-            std::mem::swap(&mut scratch.unsurveyed, &mut scratch.unknown);
-            scratch.survey_all(surveyor, &self.views.table, batch.worlds);
-            if scratch.unknown.is_empty() {
-                return Ok(());
-            }
-            // Learning stopped at a broken move, or left a request to an earlier one that did.
-            for world in batch.worlds {
-                self.take_each(world)?;
-            }
-        }
-    }
-
     /// Checks every property, and counts every move.
     fn check_batch(
         &mut self,
         worlds: &[World],
         pace: Pace,
-        scratch: &mut Scratch<N>,
+        surveys: &mut Surveys<N>,
     ) -> Result<u64, Failure> {
         let defers = pace.defers_fair_runs;
-        self.views.lookups += worlds.len() as u64;
-        let generated = scratch.sift(self.surveyor, &self.views.table, defers);
-        for &position in &*scratch.unsettled {
-            let Surveyed { survey, world, .. } = &scratch.surveyed[usize::from(position)];
+
+        let generated = surveys.sift(self.surveyor, &self.views.table, defers);
+        self.finish_fair_runs(worlds, surveys)?;
+        for &position in &*surveys.unsettled {
+            let Surveyed { survey, world, .. } = &surveys.surveyed[usize::from(position)];
             let world = &worlds[usize::from(*world)];
 
             let entry = self.enter_view(&survey.faces, Moment::at_depth(pace.depth))?;
@@ -399,7 +306,7 @@ impl<'a, const N: usize> ActorWalker<'a, N> {
     }
 
     #[cold]
-    fn take_each(&mut self, world: &World) -> Result<(), Failure> {
+    pub(super) fn take_each(&mut self, world: &World) -> Result<(), Failure> {
         let mut choices = Vec::with_capacity(32);
         self.list(world, &mut choices)?;
         choices

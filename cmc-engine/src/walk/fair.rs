@@ -7,10 +7,11 @@ use smallvec::SmallVec;
 
 use super::World;
 use super::actors::ActorWalker;
+use super::survey::each_node;
 use super::views::{self, Faces};
 use crate::failure::Failure;
-use crate::store::exhausted;
-use crate::transition::{Group, GroupSlot, Move, Request, Trait};
+use crate::store::{exhausted, prefetch};
+use crate::transition::{Group, GroupSlot, Move, Request, Tally};
 use crate::{Action, ActionKind, PropertyKind};
 
 const FIRST_REMEMBERED: usize = 1 << 10;
@@ -74,6 +75,15 @@ impl<const N: usize> FairRuns<N> {
         &mut self.remembered[slot]
     }
 
+    /// The steps of a whole run that passes a milestone, if they are known and at most `most`.
+    #[inline]
+    fn recall(&mut self, key: &Milestone<N>, most: u32) -> Option<u32> {
+        let known = *self.slot(key);
+        let total = key.steps.saturating_add(known.steps);
+        (known.steps != 0 && (known.cells, known.log) == (key.cells, key.log) && total <= most)
+            .then_some(total)
+    }
+
     /// True for one batch in four.
     pub fn is_time_to_sample(&mut self) -> bool {
         self.batches = (self.batches + 1) % 4;
@@ -121,15 +131,43 @@ impl<'a, const N: usize> ActorWalker<'a, N> {
         self.meets_goal(&faces, entry)
     }
 
+    #[inline(always)]
+    fn milestone(&self, world: &World, steps: u32) -> Milestone<N> {
+        Milestone {
+            cells: *world.cells.first_chunk().expect("N nodes have cells"),
+            log: self.surveyor.cells.shared(world.shared).log,
+            steps,
+        }
+    }
+
+    /// Starts loading what [`Self::check_fair_run`] will need first.
+    #[inline(always)]
+    pub(super) fn prefetch_fair_run(&mut self, world: &World) {
+        if !self.fair_runs.remembered.is_empty() {
+            let key = self.milestone(world, 0);
+            prefetch(self.fair_runs.slot(&key));
+        }
+    }
+
     /// Checks a world that does not itself meet the goal.
+    #[inline(always)]
     pub(super) fn check_fair_run(&mut self, world: &World) -> Result<(), Failure> {
+        self.fair_runs.make_room();
+        let key = self.milestone(world, 0);
+        match self.fair_runs.recall(&key, self.run.budgets().live_steps) {
+            Some(_) => Ok(()),
+            None => self.make_fair_run(world),
+        }
+    }
+
+    fn make_fair_run(&mut self, world: &World) -> Result<(), Failure> {
         let start = |actions| FairRun {
             world: *world,
             steps: 0,
             actions,
         };
+
         let mut run = start(None);
-        self.fair_runs.make_room();
         self.fair_runs.passed.clear();
         let Err(end) = self.drain_first(&mut run);
         match end {
@@ -207,17 +245,8 @@ impl<'a, const N: usize> ActorWalker<'a, N> {
             // After its first drain, a run is likely to meet others only at drained worlds.
             let next = self.first_drain(run);
             if like_fresh && (next.is_none() || first_step == 0) {
-                let key = Milestone {
-                    cells: std::array::from_fn(|node| run.world.cells[node]),
-                    log: self.surveyor.cells.shared(run.world.shared).log,
-                    steps: run.steps,
-                };
-                let known = *self.fair_runs.slot(&key);
-                let total = run.steps.saturating_add(known.steps);
-                if known.steps != 0
-                    && (known.cells, known.log) == (key.cells, key.log)
-                    && total <= self.run.budgets().live_steps
-                {
+                let key = self.milestone(&run.world, run.steps);
+                if let Some(total) = self.fair_runs.recall(&key, self.run.budgets().live_steps) {
                     run.steps = total;
                     return Err(End::Reached);
                 }
@@ -240,19 +269,21 @@ impl<'a, const N: usize> ActorWalker<'a, N> {
     #[inline(always)]
     fn first_drain(&mut self, run: &FairRun) -> Option<&'a Move> {
         let memo = self.surveyor.memo;
-        let mut at_node = None;
-        for node in 0..N {
-            let slot = self.work_slot(run, node);
-            let span = slot.span();
-            if span.deliveries != 0 {
-                return Some(memo.move_at(span.start));
-            }
-            if slot.tally().has(Trait::Drains) {
-                at_node = at_node.or(Some(span));
-            }
+        let mut work = Tally::default();
+        each_node::<N>(
+            #[inline(always)]
+            |node| work = work + self.work_slot(run, node).tally(),
+        );
+        if work.delivering() != 0 {
+            let slot = self.work_slot(run, work.delivering().trailing_zeros() as usize);
+            return Some(memo.move_at(slot.span().start));
+        } else if !work.has_drain() {
+            return None;
         }
-        let mut moves = memo.moves(at_node?).iter();
-        moves.find(|step| step.kind().is_drain())
+        let node = (0..N).find(|&node| self.work_slot(run, node).tally().has_drain())?;
+        self.work(run, node)
+            .iter()
+            .find(|step| step.kind().is_drain())
     }
 
     /// A schedule in which each channel, write, wake, reset and timer gets a turn in each round.
@@ -300,15 +331,22 @@ impl<'a, const N: usize> ActorWalker<'a, N> {
 
     #[inline(always)]
     fn work_slot(&mut self, run: &FairRun, node: usize) -> &'a GroupSlot {
-        let (cell, group) = (run.world.cells[node], Group::Work);
-        loop {
-            let slot = self.surveyor.nodes[node].group(cell, group);
-            if slot.is_known() {
-                return slot;
-            }
-            let node = node as u8;
-            self.learner.learn(&[Request { node, group, cell }]);
+        let slot = &self.surveyor.nodes[node].record(run.world.cells[node]).work;
+        if slot.is_known() {
+            return slot;
         }
+        self.learn_work(run, node)
+    }
+
+    #[cold]
+    fn learn_work(&mut self, run: &FairRun, node: usize) -> &'a GroupSlot {
+        let (cell, group) = (run.world.cells[node], Group::Work);
+        self.learner.learn(&[Request {
+            node: node as u8,
+            group,
+            cell,
+        }]);
+        self.surveyor.nodes[node].group(cell, group)
     }
 
     fn work(&mut self, run: &FairRun, node: usize) -> &'a [Move] {
@@ -337,14 +375,7 @@ impl<'a, const N: usize> ActorWalker<'a, N> {
             return Err(out_of_steps);
         }
         run.steps += 1;
-        if run.steps.is_multiple_of(1 << 12)
-            && self
-                .surveyor
-                .cells
-                .rules
-                .brake
-                .is_some_and(|brake| brake.is_on())
-        {
+        if run.steps.is_multiple_of(1 << 12) && self.surveyor.cells.rules.must_stop() {
             exhausted();
         }
         if let Some(actions) = &mut run.actions {

@@ -2,6 +2,7 @@
 //! states one by one is written against [`Walker`].
 
 mod actors;
+mod batch;
 mod direct;
 mod edges;
 mod expand;
@@ -31,6 +32,13 @@ use direct::{DirectSpace, DirectWalker};
 
 /// The generator that libcmc's walks use.
 pub type Random = rand_xoshiro::Xoshiro256StarStar;
+
+/// What some walks came to.
+#[derive(Clone, Copy, Default)]
+pub struct Strolled {
+    pub states: u64,
+    pub deepest: u32,
+}
 
 /// An enabled action, as listed for one world.
 #[derive(Clone, Copy, Debug)]
@@ -106,9 +114,15 @@ pub trait Walker<'a> {
     /// All that properties see of a world. In direct mode, each piece of the state is a face.
     fn view(&self, world: &World) -> View;
 
-    /// Takes a uniform random walk of at most `depth` states, and returns how many it had. Gives
-    /// up where a failure or anything unusual needs the walk taken by the other methods.
-    fn stroll(&mut self, _start: World, _walk: u64, _depth: u32, _random: Random) -> Option<u32> {
+    /// Takes a uniform random walk of at most `depth` states for each generator. Gives up where
+    /// a failure, a witness, a limit or anything unusual needs the walks taken in their order,
+    /// by the other methods.
+    fn stroll(
+        &mut self,
+        _start: World,
+        _randoms: &mut dyn Iterator<Item = Random>,
+        _depth: u32,
+    ) -> Option<Strolled> {
         None
     }
 

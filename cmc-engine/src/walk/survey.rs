@@ -1,7 +1,5 @@
 //! What the memo says of a world: its view, its moves, and what must be known for it to pass.
 
-use std::array::from_fn;
-
 use bytemuck::Zeroable;
 use cmc_sys::CMC_MAX_ACTIONS;
 
@@ -98,18 +96,21 @@ impl<'a, const N: usize> Surveyor<'a, N> {
     /// Fails if the world is past the net cap.
     #[inline(always)]
     pub fn outline(&self, world: &World) -> Result<Outline<N>, Failure> {
-        let summaries: [_; N] = from_fn(|node| self.memo.summary(node, world.cells[node]));
-        let mut in_flight = 0;
-        let entries_before = summaries.map(|summary| {
-            in_flight += summary.in_flight;
-            in_flight - summary.in_flight
-        });
+        let (mut faces, mut entries_before, mut in_flight) = ([0; N], [0; N], 0);
+        each_node::<N>(
+            #[inline(always)]
+            |node| {
+                let summary = self.memo.summary(node, world.cells[node]);
+                (faces[node], entries_before[node]) = (summary.face, in_flight);
+                in_flight += summary.in_flight;
+            },
+        );
         if in_flight > self.net_cap {
             self.cells.rules.check_net_cap(in_flight)?;
         }
         let faces = Faces {
             log: self.cells.shared(world.shared).log,
-            faces: summaries.map(|summary| summary.face),
+            faces,
         };
         Ok(Outline {
             faces,
@@ -162,10 +163,17 @@ impl<'a, const N: usize> Surveyor<'a, N> {
     #[inline(always)]
     pub fn spans(&self, world: &World) -> [[Span; N]; 4] {
         let mut spans = [[Span::default(); N]; 4];
-        for group in self.groups(world) {
-            spans[group as usize] =
-                from_fn(|node| self.nodes[node].group(world.cells[node], group).span());
-        }
+        let mut read = |group: Group| {
+            each_node::<N>(
+                #[inline(always)]
+                |node| {
+                    spans[group as usize][node] =
+                        self.nodes[node].group(world.cells[node], group).span();
+                },
+            );
+        };
+        read(Group::Work);
+        self.each_fault(world, read);
         spans
     }
 
@@ -217,28 +225,29 @@ impl<'a, const N: usize> Surveyor<'a, N> {
         sum.cells() == N
     }
 
-    /// Whether all is already known to be well with a world and its actions.
+    /// Whether the view has been judged on all that a world and its actions need. If so, also
+    /// whether the world still needs its fair run.
     #[inline(always)]
-    pub fn is_settled(
+    pub fn standing(
         &self,
         survey: &Survey<N>,
         hash: u32,
         views: &Table<N>,
         defers: bool,
-    ) -> bool {
+    ) -> (bool, bool) {
         let Some(entry) = views.get(&survey.faces, hash) else {
-            return false;
+            return (false, false);
         };
         let flag = |flag: u8, is_needed: bool| flag * u8::from(is_needed);
         let needed = views::ENTERED
             | flag(views::QUIESCENT_HOLDS, survey.is_quiescent())
-            | flag(views::GOAL_KNOWN, self.checks_liveness)
-            | flag(
-                views::GOAL_MET,
-                self.checks_liveness & !survey.is_deferred(defers),
-            );
-        (needed & !views.flags(entry) == 0)
+            | flag(views::GOAL_KNOWN, self.checks_liveness);
+        let flags = views.flags(entry);
+        let is_judged = (needed & !flags == 0)
             & !survey.is_broken
-            & (!self.checks_actions || survey.has_only(views.judged(entry)))
+            & (!self.checks_actions || survey.has_only(views.judged(entry)));
+        let needs_run =
+            self.checks_liveness && (flags & views::GOAL_MET == 0) & !survey.is_deferred(defers);
+        (is_judged, is_judged & needs_run)
     }
 }
