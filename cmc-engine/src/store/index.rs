@@ -8,9 +8,11 @@ use parking_lot::Mutex;
 
 use super::Mapped;
 use super::pool::LANES;
-use super::{exhausted, prefetch};
+use super::{exhausted, prefetch, scan_line};
 
-const FIRST_SLOTS: usize = 1 << 9;
+const FIRST_LINES: usize = 1 << 6;
+/// How many slots of a line may be taken, on average.
+const LOAD: usize = 7;
 /// Enough for 2^32 numbers in one shard.
 const GENERATIONS: usize = 40;
 
@@ -36,12 +38,17 @@ pub fn same(a: &[u32], b: &[u32]) -> bool {
     a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a == b)
 }
 
-/// A slot is the top half of a hash above a number plus one. That half also gives its place, so
-/// a look-up is one trip to memory, and growing needs no content.
+/// Slots fill in order. One that is taken has its top bit set, then the top of a hash, then a
+/// number. The hash also gives its line, so a look-up is one trip to memory, and growing needs no
+/// content.
+type Line = [AtomicU64; 8];
+
+const TAKEN: u64 = 1 << 63;
+
 struct Shard {
     /// An outgrown table is emptied but stays mapped. A reader who is still in it finds nothing,
     /// and looks again under the lock.
-    tables: [OnceLock<Mapped<AtomicU64>>; GENERATIONS],
+    tables: [OnceLock<Mapped<Line>>; GENERATIONS],
     newest: AtomicUsize,
     filled: CachePadded<Mutex<usize>>,
 }
@@ -60,22 +67,28 @@ impl Default for Index {
 }
 
 #[inline]
-fn place(hash: u64, capacity: usize) -> usize {
-    (((hash >> 32) * capacity as u64) >> 32) as usize
+fn home(hash: u64, lines: usize) -> usize {
+    ((((hash & !TAKEN) >> 32) * lines as u64) >> 31) as usize
 }
 
 /// The number for which `matches` is true, or else the free slot where it belongs.
 #[inline(always)]
-fn probe(slots: &[AtomicU64], hash: u64, matches: impl Fn(u32) -> bool) -> Result<u32, &AtomicU64> {
-    let mut at = place(hash, slots.len());
+fn probe(lines: &[Line], hash: u64, matches: impl Fn(u32) -> bool) -> Result<u32, &AtomicU64> {
+    let mut at = home(hash, lines.len());
     loop {
-        let slot = slots[at].load(Ordering::Acquire);
-        if slot == 0 {
-            return Err(&slots[at]);
-        } else if (slot ^ hash) >> 32 == 0 && matches(slot as u32 - 1) {
-            return Ok(slot as u32 - 1);
+        let (mut alike, taken) = scan_line::<false>(&lines[at], hash | TAKEN);
+        while alike != 0 {
+            let slot = lines[at][alike.trailing_zeros() as usize].load(Ordering::Acquire);
+            // It is 0 if the table has just been discarded.
+            if slot != 0 && matches(slot as u32) {
+                return Ok(slot as u32);
+            }
+            alike &= alike - 1;
         }
-        at = if at + 1 == slots.len() { 0 } else { at + 1 };
+        if let Some(free) = lines[at].get(taken) {
+            return Err(free);
+        }
+        at = if at + 1 == lines.len() { 0 } else { at + 1 };
     }
 }
 
@@ -88,14 +101,14 @@ impl Index {
     /// Starts loading the slot of a hash.
     #[inline]
     pub fn prefetch(&self, hash: u64) {
-        let slots = self.shard(hash).slots();
-        prefetch(&slots[place(hash, slots.len())]);
+        let lines = self.shard(hash).lines();
+        prefetch(&lines[home(hash, lines.len())]);
     }
 
     /// A number for which `matches` is true. It may miss one that another thread is moving.
     #[inline(always)]
     pub fn find(&self, hash: u64, matches: impl Fn(u32) -> bool) -> Option<u32> {
-        probe(self.shard(hash).slots(), hash, matches).ok()
+        probe(self.shard(hash).lines(), hash, matches).ok()
     }
 
     /// The number for which `matches` is true, or else the one that `store` makes.
@@ -110,22 +123,19 @@ impl Index {
             .unwrap_or_else(|| self.add(hash, matches, store))
     }
 
-    /// As [`Self::number`], for a sequence that is likely to be new.
     #[inline(never)]
-    pub fn add(
-        &self,
-        hash: u64,
-        matches: impl Fn(u32) -> bool,
-        store: impl FnOnce() -> u32,
-    ) -> u32 {
+    fn add(&self, hash: u64, matches: impl Fn(u32) -> bool, store: impl FnOnce() -> u32) -> u32 {
         let shard = self.shard(hash);
         let mut filled = shard.filled.lock();
-        if *filled * 5 >= shard.slots().len() * 4 {
+        if *filled >= shard.lines().len() * LOAD {
             shard.grow();
         }
-        probe(shard.slots(), hash, matches).unwrap_or_else(|free| {
+        probe(shard.lines(), hash, matches).unwrap_or_else(|free| {
             let number = store();
-            free.store(hash >> 32 << 32 | u64::from(number + 1), Ordering::Release);
+            free.store(
+                TAKEN | hash >> 32 << 32 | u64::from(number),
+                Ordering::Release,
+            );
             *filled += 1;
             number
         })
@@ -145,30 +155,38 @@ impl Shard {
             newest: AtomicUsize::new(0),
             filled: CachePadded::default(),
         });
-        shard.tables[0].get_or_init(|| Mapped::new(FIRST_SLOTS));
+        shard.tables[0].get_or_init(|| Mapped::new(FIRST_LINES));
         shard
     }
 
     #[inline(always)]
-    fn slots(&self) -> &Mapped<AtomicU64> {
+    fn lines(&self) -> &Mapped<Line> {
         self.tables[self.newest.load(Ordering::Acquire)].wait()
     }
 
     /// Needs the lock.
     #[cold]
     fn grow(&self) {
-        let (old, next) = (self.slots(), self.newest.load(Ordering::Relaxed) + 1);
-        if old.len() >> 31 != 0 {
+        let (old, next) = (self.lines(), self.newest.load(Ordering::Relaxed) + 1);
+        if old.len() >> 29 != 0 {
             exhausted();
         }
         // Doubling is quicker, and growing by half wastes less.
-        let more = old.len() >> u32::from(old.len() >= 1 << 16);
+        let more = old.len() >> u32::from(old.len() >= 1 << 13);
         let new = self.tables[next].get_or_init(|| Mapped::new(old.len() + more));
-        for slot in old.iter().map(|slot| slot.load(Ordering::Relaxed)) {
-            if slot != 0
-                && let Err(free) = probe(new, slot, |_| false)
-            {
-                free.store(slot, Ordering::Relaxed);
+        let mut taken = vec![0u8; new.len()];
+        for slot in old
+            .as_flattened()
+            .iter()
+            .map(|slot| slot.load(Ordering::Relaxed))
+        {
+            if slot != 0 {
+                let mut at = home(slot, new.len());
+                while usize::from(taken[at]) == new[at].len() {
+                    at = (at + 1) % new.len();
+                }
+                new[at][usize::from(taken[at])].store(slot, Ordering::Relaxed);
+                taken[at] += 1;
             }
         }
         self.newest.store(next, Ordering::Release);

@@ -5,11 +5,11 @@ use std::arch::{asm, x86_64::*};
 #[cfg(target_arch = "x86_64")]
 use std::sync::atomic::AtomicU64;
 
-/// A bit for each word that equals `wanted`, and how many leading words have their top bit set.
-/// Both come from one reading of each word.
+/// A bit for each word that equals `wanted`, in the whole or else in its top half, and how many
+/// leading words have their top bit set. Both come from one reading of each word.
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
-pub fn scan_line(line: &[AtomicU64; 8], wanted: u64) -> (u32, usize) {
+pub fn scan_line<const WHOLE: bool>(line: &[AtomicU64; 8], wanted: u64) -> (u32, usize) {
     // SAFETY: SSE2 is part of x86-64. The loads stay in the line, and the processor reads each
     // aligned word whole, as an atomic load would.
     unsafe {
@@ -29,7 +29,10 @@ pub fn scan_line(line: &[AtomicU64; 8], wanted: u64) -> (u32, usize) {
             };
             let lows = _mm_shuffle_ps::<0b10_00_10_00>(first, second);
             let highs = _mm_shuffle_ps::<0b11_01_11_01>(first, second);
-            let both = _mm_and_si128(equal(lows, wanted), equal(highs, wanted >> 32));
+            let mut both = equal(highs, wanted >> 32);
+            if WHOLE {
+                both = _mm_and_si128(both, equal(lows, wanted));
+            }
             [_mm_castsi128_ps(both), highs].map(|lanes| _mm_movemask_ps(lanes) as u32)
         };
         let (low, high) = (scan_four(a, b), scan_four(c, d));
@@ -63,10 +66,11 @@ mod portable {
     use std::sync::atomic::{AtomicU64, Ordering};
 
     #[inline(always)]
-    pub fn scan_line(line: &[AtomicU64; 8], wanted: u64) -> (u32, usize) {
+    pub fn scan_line<const WHOLE: bool>(line: &[AtomicU64; 8], wanted: u64) -> (u32, usize) {
         let words = line.each_ref().map(|word| word.load(Ordering::Relaxed));
         let unmarked = !differences(&words.map(|word| word >> 63), &[0; 8]);
-        let matches = !differences(&words, &[wanted; 8]);
+        let ignored = if WHOLE { 0 } else { 32 };
+        let matches = !differences(&words.map(|word| word >> ignored), &[wanted >> ignored; 8]);
         (matches.into(), unmarked.trailing_zeros() as usize)
     }
 
@@ -94,8 +98,12 @@ mod tests {
                 words.iter().take_while(|&&word| word != 0).count(),
             );
             let line = words.map(AtomicU64::new);
-            assert_eq!(scan_line(&line, wanted), expected);
-            assert_eq!(portable::scan_line(&line, wanted), expected);
+            assert_eq!(scan_line::<true>(&line, wanted), expected);
+            assert_eq!(portable::scan_line::<true>(&line, wanted), expected);
+            assert_eq!(
+                scan_line::<false>(&line, wanted),
+                portable::scan_line::<false>(&line, wanted)
+            );
             assert_eq!(u32::from(!differences(&words, &[wanted; 8])), expected.0);
         }
     }

@@ -4,9 +4,9 @@ use std::sync::atomic::AtomicU32;
 
 use smallvec::SmallVec;
 
-use super::Pool;
 use super::index::{Index, hash, same};
 use super::records::seated;
+use super::{Pool, prefetch};
 
 pub struct Lists {
     /// Each list's length, its words, then its notes. Its number is where it starts.
@@ -63,6 +63,11 @@ impl Lists {
     pub fn get(&self, number: u32) -> &[u32] {
         let len = self.words.run(number, 1)[0];
         &self.words.run(number, len + 1)[1..]
+    }
+
+    #[inline]
+    pub fn prefetch(&self, number: u32) {
+        prefetch(self.words.run(number, 1));
     }
 
     /// One of a list's notes.

@@ -81,7 +81,7 @@ impl<T: Zeroable> Mapped<T> {
     }
 }
 
-impl Mapped<AtomicU64> {
+impl<const N: usize> Mapped<[AtomicU64; N]> {
     /// Gives the memory back. The words may read as zeros from then on.
     pub fn discard(&self) {
         // SAFETY: to an atomic, this is as another thread's store.

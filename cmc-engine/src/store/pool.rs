@@ -75,7 +75,7 @@ impl<T: Copy + Zeroable, const FIRST: u32> Pool<T, FIRST> {
         let mut gaps: Vec<_> = leases
             .map(|lease| unused(lease.load(Ordering::Relaxed)))
             .filter(|gap| !gap.is_empty())
-            .chain([self.bound()..self.bound()])
+            .chain(std::iter::once(self.bound()..self.bound()))
             .collect();
         gaps.sort_by_key(|gap| gap.start);
         let mut start = 0;

@@ -141,6 +141,14 @@ impl<'a> Cells<'a> {
         prefetch(self.nodes[node].contents.get(number));
     }
 
+    /// Starts loading what a cell's words stand for.
+    #[inline]
+    pub(super) fn prefetch_parts(&self, node: usize, number: u32) {
+        for &channel in &self.nodes[node].contents.get(number)[2..] {
+            self.rules.channels.prefetch(channel);
+        }
+    }
+
     #[inline]
     pub fn cell(&self, node: usize, number: u32) -> Cell {
         let words = self.nodes[node].contents.get(number);

@@ -71,6 +71,7 @@ impl<'a> Learner<'a> {
         self.drafts.clear();
         self.moves.clear();
         self.next_cells.clear();
+
         for request in requests {
             self.draft(*request);
             self.ends.push((self.drafts.len(), 0));
@@ -93,6 +94,17 @@ impl<'a> Learner<'a> {
             start = end;
         }
         self.memo.learnt.fetch_add(work, Ordering::Relaxed);
+    }
+
+    /// Starts loading the cells of some requests.
+    pub fn prefetch(&self, requests: &[Request]) {
+        let cells = &*self.memo.cells;
+        for request in requests {
+            cells.prefetch(request.node.into(), request.cell);
+        }
+        for request in requests {
+            cells.prefetch_parts(request.node.into(), request.cell);
+        }
     }
 
     /// Lists a group's actions in libcmc's order, each with what it leaves of the channels.

@@ -56,7 +56,7 @@ impl<const N: usize> Surveys<N> {
     }
 
     /// Lists what the unknown worlds need.
-    fn make_requests(&mut self, surveyor: Surveyor<N>, worlds: &[World]) -> Result<(), Failure> {
+    fn make_requests(&mut self, surveyor: Surveyor<N>, worlds: &[World]) {
         self.requests.clear();
         self.recent.resize(RECENT_REQUESTS, None);
         for world in self
@@ -64,7 +64,6 @@ impl<const N: usize> Surveys<N> {
             .iter()
             .map(|&world| &worlds[usize::from(world)])
         {
-            surveyor.outline(world)?;
             surveyor.find_unknown(world, |request| {
                 let place = (request.cell as usize * N + usize::from(request.node))
                     ^ (request.group as usize * RECENT_REQUESTS / Group::ALL.len());
@@ -73,7 +72,6 @@ impl<const N: usize> Surveys<N> {
                 }
             });
         }
-        Ok(())
     }
 
     /// Finds the worlds that need a closer look, and returns the number of moves of all.
@@ -127,7 +125,11 @@ impl<const N: usize> ActorWalker<'_, N> {
         if surveys.unknown.is_empty() {
             return Ok(());
         }
-        surveys.make_requests(surveyor, worlds)?;
+        surveys.make_requests(surveyor, worlds);
+        self.learner.prefetch(&surveys.requests);
+        for &world in &*surveys.unknown {
+            surveyor.outline(&worlds[usize::from(world)])?;
+        }
         self.learner.learn(&surveys.requests);
         loop {
             std::mem::swap(&mut surveys.unsurveyed, &mut surveys.unknown);

@@ -284,7 +284,7 @@ impl<'a> Explicit<'a> {
         // What is still to come is some levels like this one, and more if they are growing.
         let expected = width
             * match (width * 10).checked_div(self.last_width) {
-                Some(..10) => 3,
+                Some(..10) => 2,
                 Some(10..12) => 6,
                 _ => 10,
             };
@@ -339,7 +339,7 @@ impl<'a> Explicit<'a> {
         let mut wanted = capacity;
         if tail == self.visited.tail() {
             // Erring low costs another pass over the table, and erring high costs memory.
-            let more = expected.clamp(capacity / 6, 2 * capacity);
+            let more = expected.clamp(capacity / 6, capacity + capacity / 2);
             wanted += more.max(deferred).max(FIRST_CAPACITY * 4);
             while wanted > capacity + capacity / 8 && Visited::bytes_for(wanted, tail) > affordable
             {

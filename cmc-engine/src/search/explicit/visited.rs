@@ -193,7 +193,7 @@ impl<const TAIL: usize> Buckets<'_, TAIL> {
         let Some(heads) = self.heads.get(bucket) else {
             exhausted()
         };
-        let (matches, taken) = scan_line(heads, key.head);
+        let (matches, taken) = scan_line::<true>(heads, key.head);
         let mut seen = matches != 0;
         if TAIL != 0 {
             // Nearly always, either no head matches or the first one is the key's.
