@@ -131,11 +131,15 @@ impl PairCache {
     fn place(&self, entry: u64) {
         let key = entry >> VALUE_BITS;
         let pair = |step| self.pairs.at(self.place_of(key, step));
-        let slot = (0..REACH)
-            .flat_map(pair)
-            .find(|slot| [0, entry].contains(&slot.load(Ordering::Relaxed)));
-        slot.unwrap_or_else(|| &pair(0)[0])
-            .store(entry, Ordering::Release);
+        for step in 0..REACH {
+            let [first, second] = pair(step);
+            let is_free = |slot: &AtomicU64| [0, entry].contains(&slot.load(Ordering::Relaxed));
+            let slot = select_unpredictable(is_free(first), first, second);
+            if is_free(slot) {
+                return slot.store(entry, Ordering::Release);
+            }
+        }
+        pair(0)[0].store(entry, Ordering::Release);
     }
 
     #[cold]

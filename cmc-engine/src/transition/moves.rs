@@ -51,7 +51,7 @@ pub struct Move {
 
 impl Move {
     /// The edge of a move that has no place in a set of edges.
-    pub(super) const NO_EDGE: u8 = u8::MAX;
+    pub const NO_EDGE: u8 = u8::MAX;
 
     pub(super) fn new(node: usize, Trigger { kind, operand, .. }: Trigger) -> Self {
         Self {

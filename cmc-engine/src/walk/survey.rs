@@ -50,6 +50,12 @@ impl<const N: usize> Survey<N> {
         defers & self.work.has_drain()
     }
 
+    /// Whether it has more messages than a set of edges has indexes.
+    #[inline(always)]
+    pub fn is_crowded(&self) -> bool {
+        self.work.in_flight() > u64::BITS - EDGE_INDEX_SHIFT
+    }
+
     /// Whether a view that has had `judged` judged needs no more for this world.
     #[inline(always)]
     pub fn has_only(&self, judged: [u64; N]) -> bool {
@@ -196,8 +202,7 @@ impl<'a, const N: usize> Surveyor<'a, N> {
         (survey.faces.log, survey.left, survey.work) = (shared.log, shared.left, work);
         survey.count = work.moves();
         survey.is_broken = work.has(Trait::Broken) | (work.in_flight() > self.net_cap);
-        survey.is_unnumbered =
-            work.has(Trait::Unnumbered) | (work.in_flight() > u64::BITS - EDGE_INDEX_SHIFT);
+        survey.is_unnumbered = work.has(Trait::Unnumbered) | survey.is_crowded();
         let mut is_known = work.cells() == N;
         self.each_fault(
             world,

@@ -5,7 +5,7 @@
 
 use crate::Run;
 use crate::failure::Failure;
-use crate::transition::Memo;
+
 use crate::walk::{BoxedWalker, Findings, Space, World};
 
 /// A memo may always hold this many bytes,
@@ -27,10 +27,8 @@ pub struct Crew<'a> {
     team: Team<'a>,
     /// Those of earlier teams too.
     findings: Findings,
-    /// How many cells there were when the team began.
-    cells_at_start: u64,
-    /// Grows if dropping a memo means working much of it out again.
-    patience: u64,
+    /// How many cells earlier teams learnt.
+    learnt: u64,
 }
 
 fn team<'a>(space: &Space<'a>) -> Team<'a> {
@@ -42,8 +40,7 @@ impl<'a> Crew<'a> {
         Self {
             team: team(space),
             findings: Findings::new(run),
-            cells_at_start: 0,
-            patience: 1,
+            learnt: 0,
         }
     }
 
@@ -76,18 +73,20 @@ impl<'a> Crew<'a> {
 
     /// Drops the memo if it is too large for so many states. Returns the bytes that it may hold.
     pub fn shed(&mut self, states: u64) -> u64 {
-        let allowance = |patience| LEAST_BYTES.max(states * BYTES_PER_STATE) * patience;
-        let is_large = |memo: &&Memo| memo.bytes() > allowance(self.patience);
-        if let Some(memo) = self.team.borrow_owner().memo().filter(is_large) {
-            let cells = memo.cells.count();
-            if memo.cells_learnt() > 2 * (cells - self.cells_at_start) {
-                self.patience *= 2;
-            } else {
-                self.cells_at_start = cells;
-                self.findings();
-                self.team = team(self.team.borrow_owner());
-            }
+        let allowance = LEAST_BYTES.max(states * BYTES_PER_STATE);
+        let Some(memo) = self.team.borrow_owner().memo() else {
+            return allowance;
+        };
+        let (bytes, learnt) = (memo.bytes(), self.learnt + memo.cells_learnt());
+        if bytes <= allowance {
+            return allowance;
+        } else if learnt > memo.cells.count() / 2 * 3 {
+            // Much of what was dropped had to be learnt again, so this memo may grow.
+            return bytes + bytes / 4;
         }
-        allowance(self.patience)
+        self.learnt = learnt;
+        self.findings();
+        self.team = team(self.team.borrow_owner());
+        allowance
     }
 }
