@@ -10,6 +10,7 @@ use super::call::{BODY_BYTES, Call, OUT_BYTES};
 use super::core::difference;
 use super::guard::reported;
 use crate::Run;
+use crate::store::PerLane;
 
 /// How many bytes of calls are sent at a time.
 const BATCH_BYTES: usize = 1 << 20;
@@ -133,7 +134,7 @@ pub struct TwinLink<'a> {
     twin: &'a dyn Twin,
     /// Whether each call waits for its own answer, which is slow but blames the right step.
     waits: bool,
-    batch: Mutex<Calls>,
+    batches: PerLane<Mutex<Calls>>,
     difference: OnceLock<String>,
     error: OnceLock<String>,
 }
@@ -143,7 +144,7 @@ impl<'a> TwinLink<'a> {
         Self {
             twin,
             waits: false,
-            batch: Mutex::default(),
+            batches: PerLane::default(),
             difference: OnceLock::new(),
             error: OnceLock::new(),
         }
@@ -159,7 +160,7 @@ impl<'a> TwinLink<'a> {
 
     /// Unless the link waits, a failure may be that of an earlier call.
     pub(super) fn submit(&self, add: impl FnOnce(&mut Calls)) -> Result<(), String> {
-        let mut batch = self.batch.lock();
+        let mut batch = self.batches.own().lock();
         add(&mut batch);
         if !self.waits && batch.0.len() < BATCH_BYTES {
             return Ok(());
@@ -181,10 +182,12 @@ impl<'a> TwinLink<'a> {
 
     /// Sends what is left, and returns the first difference of all.
     pub fn finish(&self) -> Result<Option<String>, String> {
-        let calls = std::mem::take(&mut *self.batch.lock());
-        if !calls.0.is_empty() && self.difference.get().is_none() {
-            // Either kind of failure is read back below.
-            let _ = self.send(&calls);
+        for batch in self.batches.all() {
+            let calls = std::mem::take(&mut *batch.lock());
+            if !calls.0.is_empty() && self.difference.get().is_none() {
+                // Either kind of failure is read back below.
+                let _ = self.send(&calls);
+            }
         }
         match self.error.get() {
             Some(error) => Err(error.clone()),

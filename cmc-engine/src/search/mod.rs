@@ -10,6 +10,7 @@ mod replay;
 pub(crate) mod retrace;
 mod shrink;
 mod simulate;
+mod threads;
 mod world_set;
 
 use std::cmp::Reverse;
@@ -19,17 +20,15 @@ use std::thread;
 
 pub use memory::default_max_memory;
 pub(crate) use pulse::Pulse;
+use threads::Threads;
 
 use crate::failure::Failure;
 use crate::sandbox::TwinLink;
-use crate::store::{Exhausted, exhausted, take_lane};
+use crate::store::Exhausted;
 use crate::symbolic;
 use crate::walk::{Findings, Space};
 use crate::{Controls, Coverage, Engine, Growth, Limit, Limits, Progress, PropertyKind};
 use crate::{Report, Run, Search, Verdict, Violation, Witness};
-
-/// As large as a main thread's usually is, so that a step overflows on all workers or none.
-const WORKER_STACK: usize = 8 << 20;
 
 /// More would use up the memory maps that a process may have.
 const MOST_WORKERS: usize = 1024;
@@ -40,6 +39,8 @@ pub(crate) struct Job<'a> {
     pub limits: &'a Limits,
     pub pulse: &'a Pulse<'a>,
     pub twin: Option<&'a TwinLink<'a>>,
+    threads: &'a Threads,
+    /// How many of them it may use.
     pub workers: usize,
     /// Whether a failure is known to be there, and this search is to find its trace.
     pub retracing: bool,
@@ -101,15 +102,17 @@ impl Run {
         let pulse = Pulse::new(limits, controls);
         let link = controls.twin.map(TwinLink::new);
         let cores = || thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        let workers = limits
+            .workers
+            .map_or_else(cores, NonZeroUsize::get)
+            .min(MOST_WORKERS);
         let job = Job {
             run: self,
             limits,
             pulse: &pulse,
             twin: link.as_ref(),
-            workers: limits
-                .workers
-                .map_or_else(cores, NonZeroUsize::get)
-                .min(MOST_WORKERS),
+            threads: &Threads::new(workers),
+            workers,
             retracing: false,
         };
         if job.workers > 1 {
@@ -302,39 +305,4 @@ pub(crate) fn confirmed(mut outcome: Outcome, failure: Failure) -> Outcome {
         outcome.ending = violation.into();
     }
     outcome
-}
-
-/// Runs `work` on each worker at once, the first on this thread.
-pub(crate) fn side_by_side<W: Send, R: Send>(
-    workers: &mut [W],
-    work: impl Fn(&mut W) -> R + Sync,
-) -> Vec<R> {
-    let Some((first, rest)) = workers.split_first_mut() else {
-        return Vec::new();
-    };
-    if rest.is_empty() {
-        return vec![work(first)];
-    }
-    let work = &work;
-    thread::scope(|scope| {
-        let spawn = |(lane, worker)| {
-            let builder = thread::Builder::new().stack_size(WORKER_STACK);
-            builder
-                .spawn_scoped(scope, move || {
-                    take_lane(lane);
-                    work(worker)
-                })
-                .unwrap_or_else(|_| exhausted())
-        };
-        let threads: Vec<_> = (1..).zip(rest).map(spawn).collect();
-        let mut results = vec![work(first)];
-        for thread in threads {
-            results.push(
-                thread
-                    .join()
-                    .unwrap_or_else(|payload| panic::resume_unwind(payload)),
-            );
-        }
-        results
-    })
 }

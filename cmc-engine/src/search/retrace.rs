@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use hashbrown::HashSet;
 
 use super::explicit::{self, Chunk, Levels, Unpacker};
-use super::{Ending, Job, Outcome, ordered, side_by_side};
+use super::{Ending, Job, Outcome, ordered};
 use crate::failure::Failure;
 use crate::walk::{BoxedWalker, Choice, Moment, Space, World};
 use crate::{Limit, Limits, Verdict};
@@ -155,7 +155,7 @@ fn select(
     is_wanted: impl Fn(&mut Probe, &World) -> bool + Sync,
 ) -> Result<HashSet<World>, Limit> {
     let next = AtomicUsize::new(0);
-    let found = side_by_side(probes, |probe| {
+    let found = job.threads.side_by_side(probes, |probe| {
         let mut found = Vec::new();
         while let Some(chunk) = level.get(next.fetch_add(1, Ordering::Relaxed)) {
             job.pulse.check(|| job.pulse.last_counts())?;

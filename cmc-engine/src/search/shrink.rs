@@ -6,6 +6,7 @@
 
 use std::time::Duration;
 
+use super::Threads;
 use super::{Ending, Job, Pulse, ordered};
 use crate::failure::Failure;
 use crate::sandbox::TwinLink;
@@ -63,6 +64,7 @@ impl Run {
             limits: &limits,
             pulse: &pulse,
             twin: link.as_ref(),
+            threads: &Threads::new(1),
             workers: 1,
             retracing: false,
         };

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
-use super::{Ending, Job, Outcome, side_by_side};
+use super::{Ending, Job, Outcome};
 use crate::failure::Failure;
 use crate::walk::{BoxedWalker, Choice, Findings, Moment, Random, Space, Walker, World};
 use crate::{Action, Limit, Progress, Verdict, Violation};
@@ -108,7 +108,10 @@ impl Walks<'_> {
                 }
                 tallies
             };
-            let mut tallies: Vec<_> = side_by_side(&mut walkers, work)
+            let mut tallies: Vec<_> = self
+                .job
+                .threads
+                .side_by_side(&mut walkers, work)
                 .into_iter()
                 .flatten()
                 .collect();

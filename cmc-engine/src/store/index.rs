@@ -7,7 +7,7 @@ use crossbeam_utils::CachePadded;
 use parking_lot::Mutex;
 
 use super::Mapped;
-use super::pool::LANES;
+use super::lane::LANES;
 use super::{exhausted, prefetch, scan_line};
 
 const FIRST_LINES: usize = 1 << 6;

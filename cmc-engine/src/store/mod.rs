@@ -1,6 +1,7 @@
 //! Append-only storage that all workers share. Reading takes no lock.
 
 mod index;
+mod lane;
 mod line;
 mod lists;
 mod memory;
@@ -12,6 +13,7 @@ mod sieve;
 mod tree;
 
 pub use index::hash;
+pub use lane::{PerLane, take_lane};
 pub use line::{differences, scan_line};
 pub use lists::Lists;
 pub use memory::{
@@ -19,7 +21,7 @@ pub use memory::{
 };
 pub use paged::Paged;
 pub use pair_cache::{PairCache, Probe};
-pub use pool::{Pool, take_lane};
+pub use pool::Pool;
 pub use records::Records;
 pub use sieve::Sieve;
 pub use tree::{Parts, Tree};

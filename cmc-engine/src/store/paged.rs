@@ -1,5 +1,6 @@
 //! Arrays that grow without moving, so that one thread can read while another appends.
 
+use std::ops::Range;
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
 
@@ -19,11 +20,14 @@ const READY_BYTES: usize = 1 << 16;
 pub struct Paged<T, const FIRST: u32 = 12> {
     pub(super) width: usize,
     first: *mut T,
-    /// No row of the first page from here on has been written.
+    /// No row from here on has been written.
     ready: AtomicU32,
+    /// The same, but within the first page.
+    ready_in_first: AtomicU32,
     /// By the position of the top bit of their rows.
     later: [AtomicPtr<T>; 32],
-    maps: Mutex<Vec<MmapMut>>,
+    /// Each with the number of its first row.
+    maps: Mutex<Vec<(u32, MmapMut)>>,
 }
 
 // SAFETY: it owns its rows, and lends them only by shared reference.
@@ -45,8 +49,9 @@ impl<T: Zeroable, const FIRST: u32> Paged<T, FIRST> {
             width,
             first: first.as_mut_ptr().cast(),
             ready: AtomicU32::new(0),
+            ready_in_first: AtomicU32::new(0),
             later: [const { AtomicPtr::new(ptr::null_mut()) }; 32],
-            maps: Mutex::new(vec![first]),
+            maps: Mutex::new(vec![(0, first)]),
         }
     }
 
@@ -67,41 +72,43 @@ impl<T: Zeroable, const FIRST: u32> Paged<T, FIRST> {
     /// As [`Self::locate`], for a row that may be written. The page is never null.
     #[inline(always)]
     pub(super) fn locate_to_write(&self, row: u32) -> (*mut T, usize) {
-        if row < self.ready.load(Ordering::Relaxed) {
+        if row < self.ready_in_first.load(Ordering::Relaxed) {
             return (self.first, row as usize);
         }
-        match self.locate(row) {
-            (page, position) if page.is_null() => (self.map_page(row.ilog2() as usize), position),
-            located => {
-                if row >> FIRST == 0 {
-                    self.make_ready(row);
-                }
-                located
-            }
+        if row >= self.ready.load(Ordering::Relaxed) || self.locate(row).0.is_null() {
+            let row_bytes = self.width.max(1) * size_of::<T>();
+            let ahead = (row as usize / 4).min(READY_BYTES / row_bytes) + LEAST_PAGE / row_bytes;
+            self.make_ready(row..row.saturating_add(1 + ahead as u32));
         }
+        self.locate(row)
     }
 
+    /// Maps the page of the first of some rows, and populates those that lie in it.
     #[cold]
-    fn make_ready(&self, row: u32) {
+    pub fn make_ready(&self, rows: Range<u32>) {
         let row_bytes = self.width.max(1) * size_of::<T>();
-        let ahead = (row / 4).clamp(1, (READY_BYTES / row_bytes) as u32 + 1);
-        let end = (row + ahead + (LEAST_PAGE / row_bytes) as u32).min(1 << FIRST);
-        populate(
-            &self.maps.lock()[0],
-            row as usize * row_bytes..end as usize * row_bytes,
-        );
-        self.ready.fetch_max(end, Ordering::Relaxed);
-    }
-
-    #[cold]
-    fn map_page(&self, page: usize) -> *mut T {
+        let (first, len) = match rows.start >> FIRST {
+            0 => (0, 1 << FIRST),
+            _ => (1 << rows.start.ilog2(), 1u32 << rows.start.ilog2()),
+        };
         let mut maps = self.maps.lock();
-        if self.later[page].load(Ordering::Acquire).is_null() {
-            let mut map = zeroed_map((self.width.max(1) * size_of::<T>()) << page);
-            self.later[page].store(map.as_mut_ptr().cast(), Ordering::Release);
-            maps.push(map);
-        }
-        self.later[page].load(Ordering::Acquire)
+        let position = maps
+            .iter()
+            .position(|map| map.0 == first)
+            .unwrap_or_else(|| {
+                let mut map = zeroed_map(len as usize * row_bytes);
+                self.later[first.ilog2() as usize]
+                    .store(map.as_mut_ptr().cast(), Ordering::Release);
+                maps.push((first, map));
+                maps.len() - 1
+            });
+        let end = (rows.end - first).min(len);
+        let bytes = (rows.start - first) as usize * row_bytes..end as usize * row_bytes;
+        populate(&maps[position].1, bytes);
+        let ready = first.saturating_add(end);
+        self.ready.fetch_max(ready, Ordering::Relaxed);
+        self.ready_in_first
+            .fetch_max(ready.min(1 << FIRST), Ordering::Relaxed);
     }
 
     /// One element of a table whose rows are single elements.
@@ -117,20 +124,14 @@ impl<T: Zeroable, const FIRST: u32> Paged<T, FIRST> {
     /// around it keeps its registers. It may overlook what another thread has just written.
     #[inline(always)]
     pub fn peek(&self, row: u32) -> Option<&T> {
-        if row < self.ready.load(Ordering::Relaxed) {
+        if row < self.ready_in_first.load(Ordering::Relaxed) {
             // SAFETY: as above.
             return Some(unsafe { &*self.first.add(row as usize) });
         }
         std::hint::cold_path();
         let (page, position) = self.locate(row);
         // SAFETY: as above.
-        (row >> FIRST != 0 && !page.is_null()).then(|| unsafe { &*page.add(position) })
-    }
-
-    /// Populates the first page up to a row, for rows that are used in no order.
-    pub fn reserve(&self, rows: u32) {
-        let end = rows.min(1 << FIRST);
-        populate(&self.maps.lock()[0], 0..end as usize * size_of::<T>());
-        self.ready.fetch_max(end, Ordering::Relaxed);
+        (row < self.ready.load(Ordering::Relaxed) && !page.is_null())
+            .then(|| unsafe { &*page.add(position) })
     }
 }

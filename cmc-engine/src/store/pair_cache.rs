@@ -144,7 +144,7 @@ impl PairCache {
 
     #[cold]
     fn double(&self, mask: u32) {
-        self.pairs.reserve(2 * (mask + 1));
+        self.pairs.make_ready(mask + 1..2 * (mask + 1));
         self.mask.store(mask * 2 + 1, Ordering::Relaxed);
         for slot in (0..=mask).flat_map(|pair| self.pairs.at(pair)) {
             let entry = slot.load(Ordering::Acquire);

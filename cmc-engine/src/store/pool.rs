@@ -1,43 +1,27 @@
 //! Rows that are written once, before their number is known to anyone else.
 
-use std::cell::{Cell, UnsafeCell};
-use std::num::NonZeroUsize;
+use std::cell::UnsafeCell;
+
 use std::ops::Range;
 use std::ptr;
-use std::sync::LazyLock;
+
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use bytemuck::Zeroable;
 use crossbeam_utils::CachePadded;
 
-use super::{Paged, exhausted};
+use super::{Paged, PerLane, exhausted};
 
 /// A lease that a thread is using.
 const IN_USE: u64 = u64::MAX;
 const LONGEST_LEASE: u64 = 512;
-
-/// How many threads can run at once, as a power of two.
-pub(super) static LANES: LazyLock<usize> = LazyLock::new(|| {
-    std::thread::available_parallelism()
-        .map_or(1, NonZeroUsize::get)
-        .next_power_of_two()
-});
-
-thread_local! {
-    static LANE: Cell<usize> = const { Cell::new(0) };
-}
-
-/// Says which of several workers this thread is. Only speed depends on it.
-pub fn take_lane(worker: usize) {
-    LANE.set(worker % *LANES);
-}
 
 /// Each lane leases rows by the block, so that workers seldom write to the same cache line.
 pub struct Pool<T, const FIRST: u32 = 12> {
     rows: Paged<UnsafeCell<T>, FIRST>,
     leased: CachePadded<AtomicU64>,
     /// For each lane, the end of its block above the next free row.
-    leases: Box<[CachePadded<AtomicU64>]>,
+    leases: PerLane<AtomicU64>,
 }
 
 // SAFETY: no row is written while it can be read; see `push` and `row`.
@@ -59,7 +43,7 @@ impl<T: Copy + Zeroable, const FIRST: u32> Pool<T, FIRST> {
         Self {
             rows: Paged::with_width(width),
             leased: CachePadded::default(),
-            leases: (0..*LANES).map(|_| CachePadded::default()).collect(),
+            leases: PerLane::default(),
         }
     }
 
@@ -71,7 +55,7 @@ impl<T: Copy + Zeroable, const FIRST: u32> Pool<T, FIRST> {
 
     /// The rows of a pool to which they were pushed one at a time. No thread may be adding any.
     pub fn filled(&self) -> Vec<Range<u32>> {
-        let leases = self.leases.iter();
+        let leases = self.leases.all();
         let mut gaps: Vec<_> = leases
             .map(|lease| unused(lease.load(Ordering::Relaxed)))
             .filter(|gap| !gap.is_empty())
@@ -101,7 +85,7 @@ impl<T: Copy + Zeroable, const FIRST: u32> Pool<T, FIRST> {
 
     #[inline]
     fn reserve(&self, rows: u32) -> u32 {
-        let lease = &self.leases[LANE.get()];
+        let lease = self.leases.own();
         let mut free = match lease.swap(IN_USE, Ordering::Relaxed) {
             IN_USE => return self.lease(rows.into()).start,
             lease => unused(lease),
@@ -173,6 +157,7 @@ impl<const FIRST: u32> Pool<u32, FIRST> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::store::take_lane;
 
     #[test]
     fn the_filled_rows_are_those_that_threads_pushed() {

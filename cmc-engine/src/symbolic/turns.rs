@@ -12,7 +12,7 @@ use crate::{Engine, Limit, Progress, Verdict};
 /// A space of up to this many states is done before the symbolic search would have started.
 const PROBE_STATES: u128 = 1 << 16;
 /// The explicit search finds about this many states while the symbolic does 100 units of work.
-const STATES_PER_100_WORK: u128 = 47;
+const STATES_PER_100_WORK: u128 = 78;
 /// The symbolic search finds states in bursts, between which it checks them. So once it is seen
 /// to be the faster, it keeps the lead until it has done this many times the work.
 const LEAD_LASTS: u64 = 16;

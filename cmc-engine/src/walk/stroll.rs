@@ -86,7 +86,10 @@ impl<const N: usize> ActorWalker<'_, N> {
                 strolled.deepest = strolled.deepest.max(walk.states);
                 match fresh.next() {
                     Some(next) => (*walk, worlds[position]) = (next, start),
-                    None => drop((walks.swap_remove(position), worlds.swap_remove(position))),
+                    None => {
+                        walks.swap_remove(position);
+                        worlds.swap_remove(position);
+                    }
                 }
             }
         }

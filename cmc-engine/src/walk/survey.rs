@@ -145,9 +145,9 @@ impl<'a, const N: usize> Surveyor<'a, N> {
     fn each_fault(&self, world: &World, mut visit: impl FnMut(Group)) {
         let left = self.cells.shared(world.shared).left;
         if left != [0; 4] {
-            for group in 1..Group::ALL.len() {
-                if left[group] != 0 {
-                    visit(Group::ALL[group]);
+            for &group in &Group::ALL[1..] {
+                if left[group as usize] != 0 {
+                    visit(group);
                 }
             }
         }

@@ -8,17 +8,14 @@ mod crew;
 mod frontier;
 mod inserter;
 mod keys;
+mod level;
 mod visited;
 mod worker;
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::{Duration, Instant};
 
-use crossbeam_utils::CachePadded;
-
-use super::{Ending, Job, Outcome, side_by_side};
-use crate::failure::Failure;
-use crate::transition::Memo;
+use super::{Ending, Job, Outcome};
 use crate::walk::{Findings, Pace, Space};
 use crate::{Limit, Progress, PropertyKind};
 pub use chunk::Chunk;
@@ -26,107 +23,13 @@ use crew::Crew;
 use frontier::Frontier;
 use keys::KeyLayout;
 pub use keys::Unpacker;
+use level::{Level, Stop, Tally};
 use visited::Visited;
 use worker::Worker;
 
 const FIRST_CAPACITY: u64 = 1 << 14;
 /// A thread is worth starting for this much work.
 const WORK_PER_THREAD: Duration = Duration::from_micros(200);
-/// How far past the limit on states a level may grow, so that it can be checked whole.
-const OVERSHOOT: u64 = 1 << 22;
-
-enum Stop {
-    Failed(Failure),
-    Limit(Limit),
-}
-
-impl From<Failure> for Stop {
-    fn from(failure: Failure) -> Self {
-        Self::Failed(failure)
-    }
-}
-
-/// What the workers share while they expand one level.
-struct Level<'a> {
-    job: &'a Job<'a>,
-    layout: &'a KeyLayout,
-    visited: &'a Visited,
-    frontier: &'a Frontier,
-    tally: &'a Tally,
-    pace: Pace,
-    /// Whether it has one thread.
-    alone: bool,
-    /// Whether the limit on states has been passed.
-    is_last: bool,
-    /// The memo, and the bytes past which the workers should pause for a new one.
-    memo: Option<(&'a Memo<'a>, u64)>,
-    /// Places in the visited set that no worker has reserved.
-    room: CachePadded<AtomicU64>,
-    pause: AtomicBool,
-}
-
-#[derive(Default)]
-struct Tally {
-    distinct: AtomicU64,
-    generated: AtomicU64,
-    /// The states of all levels before this one.
-    expanded: u64,
-}
-
-impl Tally {
-    fn overshoots(&self, job: &Job) -> bool {
-        let passes =
-            |most: u64| self.distinct.load(Ordering::Relaxed) > most.saturating_add(OVERSHOOT);
-        job.limits.max_states.is_some_and(passes)
-    }
-
-    fn counts(&self, depth: u32) -> Progress {
-        let distinct = self.distinct.load(Ordering::Relaxed);
-        Progress {
-            distinct: distinct.into(),
-            generated: u128::from(self.generated.load(Ordering::Relaxed)) + 1,
-            left: distinct - self.expanded,
-            depth: Some(depth),
-            ..Progress::default()
-        }
-    }
-}
-
-impl Level<'_> {
-    fn claim(&self, worker: usize) -> Option<Chunk> {
-        let is_bloated = self.memo.is_some_and(|(memo, most)| memo.bytes() > most);
-        if is_bloated || self.pause.load(Ordering::Relaxed) {
-            return None;
-        }
-        self.frontier.claim(worker)
-    }
-
-    fn reserve(&self, places: u64) -> bool {
-        self.room
-            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |room| {
-                room.checked_sub(places)
-            })
-            .is_ok()
-    }
-
-    fn check(&self) -> Result<(), Stop> {
-        self.job.check_statics().map_err(Stop::Limit)?;
-        self.job
-            .pulse
-            .check(|| self.tally.counts(self.pace.depth.saturating_sub(1)))
-            .map_err(Stop::Limit)
-    }
-
-    fn add(&self, distinct: u64, generated: u64) {
-        self.tally.generated.fetch_add(generated, Ordering::Relaxed);
-        self.tally.distinct.fetch_add(distinct, Ordering::Relaxed);
-    }
-
-    /// Whether the rest of the level is only to be checked, and its successors dropped.
-    fn drops_successors(&self) -> bool {
-        self.is_last || self.tally.overshoots(self.job)
-    }
-}
 
 struct Explicit<'a> {
     job: &'a Job<'a>,
@@ -311,9 +214,11 @@ impl<'a> Explicit<'a> {
                     pause: AtomicBool::new(false),
                 };
                 let mut pairs: Vec<_> = self.workers.iter_mut().zip(walkers).collect();
-                side_by_side(&mut pairs, |(worker, walker)| {
-                    worker.work(&mut ***walker, &level)
-                })
+                self.job
+                    .threads
+                    .side_by_side(&mut pairs, |(worker, walker)| {
+                        worker.work(&mut ***walker, &level)
+                    })
             });
             let stops = stops.into_iter().filter_map(Result::err);
             if let Some(stop) = stops.min_by_key(|stop| matches!(stop, Stop::Limit(_))) {
@@ -349,9 +254,10 @@ impl<'a> Explicit<'a> {
         if Visited::bytes_for(wanted, tail) > affordable || wanted > Visited::MOST_KEYS {
             return Err(Stop::Limit(Limit::Memory));
         } else if wanted == capacity {
-            self.visited.widen(tail, self.job.workers);
+            self.visited.widen(tail, self.job.threads, self.job.workers);
         } else {
-            self.visited.grow(wanted, self.job.workers);
+            self.visited
+                .grow(wanted, self.job.threads, self.job.workers);
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 use memmap2::MmapMut;
 
 use super::keys::{Key, TAIL_MARK, with_tail};
-use crate::search::side_by_side;
+use crate::search::Threads;
 use crate::store::{exhausted, extend_map, prefetch_to_write, scan_line, zeroed_map};
 
 /// Keys in a bucket. Their heads fill one cache line.
@@ -87,7 +87,7 @@ impl Visited {
     }
 
     /// Gives every key a longer tail. No key moves, as a word with no bits adds nothing to a hash.
-    pub fn widen(&mut self, tail: usize, workers: usize) {
+    pub fn widen(&mut self, tail: usize, threads: &Threads, workers: usize) {
         let mut tails = zeroed_map(sizes(self.capacity(), tail).1[1]);
         let heads: &[u64] = &cast_slice(&self.heads)[..(self.homes + SPILL) * BUCKET];
         let old: &[u32] = if self.tail == 0 {
@@ -101,7 +101,7 @@ impl Visited {
         );
         let shares = cast_slice_mut(&mut tails)[..heads.len() * tail].chunks_mut(share * tail);
         let mut shares: Vec<_> = (0..).step_by(share).zip(shares).collect();
-        side_by_side(&mut shares, |(first, new)| {
+        threads.side_by_side(&mut shares, |(first, new)| {
             for (place, new) in (*first..).zip(new.chunks_exact_mut(tail)) {
                 let mark = TAIL_MARK * u32::from(heads[place] != 0);
                 for (word, new) in new.iter_mut().enumerate() {
@@ -117,7 +117,7 @@ impl Visited {
     }
 
     /// Makes room for `keys` keys, in place, so that no memory is held or touched twice.
-    pub fn grow(&mut self, keys: u64, workers: usize) {
+    pub fn grow(&mut self, keys: u64, threads: &Threads, workers: usize) {
         let old_homes = self.homes;
         let (homes, [heads, tails]) = sizes(keys, self.tail);
         extend_map(&mut self.heads, heads);
@@ -125,12 +125,12 @@ impl Visited {
             extend_map(&mut self.tails, tails);
         }
         self.homes = homes;
-        with_tail!(self.tail, self.spread(old_homes, workers));
+        with_tail!(self.tail, self.spread(old_homes, threads, workers));
     }
 
     /// Homes are in the order of the hash, so keys move up. Working down from the top, each wave
     /// is the buckets whose keys land above it, where all is settled.
-    fn spread<const TAIL: usize>(&self, old_homes: usize, workers: usize) {
+    fn spread<const TAIL: usize>(&self, old_homes: usize, threads: &Threads, workers: usize) {
         let mut strays = Vec::new();
         let mut end = old_homes + SPILL;
         let moved = |bucket: usize, settled: usize| {
@@ -140,9 +140,9 @@ impl Visited {
         while end > 0 {
             let start = (end as u128 * old_homes as u128 / self.homes as u128) as usize;
             let start = if start < SPILL { 0 } else { start };
-            let threads = workers.min((end - start) / (2 * STRETCH)).max(1);
-            let (buckets, next) = (self.buckets::<TAIL>(threads == 1), AtomicUsize::new(start));
-            let left = side_by_side(&mut vec![(); threads], |()| {
+            let busy = workers.min((end - start) / (2 * STRETCH)).max(1);
+            let (buckets, next) = (self.buckets::<TAIL>(busy == 1), AtomicUsize::new(start));
+            let left = threads.side_by_side(&mut vec![(); busy], |()| {
                 let mut strays = Vec::new();
                 while let Some(first) =
                     Some(next.fetch_add(STRETCH, Ordering::Relaxed)).filter(|&first| first < end)
@@ -335,19 +335,19 @@ mod tests {
     #[test]
     fn growing_and_widening_keep_exactly_the_keys_that_were_added() {
         const COUNT: u64 = 600_000;
-        let mut visited = Visited::new(COUNT);
+        let (mut visited, threads) = (Visited::new(COUNT), Threads::new(3));
         let buckets = visited.buckets::<0>(true);
         for key in (0..COUNT).map(|number| key(number, 0)) {
             buckets.insert(&key, buckets.home(&key));
         }
-        visited.grow(2 * COUNT, 3);
-        visited.widen(1, 3);
-        visited.widen(8, 3);
+        visited.grow(2 * COUNT, &threads, 3);
+        visited.widen(1, &threads, 3);
+        visited.widen(8, &threads, 3);
         let buckets = visited.buckets::<8>(true);
         for key in (0..COUNT).step_by(2).map(|number| key(number, 1)) {
             buckets.insert(&key, buckets.home(&key));
         }
-        visited.grow(2 * COUNT + COUNT / 4, 3);
+        visited.grow(2 * COUNT + COUNT / 4, &threads, 3);
         for number in 0..COUNT + 1000 {
             assert_eq!(contains::<8>(&visited, key(number, 0)), number < COUNT);
             assert_eq!(

@@ -1,0 +1,108 @@
+//! What the workers share while they expand one level.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+use crossbeam_utils::CachePadded;
+
+use super::{Chunk, Frontier, KeyLayout, Visited};
+use crate::failure::Failure;
+use crate::search::Job;
+use crate::transition::Memo;
+use crate::walk::Pace;
+use crate::{Limit, Progress};
+
+/// How far past the limit on states a level may grow, so that it can be checked whole.
+const OVERSHOOT: u64 = 1 << 22;
+
+/// Why a worker ends the search.
+pub enum Stop {
+    Failed(Failure),
+    Limit(Limit),
+}
+
+impl From<Failure> for Stop {
+    fn from(failure: Failure) -> Self {
+        Self::Failed(failure)
+    }
+}
+
+pub struct Level<'a> {
+    pub job: &'a Job<'a>,
+    pub layout: &'a KeyLayout,
+    pub visited: &'a Visited,
+    pub frontier: &'a Frontier,
+    pub tally: &'a Tally,
+    pub pace: Pace,
+    /// Whether it has one thread.
+    pub alone: bool,
+    /// Whether the limit on states has been passed.
+    pub is_last: bool,
+    /// The memo, and the bytes past which the workers should pause for a new one.
+    pub memo: Option<(&'a Memo<'a>, u64)>,
+    /// Places in the visited set that no worker has reserved.
+    pub room: CachePadded<AtomicU64>,
+    pub pause: AtomicBool,
+}
+
+#[derive(Default)]
+pub struct Tally {
+    pub distinct: AtomicU64,
+    pub generated: AtomicU64,
+    /// The states of all levels before this one.
+    pub expanded: u64,
+}
+
+impl Tally {
+    pub fn overshoots(&self, job: &Job) -> bool {
+        let passes =
+            |most: u64| self.distinct.load(Ordering::Relaxed) > most.saturating_add(OVERSHOOT);
+        job.limits.max_states.is_some_and(passes)
+    }
+
+    pub fn counts(&self, depth: u32) -> Progress {
+        let distinct = self.distinct.load(Ordering::Relaxed);
+        Progress {
+            distinct: distinct.into(),
+            generated: u128::from(self.generated.load(Ordering::Relaxed)) + 1,
+            left: distinct - self.expanded,
+            depth: Some(depth),
+            ..Progress::default()
+        }
+    }
+}
+
+impl Level<'_> {
+    pub fn claim(&self, worker: usize) -> Option<Chunk> {
+        let is_bloated = self.memo.is_some_and(|(memo, most)| memo.bytes() > most);
+        if is_bloated || self.pause.load(Ordering::Relaxed) {
+            return None;
+        }
+        self.frontier.claim(worker)
+    }
+
+    pub fn reserve(&self, places: u64) -> bool {
+        self.room
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |room| {
+                room.checked_sub(places)
+            })
+            .is_ok()
+    }
+
+    pub fn check(&self) -> Result<(), Stop> {
+        self.job.check_statics().map_err(Stop::Limit)?;
+        self.job
+            .pulse
+            .check(|| self.tally.counts(self.pace.depth.saturating_sub(1)))
+            .map_err(Stop::Limit)
+    }
+
+    pub fn add(&self, distinct: u64, generated: u64) {
+        self.tally.generated.fetch_add(generated, Ordering::Relaxed);
+        self.tally.distinct.fetch_add(distinct, Ordering::Relaxed);
+    }
+
+    /// Whether the rest of the level is only to be checked, and its successors dropped.
+    pub fn drops_successors(&self) -> bool {
+        self.is_last || self.tally.overshoots(self.job)
+    }
+}

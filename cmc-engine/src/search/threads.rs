@@ -1,0 +1,58 @@
+//! The threads of one check.
+
+use std::sync::OnceLock;
+
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
+
+use crate::store::{exhausted, take_lane};
+
+/// As large as a main thread's usually is, so that a step overflows on all workers or none.
+const STACK_BYTES: usize = 8 << 20;
+
+/// They start when first needed, and then stay, as a search may need them for each level.
+pub struct Threads {
+    /// Besides the caller's.
+    others: usize,
+    pool: OnceLock<ThreadPool>,
+}
+
+impl Threads {
+    pub fn new(count: usize) -> Self {
+        Self {
+            others: count.saturating_sub(1).max(1),
+            pool: OnceLock::new(),
+        }
+    }
+
+    /// Runs `work` on each worker at once, the first on this thread.
+    pub fn side_by_side<W: Send, R: Send>(
+        &self,
+        workers: &mut [W],
+        work: impl Fn(&mut W) -> R + Sync,
+    ) -> Vec<R> {
+        let [first, rest @ ..] = workers else {
+            return Vec::new();
+        };
+        if rest.is_empty() {
+            return vec![work(first)];
+        }
+        let pool = self.pool.get_or_init(|| {
+            let builder = ThreadPoolBuilder::new().num_threads(self.others);
+            let built = builder.stack_size(STACK_BYTES).build();
+            built.unwrap_or_else(|_| exhausted())
+        });
+        let (work, mut results) = (&work, Vec::from_iter(rest.iter().map(|_| None)));
+        let own = pool.in_place_scope(|scope| {
+            for ((lane, worker), result) in (1..).zip(rest).zip(&mut results) {
+                scope.spawn(move |_| {
+                    take_lane(lane);
+                    *result = Some(work(worker));
+                });
+            }
+            work(first)
+        });
+        std::iter::once(own)
+            .chain(results.into_iter().flatten())
+            .collect()
+    }
+}
