@@ -11,8 +11,9 @@ use crate::{Engine, Limit, Progress, Verdict};
 
 /// A space of up to this many states is done before the symbolic search would have started.
 const PROBE_STATES: u128 = 1 << 16;
-/// The explicit search finds about this many states while the symbolic does 100 units of work.
-const STATES_PER_100_WORK: u128 = 78;
+/// What 100 units of symbolic work count as, in states of the explicit search. That finds about
+/// half as many again in the time, but the symbolic search finds most of its states late.
+const STATES_PER_100_WORK: u128 = 47;
 /// The symbolic search finds states in bursts, between which it checks them. So once it is seen
 /// to be the faster, it keeps the lead until it has done this many times the work.
 const LEAD_LASTS: u64 = 16;
@@ -144,7 +145,7 @@ impl<'a> Rival<'a> {
     }
 }
 
-/// The work that takes as long as the explicit search needs for some states.
+/// The work that counts as some states of the explicit search.
 fn work_for(states: u128) -> u64 {
     u64::try_from(states.saturating_mul(100) / STATES_PER_100_WORK).unwrap_or(u64::MAX)
 }
