@@ -21,7 +21,6 @@ use crate::transition::{Effect, Group, Hint, Memo, Question};
 #[derive(Clone, Copy, Zeroable)]
 struct Task {
     start: u32,
-
     heritage: Hint,
     field: u8,
     world: u8,
@@ -34,7 +33,6 @@ struct Task {
 #[derive(Clone, Copy, Zeroable)]
 struct Owed {
     effect: Effect,
-
     successor: u32,
     world: u32,
 }
@@ -148,7 +146,7 @@ impl<'a> Scratch<'a> {
                 world: world as u8,
                 len: select_unpredictable(only_deliveries, span.deliveries, span.len),
             };
-            prefetch(surveyor.memo.move_at(span.start));
+            prefetch(surveyor.memo.moves(span));
             tasks.offer(
                 task,
                 group == Group::Work || (task.len != 0) & (task.senders != 0),
@@ -179,7 +177,6 @@ impl<'a> Scratch<'a> {
             let is_taken = step.senders() & task.senders != 0;
             let debt = Owed {
                 effect: step.effect,
-
                 successor: made.len as u32,
                 world: task.world.into(),
             };
@@ -283,13 +280,11 @@ impl<'a, const N: usize> ActorWalker<'a, N> {
         surveys: &mut Surveys<N>,
     ) -> Result<u64, Failure> {
         let defers = pace.defers_fair_runs;
-
         let generated = surveys.sift(self.surveyor, &self.views.table, defers);
         self.finish_fair_runs(worlds, surveys)?;
         for &position in &*surveys.unsettled {
             let Surveyed { survey, world, .. } = &surveys.surveyed[usize::from(position)];
             let world = &worlds[usize::from(*world)];
-
             let entry = self.enter_view(&survey.faces, Moment::at_depth(pace.depth))?;
             if !self.inspect(world, survey, entry, defers)? {
                 self.take_each(world)?;

@@ -1,41 +1,24 @@
 //! Eventually properties: from each world, a run with no more faults or requests must reach a
 //! world in which all of them hold.
 
-use bytemuck::Zeroable;
 use hashbrown::HashSet;
 use smallvec::SmallVec;
 
 use super::World;
 use super::actors::ActorWalker;
+use super::milestones::{Milestone, Milestones};
 use super::survey::each_node;
 use super::views::{self, Faces};
 use crate::failure::Failure;
-use crate::store::{exhausted, prefetch};
+use crate::store::exhausted;
 use crate::transition::{Group, GroupSlot, Move, Request, Tally};
 use crate::{Action, ActionKind, PropertyKind};
 
-const FIRST_REMEMBERED: usize = 1 << 10;
-const MOST_REMEMBERED: usize = 1 << 19;
-
-/// A world as a fair run sees it, in which budgets play no part, with a number of steps.
-#[derive(Clone, Copy, Zeroable)]
-struct Milestone<const N: usize> {
-    cells: [u32; N],
-    log: u32,
-    steps: u32,
-}
-
-/// Remembers how many steps the run from a world took, since most runs soon join an earlier one.
+/// What a walker keeps between fair runs.
 #[derive(Default)]
 pub struct FairRuns<const N: usize> {
-    /// Each with the steps that were left.
-    remembered: Vec<Milestone<N>>,
-    /// The worlds of the run under way from which it went on as a fresh run would, each with the
-    /// steps so far.
-    passed: Vec<Milestone<N>>,
+    milestones: Milestones<N>,
     round_starts: HashSet<World>,
-    /// Worlds remembered since the table last grew.
-    added: usize,
     batches: u32,
 }
 
@@ -65,41 +48,10 @@ impl From<Failure> for End {
 type Never = std::convert::Infallible;
 
 impl<const N: usize> FairRuns<N> {
-    #[inline]
-    fn slot(&mut self, key: &Milestone<N>) -> &mut Milestone<N> {
-        let mix = |sum: u64, &word: &u32| {
-            (sum.rotate_left(23) ^ u64::from(word)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-        };
-        let slot = (key.cells.iter().fold(mix(0, &key.log), mix) >> 40) as usize
-            & (self.remembered.len() - 1);
-        &mut self.remembered[slot]
-    }
-
-    /// The steps of a whole run that passes a milestone, if they are known and at most `most`.
-    #[inline]
-    fn recall(&mut self, key: &Milestone<N>, most: u32) -> Option<u32> {
-        let known = *self.slot(key);
-        let total = key.steps.saturating_add(known.steps);
-        (known.steps != 0 && (known.cells, known.log) == (key.cells, key.log) && total <= most)
-            .then_some(total)
-    }
-
     /// True for one batch in four.
     pub fn is_time_to_sample(&mut self) -> bool {
         self.batches = (self.batches + 1) % 4;
         self.batches == 1
-    }
-
-    /// Doubling the table with a copy of itself leaves each world where it will be looked for.
-    fn make_room(&mut self) {
-        if self.remembered.is_empty() {
-            self.remembered
-                .resize(FIRST_REMEMBERED, Milestone::zeroed());
-        } else if self.added > 2 * self.remembered.len() && self.remembered.len() < MOST_REMEMBERED
-        {
-            self.remembered.extend_from_within(..);
-            self.added = 0;
-        }
     }
 }
 
@@ -142,19 +94,21 @@ impl<'a, const N: usize> ActorWalker<'a, N> {
 
     /// Starts loading what [`Self::check_fair_run`] will need first.
     #[inline(always)]
-    pub(super) fn prefetch_fair_run(&mut self, world: &World) {
-        if !self.fair_runs.remembered.is_empty() {
-            let key = self.milestone(world, 0);
-            prefetch(self.fair_runs.slot(&key));
-        }
+    pub(super) fn prefetch_fair_run(&self, world: &World) {
+        self.fair_runs
+            .milestones
+            .prefetch(&self.milestone(world, 0));
     }
 
     /// Checks a world that does not itself meet the goal.
     #[inline(always)]
     pub(super) fn check_fair_run(&mut self, world: &World) -> Result<(), Failure> {
-        self.fair_runs.make_room();
         let key = self.milestone(world, 0);
-        match self.fair_runs.recall(&key, self.run.budgets().live_steps) {
+        match self
+            .fair_runs
+            .milestones
+            .recall(&key, self.run.budgets().live_steps)
+        {
             Some(_) => Ok(()),
             None => self.make_fair_run(world),
         }
@@ -168,18 +122,12 @@ impl<'a, const N: usize> ActorWalker<'a, N> {
         };
 
         let mut run = start(None);
-        self.fair_runs.passed.clear();
+        self.fair_runs.milestones.begin_run();
         let Err(end) = self.drain_first(&mut run);
         match end {
             End::Reached => {
                 self.findings.longest_fair_run = self.findings.longest_fair_run.max(run.steps);
-                self.fair_runs.added += self.fair_runs.passed.len();
-                while let Some(passed) = self.fair_runs.passed.pop() {
-                    *self.fair_runs.slot(&passed) = Milestone {
-                        steps: run.steps - passed.steps,
-                        ..passed
-                    };
-                }
+                self.fair_runs.milestones.end_run(run.steps);
                 return Ok(());
             }
             End::Starved if matches!(self.round_robin(&mut start(None)), Err(End::Reached)) => {
@@ -246,11 +194,15 @@ impl<'a, const N: usize> ActorWalker<'a, N> {
             let next = self.first_drain(run);
             if like_fresh && (next.is_none() || first_step == 0) {
                 let key = self.milestone(&run.world, run.steps);
-                if let Some(total) = self.fair_runs.recall(&key, self.run.budgets().live_steps) {
+                if let Some(total) = self
+                    .fair_runs
+                    .milestones
+                    .recall(&key, self.run.budgets().live_steps)
+                {
                     run.steps = total;
                     return Err(End::Reached);
                 }
-                self.fair_runs.passed.push(key);
+                self.fair_runs.milestones.pass(key);
             }
             let Some(step) = next else {
                 return Ok(());

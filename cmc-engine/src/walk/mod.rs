@@ -9,6 +9,7 @@ mod expand;
 mod fair;
 mod findings;
 mod lanes;
+mod milestones;
 mod stroll;
 mod successors;
 mod survey;

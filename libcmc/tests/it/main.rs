@@ -9,6 +9,7 @@ mod lone;
 mod manual;
 mod misbehaving;
 mod program;
+mod shapes;
 mod symbolic;
 mod tlc;
 mod vectors;

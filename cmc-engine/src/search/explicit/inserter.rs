@@ -33,7 +33,6 @@ impl<const TAIL: usize> Inserter<TAIL> {
             packer: Packer::new(cells),
             parents: bytemuck::zeroed_box(),
             waiting: Sieve::default(),
-
             absent: Sieve::default(),
             new: Sieve::default(),
         }

@@ -232,3 +232,45 @@ impl Unpacker {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand_xoshiro::rand_core::{Rng, SeedableRng};
+
+    use super::*;
+    use crate::run::MAX_NODES;
+    use crate::walk::Random;
+
+    /// No search in the tests needs every bit of every field.
+    #[test]
+    fn keys_give_their_worlds_back_however_the_fields_grow() {
+        let mut random = Random::seed_from_u64(1);
+        let (layout, mut packer) = (KeyLayout::default(), Packer::<8>::new(MAX_NODES));
+        let (mut worlds, mut heads, mut tails) = (Vec::new(), Vec::new(), Vec::new());
+        let mut unpacker = Unpacker::new(MAX_NODES);
+        for most_bits in (1..=u32::BITS).flat_map(|bits| [bits; 20]) {
+            let mut world = World::default();
+            for field in world.fields_mut() {
+                *field = random.next_u32() >> (u32::BITS - 1 - random.next_u32() % most_bits);
+            }
+            let mut successors = Successors::default();
+            successors.push_world(0, &World::default(), &world);
+            layout.include(&successors);
+            assert!(packer.update(&layout));
+            unpacker.update(&layout);
+            let (mut key, mut unplaced) = (Key::zeroed(), 0);
+            for (field, &value) in world.fields().iter().enumerate() {
+                key = key ^ packer.pack(field, value, &mut unplaced);
+            }
+            assert_eq!(unplaced, 0);
+            worlds.push(world);
+            heads.push(key.head ^ HEAD_MARK);
+            tails.extend(key.tail.map(|word| word ^ TAIL_MARK));
+        }
+        assert_eq!(layout.tail(), 8);
+        assert!(!Packer::<4>::new(MAX_NODES).update(&layout));
+        let mut unpacked = vec![World::default(); worlds.len()];
+        unpacker.unpack(&heads, &tails, &mut unpacked);
+        assert_eq!(unpacked, worlds);
+    }
+}

@@ -28,7 +28,7 @@ use visited::Visited;
 use worker::Worker;
 
 const FIRST_CAPACITY: u64 = 1 << 14;
-/// A thread is worth starting for this much work.
+/// A thread is worth waking for this much work.
 const WORK_PER_THREAD: Duration = Duration::from_micros(200);
 
 struct Explicit<'a> {
@@ -182,7 +182,6 @@ impl<'a> Explicit<'a> {
             self.workers
                 .push(Worker::new(self.workers.len(), self.space));
         }
-
         let width = *self.tally.distinct.get_mut() - self.tally.expanded;
         // What is still to come is some levels like this one, and more if they are growing.
         let expected = width
