@@ -4,9 +4,9 @@ use std::sync::atomic::AtomicU32;
 
 use smallvec::SmallVec;
 
+use super::Pool;
 use super::index::{Index, hash, same};
 use super::records::seated;
-use super::{Pool, prefetch};
 
 pub struct Lists {
     /// Each list's length, its words, then its notes. Its number is where it starts.
@@ -67,7 +67,7 @@ impl Lists {
 
     #[inline]
     pub fn prefetch(&self, number: u32) {
-        prefetch(self.words.run(number, 1));
+        self.words.prefetch(number);
     }
 
     /// One of a list's notes.

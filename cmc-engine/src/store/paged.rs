@@ -1,5 +1,6 @@
 //! Arrays that grow without moving, so that one thread can read while another appends.
 
+use std::marker::PhantomData;
 use std::ops::Range;
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
@@ -11,29 +12,23 @@ use parking_lot::Mutex;
 use super::memory::populate;
 use super::{small_pages, zeroed_map};
 
-const LEAST_PAGE: usize = 1 << 12;
-/// The most that is populated ahead of its use.
-const READY_BYTES: usize = 1 << 16;
+/// The least and the most that is populated ahead of its use.
+const BYTES_AHEAD: Range<usize> = 1 << 12..1 << 16;
 
 /// 2^32 rows that all start as zeros. The first page has `2^FIRST` rows, which are the quickest
-/// to reach, and each later page as many as all before it.
+/// to reach, and each later page as many as all before it. A page is mapped when first written.
 pub struct Paged<T, const FIRST: u32 = 12> {
     pub(super) width: usize,
-    first: *mut T,
     /// No row from here on has been written.
     ready: AtomicU32,
     /// The same, but within the first page.
     ready_in_first: AtomicU32,
-    /// By the position of the top bit of their rows.
-    later: [AtomicPtr<T>; 32],
+    /// The first, then the others by the position of the top bit of their rows.
+    pages: [AtomicPtr<T>; 32],
     /// Each with the number of its first row.
     maps: Mutex<Vec<(u32, MmapMut)>>,
+    rows: PhantomData<T>,
 }
-
-// SAFETY: it owns its rows, and lends them only by shared reference.
-unsafe impl<T: Send, const FIRST: u32> Send for Paged<T, FIRST> {}
-// SAFETY: as above.
-unsafe impl<T: Sync, const FIRST: u32> Sync for Paged<T, FIRST> {}
 
 impl<T: Zeroable, const FIRST: u32> Default for Paged<T, FIRST> {
     fn default() -> Self {
@@ -43,95 +38,111 @@ impl<T: Zeroable, const FIRST: u32> Default for Paged<T, FIRST> {
 
 impl<T: Zeroable, const FIRST: u32> Paged<T, FIRST> {
     pub(super) fn with_width(width: usize) -> Self {
-        // Most searches use little of the first page.
-        let mut first = small_pages((width.max(1) * size_of::<T>()) << FIRST);
         Self {
             width,
-            first: first.as_mut_ptr().cast(),
             ready: AtomicU32::new(0),
             ready_in_first: AtomicU32::new(0),
-            later: [const { AtomicPtr::new(ptr::null_mut()) }; 32],
-            maps: Mutex::new(vec![(0, first)]),
+            pages: [const { AtomicPtr::new(ptr::null_mut()) }; 32],
+            maps: Mutex::default(),
+            rows: PhantomData,
         }
     }
 
-    /// A row's page, which is null if it was never used, and its position there.
+    /// A row's page, which is null if it was never written, and its position there.
     #[inline(always)]
     pub(super) fn locate(&self, row: u32) -> (*mut T, usize) {
         if row >> FIRST == 0 {
-            return (self.first, row as usize);
+            return (self.pages[0].load(Ordering::Acquire), row as usize);
         }
         std::hint::cold_path();
         let page = row.ilog2() as usize;
-        (
-            self.later[page].load(Ordering::Acquire),
-            (row ^ 1 << page) as usize,
-        )
+        let start = self.pages[page].load(Ordering::Acquire);
+        (start, (row ^ 1 << page) as usize)
     }
 
-    /// As [`Self::locate`], for a row that may be written. The page is never null.
+    /// A row of one element, if it is among the quickest to reach.
     #[inline(always)]
-    pub(super) fn locate_to_write(&self, row: u32) -> (*mut T, usize) {
-        if row < self.ready_in_first.load(Ordering::Relaxed) {
-            return (self.first, row as usize);
-        }
+    fn in_first_page(&self, row: u32) -> Option<&T> {
+        (row < self.ready_in_first.load(Ordering::Acquire)).then(|| {
+            // SAFETY: the page was mapped before that was raised, and stays while `self` lives.
+            // It has room for the row, and zeros are a valid `T`.
+            unsafe { &*self.pages[0].load(Ordering::Relaxed).add(row as usize) }
+        })
+    }
+
+    /// Lets a row be written.
+    #[inline]
+    pub(super) fn prepare(&self, row: u32) {
         if row >= self.ready.load(Ordering::Relaxed) || self.locate(row).0.is_null() {
-            let row_bytes = self.width.max(1) * size_of::<T>();
-            let ahead = (row as usize / 4).min(READY_BYTES / row_bytes) + LEAST_PAGE / row_bytes;
-            self.make_ready(row..row.saturating_add(1 + ahead as u32));
+            let ahead =
+                (row as usize / 4 * self.row_bytes()).clamp(BYTES_AHEAD.start, BYTES_AHEAD.end);
+            self.make_ready(row..row.saturating_add(ahead.div_ceil(self.row_bytes()) as u32));
         }
-        self.locate(row)
+    }
+
+    fn row_bytes(&self) -> usize {
+        self.width.max(1) * size_of::<T>()
     }
 
     /// Maps the page of the first of some rows, and populates those that lie in it.
     #[cold]
     pub fn make_ready(&self, rows: Range<u32>) {
-        let row_bytes = self.width.max(1) * size_of::<T>();
-        let (first, len) = match rows.start >> FIRST {
-            0 => (0, 1 << FIRST),
-            _ => (1 << rows.start.ilog2(), 1u32 << rows.start.ilog2()),
+        let (page, first, len) = match rows.start >> FIRST {
+            0 => (0, 0, 1 << FIRST),
+            _ => (
+                rows.start.ilog2(),
+                1 << rows.start.ilog2(),
+                1u32 << rows.start.ilog2(),
+            ),
         };
+        let bytes = |rows: u32| rows as usize * self.row_bytes();
         let mut maps = self.maps.lock();
-        let position = maps
-            .iter()
-            .position(|map| map.0 == first)
-            .unwrap_or_else(|| {
-                let mut map = zeroed_map(len as usize * row_bytes);
-                self.later[first.ilog2() as usize]
-                    .store(map.as_mut_ptr().cast(), Ordering::Release);
-                maps.push((first, map));
-                maps.len() - 1
-            });
+        let mapped = maps.iter().position(|map| map.0 == first);
+        let position = mapped.unwrap_or_else(|| {
+            // Most searches use little of the first page.
+            let mut map = if page == 0 {
+                small_pages(bytes(len))
+            } else {
+                zeroed_map(bytes(len))
+            };
+            self.pages[page as usize].store(map.as_mut_ptr().cast(), Ordering::Release);
+            maps.push((first, map));
+            maps.len() - 1
+        });
         let end = (rows.end - first).min(len);
-        let bytes = (rows.start - first) as usize * row_bytes..end as usize * row_bytes;
-        populate(&maps[position].1, bytes);
-        let ready = first.saturating_add(end);
-        self.ready.fetch_max(ready, Ordering::Relaxed);
-        self.ready_in_first
-            .fetch_max(ready.min(1 << FIRST), Ordering::Relaxed);
+        populate(&maps[position].1, bytes(rows.start - first)..bytes(end));
+        self.ready
+            .fetch_max(first.saturating_add(end), Ordering::Relaxed);
+        if page == 0 {
+            self.ready_in_first.fetch_max(end, Ordering::Release);
+        }
     }
 
     /// One element of a table whose rows are single elements.
     #[inline(always)]
     pub fn at(&self, row: u32) -> &T {
-        let (page, position) = self.locate_to_write(row);
-        // SAFETY: the page is mapped while `self` lives, has room for the position, and zeros
-        // are a valid `T`.
-        unsafe { &*page.add(position) }
+        self.in_first_page(row).unwrap_or_else(|| {
+            self.prepare(row);
+            self.elsewhere(row).expect("the row was prepared")
+        })
     }
 
     /// As [`Self::at`], unless the row is known to be all zeros. It makes no call, so a loop
     /// around it keeps its registers. It may overlook what another thread has just written.
     #[inline(always)]
     pub fn peek(&self, row: u32) -> Option<&T> {
-        if row < self.ready_in_first.load(Ordering::Relaxed) {
-            // SAFETY: as above.
-            return Some(unsafe { &*self.first.add(row as usize) });
-        }
-        std::hint::cold_path();
+        self.in_first_page(row).or_else(|| {
+            std::hint::cold_path();
+            self.elsewhere(row)
+                .filter(|_| row < self.ready.load(Ordering::Relaxed))
+        })
+    }
+
+    #[inline(always)]
+    fn elsewhere(&self, row: u32) -> Option<&T> {
         let (page, position) = self.locate(row);
-        // SAFETY: as above.
-        (row < self.ready.load(Ordering::Relaxed) && !page.is_null())
-            .then(|| unsafe { &*page.add(position) })
+        // SAFETY: a page stays mapped while `self` lives, has room for the position, and zeros
+        // are a valid `T`.
+        (!page.is_null()).then(|| unsafe { &*page.add(position) })
     }
 }

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use bytemuck::Zeroable;
 use crossbeam_utils::CachePadded;
 
-use super::{Paged, PerLane, exhausted};
+use super::{Paged, PerLane, exhausted, prefetch_address};
 
 /// A lease that a thread is using.
 const IN_USE: u64 = u64::MAX;
@@ -76,7 +76,7 @@ impl<T: Copy + Zeroable, const FIRST: u32> Pool<T, FIRST> {
         while !Self::in_one_page(first, rows) {
             first = self.reserve(rows);
         }
-        self.rows.locate_to_write(first);
+        self.rows.prepare(first);
         let start = self.start(first, self.rows.width);
         // SAFETY: these rows lie in one page, and were handed to this call alone.
         unsafe { ptr::copy_nonoverlapping(elements.as_ptr(), start, elements.len()) };
@@ -125,8 +125,17 @@ impl<T: Copy + Zeroable, const FIRST: u32> Pool<T, FIRST> {
         debug_assert!(
             self.rows.width == 1 && Self::in_one_page(first, len) && first + len <= self.bound()
         );
+        if len == 0 {
+            return &[];
+        }
         // SAFETY: `push` kept them in one page and has returned, so they never change again.
         unsafe { std::slice::from_raw_parts(self.start(first, 1), len as usize) }
+    }
+
+    /// Starts loading a row, which need not exist, of a pool whose rows are single elements.
+    #[inline(always)]
+    pub fn prefetch(&self, row: u32) {
+        prefetch_address(self.start(row, 1));
     }
 
     #[inline(always)]

@@ -190,6 +190,11 @@ impl<'a> Memo<'a> {
         &self.moves.run(number, 1)[0]
     }
 
+    #[inline(always)]
+    pub fn prefetch_move(&self, number: u32) {
+        self.moves.prefetch(number);
+    }
+
     /// Makes a group's moves known.
     pub(super) fn publish(&self, request: Request, moves: &[Move], group: Learnt) {
         let (node, cell) = (usize::from(request.node), request.cell);

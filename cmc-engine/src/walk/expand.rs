@@ -13,7 +13,7 @@ use super::survey::Surveyor;
 use super::{Batch, Moment, Pace, Successors, Walker, World};
 use crate::failure::Failure;
 use crate::run::MAX_NODES;
-use crate::store::{Probe, Sieve, prefetch};
+use crate::store::{Probe, Sieve};
 use crate::transition::{Effect, Group, Hint, Memo, Question};
 
 /// A run of one node's moves to take from one world of the batch.
@@ -146,7 +146,7 @@ impl<'a> Scratch<'a> {
                 world: world as u8,
                 len: select_unpredictable(only_deliveries, span.deliveries, span.len),
             };
-            prefetch(surveyor.memo.moves(span));
+            surveyor.memo.prefetch_move(span.start);
             tasks.offer(
                 task,
                 group == Group::Work || (task.len != 0) & (task.senders != 0),

@@ -12,7 +12,7 @@ use super::batch::{Surveyed, Surveys};
 use super::survey::{Survey, Surveyor, each_node};
 use super::views::ENTERED;
 use super::{Moment, Random, Strolled, World};
-use crate::store::prefetch;
+
 use crate::transition::{Group, Span};
 
 const AT_A_TIME: usize = 32;
@@ -65,7 +65,7 @@ impl<const N: usize> ActorWalker<'_, N> {
                 if survey.count != 0 && walk.states != most {
                     let position = (walk.random.next_u64() % u64::from(survey.count)) as u32;
                     let step = move_in_position(&surveyor, world, survey, position)?;
-                    prefetch(memo.move_at(step));
+                    memo.prefetch_move(step);
                     walk.step = Some(step);
                 }
             }
