@@ -2,7 +2,6 @@
 
 use crate::cli::{Overrides, SearchFlags, Sharding};
 use crate::gates::Request;
-use crate::laws;
 use crate::plan::{Selection, Wanted};
 use crate::session::Session;
 use crate::workspace::Workspace;
@@ -36,7 +35,7 @@ pub fn run(session: &Session, args: &Args) -> miette::Result<()> {
         lcov: None,
         suggest: args.suggest,
     };
-    Ok(laws::run_with_gates(
+    Ok(super::with_laws::run(
         session,
         &Workspace::open(session)?,
         request,

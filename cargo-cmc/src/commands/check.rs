@@ -4,7 +4,6 @@ use cmc_build::{Error, Result};
 
 use crate::cli::{CheckFlags, Overrides, SearchFlags, Sharding};
 use crate::gates::{self, Request, replays};
-use crate::laws;
 use crate::plan::{Selection, Wanted};
 use crate::session::Session;
 use crate::workspace::Workspace;
@@ -86,7 +85,7 @@ pub fn run(session: &Session, args: &Args) -> miette::Result<()> {
         narrow_to_bug(&mut workspace, bug, &mut names)?;
     }
     let request = flags.request(&names, Wanted::None);
-    Ok(laws::run_with_gates(
+    Ok(super::with_laws::run(
         session, &workspace, request, args.laws,
     )?)
 }

@@ -10,6 +10,7 @@ mod merge;
 mod new;
 mod purity;
 mod replay;
+mod with_laws;
 
 use clap::Subcommand;
 

@@ -1,6 +1,5 @@
 //! Imported SV-COMP laws: how the commands reach `cmc-svcomp`, and its results as events.
 
-mod gate;
 mod import;
 mod replay;
 mod search;
@@ -11,12 +10,13 @@ use std::path::PathBuf;
 use cmc_build::{Error, Result, suggest};
 use cmc_svcomp::Builder;
 
-pub use gate::{dealt, run_with_gates};
 pub use import::{AfterImport, import};
 pub use replay::replay;
 pub use search::{Purpose, SecondChecker};
 pub use verdicts::verdicts;
 
+use crate::partition::Partition;
+use crate::plan::Dealer;
 use crate::workspace::{Package, Workspace};
 
 /// The laws of one package.
@@ -95,10 +95,25 @@ impl<'a> Selected<'a> {
         self.laws.package
     }
 
+    pub fn harness(&self) -> PathBuf {
+        self.laws.stored.harness(self.name)
+    }
+
     /// Where its counterexample is saved.
     fn folder(&self) -> PathBuf {
         self.package().out_dir.join(format!("law-{}", self.name))
     }
+}
+
+/// This shard's part of `laws`. Broken laws are dealt apart, as `check` and `bugs` each take one kind.
+pub fn dealt<'a>(
+    laws: impl IntoIterator<Item = Selected<'a>>,
+    partition: Partition,
+) -> Vec<Selected<'a>> {
+    let mut dealers = [Dealer::new(partition), Dealer::new(partition)];
+    laws.into_iter()
+        .filter(|law| dealers[usize::from(law.is_broken)].owns(law.package(), "law", law.name))
+        .collect()
 }
 
 fn builder(workspace: &Workspace) -> Builder {

@@ -11,6 +11,7 @@ use hashbrown::HashSet;
 use super::explicit::{self, Chunk, Levels, Unpacker};
 use super::{Ending, Job, Outcome, ordered};
 use crate::failure::Failure;
+use crate::store::SCATTER;
 use crate::walk::{BoxedWalker, Choice, Moment, Space, World};
 use crate::{Limit, Limits, Verdict};
 
@@ -93,7 +94,7 @@ impl Probe<'_> {
         let faces = self.walker.view(world).faces;
         let term = move |node: usize| {
             (u64::from(faces[node]) + 1)
-                .wrapping_mul(0x9e37_79b9_7f4a_7c15)
+                .wrapping_mul(SCATTER)
                 .rotate_left(8 * node as u32)
         };
         let all = (0..nodes).map(term).fold(0, u64::wrapping_add);

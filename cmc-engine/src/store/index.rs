@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use crossbeam_utils::CachePadded;
 use parking_lot::Mutex;
 
-use super::Mapped;
 use super::lane::LANES;
+use super::{Mapped, SCATTER};
 use super::{exhausted, prefetch, scan_line};
 
 const FIRST_LINES: usize = 1 << 6;
@@ -23,7 +23,7 @@ pub fn hash(words: &[u32]) -> u64 {
         let product = u128::from(a) * u128::from(b);
         product as u64 ^ (product >> 64) as u64
     };
-    let mix = |sum: u64, word: u64| fold(sum ^ word, 0x9e37_79b9_7f4a_7c15);
+    let mix = |sum: u64, word: u64| fold(sum ^ word, SCATTER);
     // A general hasher costs more than the rest of a look-up for a few words.
     let (pairs, odd) = words.as_chunks::<2>();
     let sum = pairs.iter().fold(0x2545_f491_4f6c_dd1d, |sum, &pair| {

@@ -1,7 +1,7 @@
 //! Memory straight from the kernel, and hints about its use.
 
 use std::marker::PhantomData;
-use std::ops::{Deref, Range};
+use std::ops::{Deref, DerefMut, Range};
 use std::ptr;
 use std::sync::atomic::AtomicU64;
 
@@ -62,7 +62,7 @@ pub fn populate(map: &MmapMut, bytes: Range<usize>) {
     let _ = map.advise_range(Advice::PopulateWrite, bytes.start, bytes.len());
 }
 
-/// An array that starts as zeros, and of which all is likely to be used.
+/// An array that starts as zeros, on huge pages if it is large.
 pub struct Mapped<T> {
     map: MmapMut,
     len: usize,
@@ -70,11 +70,17 @@ pub struct Mapped<T> {
 }
 
 impl<T: Zeroable> Mapped<T> {
+    /// For an array of which all is likely to be used.
     pub fn new(len: usize) -> Self {
-        let map = zeroed_map(len * size_of::<T>());
-        populate(&map, 0..len * size_of::<T>());
+        let array = Self::sparse(len);
+        populate(&array.map, 0..len * size_of::<T>());
+        array
+    }
+
+    /// Takes memory only as it is written.
+    pub fn sparse(len: usize) -> Self {
         Self {
-            map,
+            map: zeroed_map(len * size_of::<T>()),
             len,
             elements: PhantomData,
         }
@@ -96,6 +102,14 @@ impl<T> Deref for Mapped<T> {
     fn deref(&self) -> &[T] {
         // SAFETY: the map is this large and aligned to a page, and zeros are a valid `T`.
         unsafe { std::slice::from_raw_parts(self.map.as_ptr().cast(), self.len) }
+    }
+}
+
+impl<T> DerefMut for Mapped<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: as above.
+        unsafe { std::slice::from_raw_parts_mut(self.map.as_mut_ptr().cast(), self.len) }
     }
 }
 

@@ -26,6 +26,9 @@ pub use records::Records;
 pub use sieve::Sieve;
 pub use tree::{Parts, Tree};
 
+/// 2^64 over the golden ratio. Multiplying by it spreads neighbouring numbers over the top bits.
+pub const SCATTER: u64 = 0x9e37_79b9_7f4a_7c15;
+
 /// Unwinds out of a search whose ids, address space or other limits have run out. It ends as incomplete.
 pub struct Exhausted;
 

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use crossbeam_utils::CachePadded;
 
-use super::{Paged, prefetch};
+use super::{Paged, SCATTER, prefetch};
 
 const VALUE_BITS: u32 = 23;
 const VALUES: u64 = (1 << VALUE_BITS) - 1;
@@ -63,7 +63,7 @@ impl Probe<'_> {
 
 #[inline(always)]
 fn hash(key: u64) -> u32 {
-    (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32
+    (key.wrapping_mul(SCATTER) >> 32) as u32
 }
 
 /// Never 0, as the key of an empty slot is. No entry has the key of a number that does not fit.

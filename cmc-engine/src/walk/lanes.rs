@@ -3,7 +3,7 @@
 use super::successors::{Change, Successor};
 use super::{Successors, World};
 use crate::sandbox::Edit;
-use crate::store::Records;
+use crate::store::{Records, SCATTER};
 use crate::transition::Hint;
 
 const RECENT: usize = 1 << 12;
@@ -36,7 +36,7 @@ impl<'a> Lanes<'a> {
 
     #[inline(always)]
     fn number(&mut self, &Edit { value, lane, .. }: &Edit) -> u32 {
-        let hash = (value ^ u64::from(lane) << 29).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let hash = (value ^ u64::from(lane) << 29).wrapping_mul(SCATTER);
         let recent = &mut self.recent[(hash >> (u64::BITS - RECENT.ilog2())) as usize];
         if (recent.0, recent.1) != (value, lane + 1) {
             std::hint::cold_path();

@@ -2,7 +2,7 @@
 
 use bytemuck::Zeroable;
 
-use crate::store::prefetch;
+use crate::store::{SCATTER, prefetch};
 
 const FIRST_SLOTS: usize = 1 << 6;
 const MOST_SLOTS: usize = 1 << 19;
@@ -37,9 +37,8 @@ impl<const N: usize> Default for Milestones<N> {
 impl<const N: usize> Milestones<N> {
     #[inline]
     fn place(&self, key: &Milestone<N>) -> usize {
-        let mix = |sum: u64, &word: &u32| {
-            (sum.rotate_left(23) ^ u64::from(word)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-        };
+        let mix =
+            |sum: u64, &word: &u32| (sum.rotate_left(23) ^ u64::from(word)).wrapping_mul(SCATTER);
         (key.cells.iter().fold(mix(0, &key.log), mix) >> 40) as usize & (self.slots.len() - 1)
     }
 

@@ -8,7 +8,7 @@ use crossbeam_utils::CachePadded;
 use parking_lot::Mutex;
 
 use crate::run::MAX_NODES;
-use crate::store::{Mapped, prefetch, prefetch_address};
+use crate::store::{Mapped, SCATTER, prefetch, prefetch_address};
 use crate::transition::View;
 
 pub const ENTERED: u8 = 1;
@@ -43,13 +43,12 @@ impl<const N: usize> Faces<N> {
 
     #[inline(always)]
     pub fn hash(self) -> u32 {
-        const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
         // A sum of products, as they do not wait for each other.
         let mut sum = u64::from(self.log).wrapping_mul(0x2545_f491);
         for (node, face) in (1..).zip(&self.faces) {
-            sum = sum.wrapping_add(u64::from(*face).wrapping_mul(ODD.wrapping_pow(node)));
+            sum = sum.wrapping_add(u64::from(*face).wrapping_mul(SCATTER.wrapping_pow(node)));
         }
-        ((sum ^ sum >> 32).wrapping_mul(ODD) >> 40) as u32
+        ((sum ^ sum >> 32).wrapping_mul(SCATTER) >> 40) as u32
     }
 }
 

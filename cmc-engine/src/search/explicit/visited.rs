@@ -9,7 +9,7 @@ use memmap2::MmapMut;
 
 use super::keys::{Key, TAIL_MARK, with_tail};
 use crate::search::Threads;
-use crate::store::{exhausted, extend_map, prefetch_to_write, scan_line, zeroed_map};
+use crate::store::{SCATTER, exhausted, extend_map, prefetch_to_write, scan_line, zeroed_map};
 
 /// Keys in a bucket. Their heads fill one cache line.
 pub const BUCKET: usize = 8;
@@ -169,11 +169,10 @@ impl Visited {
 impl<const TAIL: usize> Buckets<'_, TAIL> {
     #[inline(always)]
     pub fn home(self, key: &Key<TAIL>) -> usize {
-        const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
         let tail = key.tail.iter().rev().fold(0, |sum: u64, word| {
-            (sum ^ u64::from(word & !TAIL_MARK)).wrapping_mul(ODD)
+            (sum ^ u64::from(word & !TAIL_MARK)).wrapping_mul(SCATTER)
         });
-        let product = u128::from(key.head ^ tail) * u128::from(ODD);
+        let product = u128::from(key.head ^ tail) * u128::from(SCATTER);
         let hash = (product as u64 ^ (product >> 64) as u64).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         ((u128::from(hash) * (self.heads.len() - SPILL) as u128) >> 64) as usize
     }

@@ -3,6 +3,7 @@
 use rand_xoshiro::rand_core::Rng;
 
 use super::Random;
+use crate::store::SCATTER;
 use crate::walk::Choice;
 use crate::{Action, ActionKind};
 
@@ -67,6 +68,6 @@ impl Style {
     fn is_slow(&self, member: u64, class: u32) -> bool {
         let mixed =
             (member.swap_bytes() ^ self.salt.rotate_left(13 * class)).wrapping_mul(self.salt | 1);
-        (mixed ^ mixed >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 60 < 6
+        (mixed ^ mixed >> 32).wrapping_mul(SCATTER) >> 60 < 6
     }
 }

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::Set;
-use super::table::Table;
+use crate::store::{Mapped, SCATTER};
 use crate::symbolic::meter::Meter;
 
 const FIRST_ENTRIES: usize = 1 << 10;
@@ -47,19 +47,19 @@ struct Entry {
     result: Set,
 }
 
-pub struct Cache(Table<Entry>);
+pub struct Cache(Mapped<Entry>);
 
 impl Default for Cache {
     fn default() -> Self {
-        Self(Table::zeroed(FIRST_ENTRIES))
+        Self(Mapped::sparse(FIRST_ENTRIES))
     }
 }
 
 impl Cache {
     #[inline]
     fn place(&self, Key([head, nodes]): Key) -> usize {
-        let mixed = (head.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ nodes ^ nodes >> 29)
-            .wrapping_mul(0xd6e8_feb8_6659_fd93);
+        let mixed =
+            (head.wrapping_mul(SCATTER) ^ nodes ^ nodes >> 29).wrapping_mul(0xd6e8_feb8_6659_fd93);
         ((u128::from(mixed) * self.0.len() as u128) >> 64) as usize
     }
 
@@ -77,7 +77,7 @@ impl Cache {
 
     pub fn grow_to(&mut self, entries: usize, meter: &Meter) {
         meter.reserve(entries * size_of::<Entry>());
-        let old = std::mem::replace(&mut self.0, Table::zeroed(entries));
+        let old = std::mem::replace(&mut self.0, Mapped::sparse(entries));
         for entry in old.iter().filter(|entry| entry.key != Key::zeroed()) {
             self.put(entry.key, entry.result);
         }

@@ -7,7 +7,6 @@
 mod algebra;
 mod cache;
 mod garbage;
-mod table;
 mod unique;
 
 use std::ops::Range;
@@ -18,9 +17,9 @@ use bytemuck::{Pod, Zeroable};
 pub use cache::{Key, Operation};
 
 use super::meter::Meter;
+use crate::store::Mapped;
 use crate::store::exhausted;
 use cache::Cache;
-use table::Table;
 use unique::{Unique, hash};
 
 const FIRST_ARENA: usize = 1 << 16;
@@ -86,7 +85,7 @@ struct Header {
 /// All the nodes of one search.
 pub struct Forest<'a> {
     /// A node is the position of its header. Children come before their parents.
-    arena: Table<Edge>,
+    arena: Mapped<Edge>,
     /// How much of the arena holds nodes.
     used: usize,
     unique: Unique,
@@ -101,7 +100,7 @@ pub struct Forest<'a> {
 impl<'a> Forest<'a> {
     pub fn new(meter: Rc<Meter<'a>>, max_memory: Option<u64>) -> Self {
         Self {
-            arena: Table::zeroed(FIRST_ARENA),
+            arena: Mapped::sparse(FIRST_ARENA),
             used: FIRST_NODE as usize,
             unique: Unique::default(),
             cache: Cache::default(),
@@ -225,7 +224,7 @@ impl<'a> Forest<'a> {
             exhausted();
         } else if end > self.arena.len() {
             self.meter.reserve(end * size_of::<Edge>());
-            let mut larger = Table::zeroed((end * 4).min(u32::MAX as usize));
+            let mut larger = Mapped::sparse((end * 4).min(u32::MAX as usize));
             larger[..self.used].copy_from_slice(&self.arena[..self.used]);
             self.arena = larger;
         }

@@ -6,7 +6,7 @@ use bytemuck::cast_slice;
 use foldhash::fast::FixedState;
 
 use super::Edge;
-use super::table::Table;
+use crate::store::Mapped;
 
 const FIRST_SLOTS: usize = 1 << 10;
 
@@ -18,14 +18,14 @@ pub fn hash(edges: &[Edge]) -> u32 {
 /// Open addressing, at most half full, so that a look-up reads one cache line.
 pub struct Unique {
     /// A hash and a node, which is 0 in a free slot.
-    slots: Table<[u32; 2]>,
+    slots: Mapped<[u32; 2]>,
     len: usize,
 }
 
 impl Default for Unique {
     fn default() -> Self {
         Self {
-            slots: Table::zeroed(FIRST_SLOTS),
+            slots: Mapped::sparse(FIRST_SLOTS),
             len: 0,
         }
     }
@@ -70,7 +70,7 @@ impl Unique {
 
     /// Returns how many nodes now fit.
     pub fn grow(&mut self) -> usize {
-        let larger = Table::zeroed(self.slots.len() * 2);
+        let larger = Mapped::sparse(self.slots.len() * 2);
         let old = std::mem::replace(&mut self.slots, larger);
         self.len = 0;
         for &[hash, node] in old.iter().filter(|slot| slot[1] != 0) {

@@ -1,14 +1,14 @@
-//! Laws in `check`, `bugs` and `list`. They run only when named, or with `--laws`.
+//! Shares a request of `check` or `bugs` between the gates and the laws. Laws run
+//! only when named, or with `--laws`.
 
 use std::time::Duration;
 
 use cmc_build::{Error, Result, files, suggest};
 use cmc_svcomp::Limits;
 
-use super::{Laws, Purpose, Selected};
 use crate::gates::{self, Request};
-use crate::partition::Partition;
-use crate::plan::{Dealer, Selection, Wanted};
+use crate::laws::{Laws, Purpose, Selected, dealt};
+use crate::plan::{Selection, Wanted};
 use crate::session::Session;
 use crate::workspace::Workspace;
 
@@ -16,7 +16,7 @@ use crate::workspace::Workspace;
 const UNLIMITED: Duration = Duration::from_secs(1 << 30);
 
 /// Runs a request of `check` or of `bugs`, some of whose names may be laws'. `every_law` is `--laws`.
-pub fn run_with_gates(
+pub fn run(
     session: &Session,
     workspace: &Workspace,
     request: Request,
@@ -110,9 +110,7 @@ fn search(
         ..defaults
     };
     // A harness holds the hash of its task's text.
-    let identity = |law: &Selected| {
-        files::sha256(files::read(&law.laws.stored.harness(law.name)).unwrap_or_default())
-    };
+    let identity = |law: &Selected| files::sha256(files::read(&law.harness()).unwrap_or_default());
     session.reporter.add_to_shard(
         request.partition,
         &format!(
@@ -132,15 +130,4 @@ fn search(
         Some((saved, copy)) => files::write(copy, files::read(saved)?),
         None => Ok(()),
     }
-}
-
-/// This shard's part of `laws`. Broken laws are dealt apart, as `check` and `bugs` each take one kind.
-pub fn dealt<'a>(
-    laws: impl IntoIterator<Item = Selected<'a>>,
-    partition: Partition,
-) -> Vec<Selected<'a>> {
-    let mut dealers = [Dealer::new(partition), Dealer::new(partition)];
-    laws.into_iter()
-        .filter(|law| dealers[usize::from(law.is_broken)].owns(law.package(), "law", law.name))
-        .collect()
 }
