@@ -55,6 +55,17 @@ fn bugs_share_a_baseline_only_if_they_ask_the_same_of_it() {
 fn a_baseline_that_stops_short_of_the_bugs_trace_is_run_along_it() {
     let project = forgetful(&[CRASH, FORGETS, "max-states = 500\n"], 12);
     assert_outcome(&project.json("bugs").exits(1), "forgets", "baseline-failed");
+    let restores = "\n#if BUG != 1\ns->issued = s->stored;\n#endif\n";
+    project.replace("src/core.c", "s->spare[0] = 1;", restores);
+    assert_outcome(&project.json("bugs").exits(0), "forgets", "caught");
+}
+
+#[test]
+fn a_baseline_fails_even_by_another_trace_than_the_bugs() {
+    let project = forgetful(&[CRASH, FORGETS, "simulate = false\n"], 0);
+    let repeats = "\n#if BUG == 1\ns->issued = 0;\n#endif\ns->issued +=";
+    project.replace("src/core.c", "s->issued +=", repeats);
+    assert_outcome(&project.json("bugs").exits(1), "forgets", "baseline-failed");
 }
 
 #[test]

@@ -53,6 +53,45 @@ fn an_action_property_may_fail_on_the_only_action() {
     assert!(!script.passes_like_the_reference());
 }
 
+/// The world that passes the cap is made of cells, and has a view, that were seen before.
+#[test]
+fn the_net_cap_is_on_all_channels_together() {
+    let mut script = Script::new(2, |node, _, event| match event {
+        Event::Client { .. } => vec![Output::SetTimer(0)],
+        Event::Timer(_) => vec![send(node, &[]); 2],
+        _ => vec![],
+    });
+    script.shape.clients = 0b11;
+    for (net_cap, passes) in [(3, false), (4, true)] {
+        script.setup.budgets.net_cap = net_cap;
+        assert_eq!(script.passes_like_the_reference(), passes);
+    }
+}
+
+/// A node with 254 pending writes can flush, or crash in 255 ways.
+#[test]
+fn a_world_may_have_2048_actions_and_no_more() {
+    let replay = |one_more: bool| {
+        let mut script = Script::new(8, move |node, _, event| {
+            let writes = match event {
+                Event::Client { number: 16, .. } => 14 + usize::from(one_more && node == 7),
+                Event::Client { .. } => 15,
+                _ => 0,
+            };
+            vec![Output::Persist(vec![]); writes]
+        });
+        let (shape, budgets) = (&mut script.shape, &mut script.setup.budgets);
+        (shape.durable_size, shape.clients, shape.crashable) = (1, u8::MAX, u8::MAX);
+        (budgets.clients, budgets.crashes, budgets.persist_cap) = (17, 1, u8::MAX);
+        let requests = (0..8 * 17).map(|at| Action::new(ActionKind::Client, at / 17, 0, 0));
+        let prefix = requests.collect();
+        script.check(&Search::Continue { prefix, steps: 1 })
+    };
+    assert_eq!(replay(false).verdict, Verdict::Pass);
+    let found = violation(replay(true), ENGINE_PROPERTY);
+    assert_eq!(found.why, "more than 2048 actions are enabled");
+}
+
 /// Each cell is then found through its state, and the index of the others stays empty.
 #[test]
 fn a_core_whose_states_never_repeat_is_searched_to_the_limit() {
