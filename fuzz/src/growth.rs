@@ -1,4 +1,6 @@
 //! Whether a parser's time keeps in step with the length of its input.
+//!
+//! `c_source` can fail this inside tree-sitter, on text that is not C. Its deadline bounds that.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::time::Duration;

@@ -140,6 +140,13 @@ fn each_file_past_its_limit_is_refused() {
 }
 
 #[test]
+fn text_that_takes_quadratic_time_to_parse_is_refused() {
+    let suite = Suite::new();
+    let task = suite.task("comments", &"/* a ".repeat(40_000));
+    assert_refused(&suite, &task, &["too long"]);
+}
+
+#[test]
 fn deep_nesting_is_imported() {
     let suite = Suite::new();
     suite.import(&suite.task(
