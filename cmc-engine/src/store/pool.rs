@@ -93,7 +93,7 @@ impl<T: Copy + Zeroable, const FIRST: u32> Pool<T, FIRST> {
         if free.end - free.start < rows {
             // Small tables stay dense, as their numbers take bits of every state.
             let spare = u64::from(self.bound() >> 8).min(LONGEST_LEASE);
-            free = self.lease(u64::from(rows) * (1 + spare));
+            free = self.lease(u64::from(rows) + spare * u64::from(rows.min(16)));
         }
         lease.store(
             u64::from(free.end) << 32 | u64::from(free.start + rows),

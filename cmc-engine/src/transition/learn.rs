@@ -3,9 +3,7 @@
 //! Where cells seldom recur, each needs a chain of trips to memory. So the work goes in passes,
 //! and each pass starts the loads that the next one needs.
 
-use std::sync::atomic::Ordering;
-
-use super::cells::{Cell, Unnumbered};
+use super::cells::Unnumbered;
 use super::edges::EDGE_INDEX_SHIFT;
 use super::local::bits;
 use super::memo::Learnt;
@@ -42,8 +40,8 @@ pub struct Learner<'a> {
     memo: &'a Memo<'a>,
     pub stepper: Stepper<'a>,
     patterns: Patterns,
-    /// For each request, where its drafts end, and the traits of its moves.
-    ends: Vec<(usize, u16)>,
+    /// For each request.
+    groups: Vec<Learnt>,
     drafts: Vec<Draft>,
     moves: Vec<Move>,
     next_cells: Vec<Unnumbered>,
@@ -56,7 +54,7 @@ impl<'a> Learner<'a> {
             memo,
             stepper: memo.cells.rules.stepper(),
             patterns: Patterns::default(),
-            ends: Vec::new(),
+            groups: Vec::new(),
             drafts: Vec::new(),
             moves: Vec::new(),
             next_cells: Vec::new(),
@@ -67,33 +65,39 @@ impl<'a> Learner<'a> {
     /// Works groups out, up to the first that has a broken move: that may be a step that hangs,
     /// and each of those takes a second.
     pub fn learn(&mut self, requests: &[Request]) {
-        self.ends.clear();
+        self.groups.clear();
         self.drafts.clear();
         self.moves.clear();
         self.next_cells.clear();
 
         for request in requests {
             self.draft(*request);
-            self.ends.push((self.drafts.len(), 0));
+            self.groups.push(Learnt {
+                end: self.drafts.len(),
+                ..Learnt::default()
+            });
         }
         for position in 0..requests.len() {
             if !self.follow_patterns(position) {
-                self.ends.truncate(position + 1);
+                self.groups.truncate(position + 1);
                 break;
             }
         }
         self.next_cells.truncate(self.moves.len());
         self.memo.cells.intern_all(&mut self.next_cells);
 
-        let (mut start, mut work) = (0, 0);
-        for (request, &(end, traits)) in requests.iter().zip(&self.ends) {
-            let moves = &mut self.moves[start..end];
-            let group = finish(*request, moves, &self.next_cells[start..end], traits);
-            self.memo.publish(*request, moves, group);
-            work += u64::from(request.group == Group::Work);
-            start = end;
+        let mut start = 0;
+        for (request, group) in requests.iter().zip(&mut self.groups) {
+            let own = start..group.end;
+            finish(
+                request.cell,
+                &mut self.moves[own.clone()],
+                &self.next_cells[own],
+                group,
+            );
+            start = group.end;
         }
-        self.memo.learnt.fetch_add(work, Ordering::Relaxed);
+        self.memo.publish(requests, &self.groups, &self.moves);
     }
 
     /// Starts loading the cells of some requests.
@@ -112,15 +116,20 @@ impl<'a> Learner<'a> {
         let (cells, rules) = (&*self.memo.cells, &self.memo.cells.rules);
         let node = usize::from(request.node);
         let cell = cells.cell(node, request.cell);
-        let mut add = |trigger, position: usize, next: Cell| {
+        let unchanged = Unnumbered::new(node, cell);
+        let mut add = |trigger, position: usize, changed: Option<(usize, u32)>| {
             let (key, position) = (Key::new(node, cell.local, trigger), position as u8);
             self.patterns.prefetch(&key);
             self.drafts.push(Draft { key, position });
-            self.next_cells.push(Unnumbered::new(node, next));
+            // Changed where it lies, as a copy of what was just written would have to wait.
+            let next = self.next_cells.push_mut(unchanged);
+            if let Some((src, channel)) = changed {
+                next.cell.channels[src] = channel;
+            }
         };
         if request.group == Group::Crash {
             for trigger in rules.crashes(node, cell.local) {
-                add(trigger, 0, cell);
+                add(trigger, 0, None);
             }
             return;
         }
@@ -152,15 +161,13 @@ impl<'a> Learner<'a> {
                         rules.without(channel, position),
                     ),
                 };
-                let mut next = cell;
-                next.channels[sender] = rest;
-                add(trigger, entries_before + position, next);
+                add(trigger, entries_before + position, Some((sender, rest)));
             }
             entries_before += rules.entries(channel).len();
         }
         if request.group == Group::Work {
             for trigger in rules.triggers(node, cell.local) {
-                add(trigger, 0, cell);
+                add(trigger, 0, None);
             }
         }
     }
@@ -168,14 +175,14 @@ impl<'a> Learner<'a> {
     /// Makes one request's drafts into moves and next cells. Returns whether none is broken.
     fn follow_patterns(&mut self, request: usize) -> bool {
         let memo = self.memo;
-        let (end, traits) = &mut self.ends[request];
+        let Learnt { end, traits, .. } = &mut self.groups[request];
         let drafted = self.moves.len()..*end;
         for (draft, next) in self.drafts[drafted.clone()]
             .iter()
             .zip(&mut self.next_cells[drafted])
         {
             let pattern = self.patterns.get(memo, &mut self.stepper, &draft.key);
-            let mut step = pattern.step;
+            let step = self.moves.push_mut(pattern.step);
             step.position = draft.position;
             next.cell.local = pattern.local;
             for src in bits(pattern.empties) {
@@ -184,7 +191,7 @@ impl<'a> Learner<'a> {
             if pattern.to_self.is_some()
                 && let Err(why) = memo.cells.affect(&mut next.cell, pattern.to_self)
             {
-                step = memo.break_move(step, why);
+                *step = memo.break_move(*step, why);
             }
             *traits |= pattern.traits
                 | if step.is_broken() {
@@ -192,7 +199,6 @@ impl<'a> Learner<'a> {
                 } else {
                     0
                 };
-            self.moves.push(step);
         }
         *traits & Trait::Broken.bit() == 0
     }
@@ -234,14 +240,9 @@ impl<'a> Learner<'a> {
 }
 
 /// Gives a cell's moves their next cells.
-fn finish(request: Request, moves: &mut [Move], next: &[Unnumbered], traits: u16) -> Learnt {
-    let mut group = Learnt {
-        traits,
-        deliveries: 0,
-        edges: 0,
-    };
+fn finish(cell: u32, moves: &mut [Move], next: &[Unnumbered], group: &mut Learnt) {
     for (step, next) in moves.iter_mut().zip(next) {
-        step.difference = request.cell ^ next.number;
+        step.difference = cell ^ next.number;
         if step.difference != 0 || step.effect.is_some() {
             step.set_senders();
             group.traits |= Trait::Busy.bit();
@@ -255,5 +256,4 @@ fn finish(request: Request, moves: &mut [Move], next: &[Unnumbered], traits: u16
             None => group.traits |= Trait::Unnumbered.bit(),
         }
     }
-    group
 }

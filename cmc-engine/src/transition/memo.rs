@@ -84,7 +84,10 @@ impl Record {
 }
 
 /// What is true of a group's moves together.
+#[derive(Default)]
 pub(super) struct Learnt {
+    /// Where its moves end, among those that are learnt with it.
+    pub end: usize,
     pub traits: u16,
     pub deliveries: u16,
     pub edges: u64,
@@ -124,8 +127,8 @@ pub struct Memo<'a> {
     /// For each field, the bits that each effect changes in each of its values.
     affected: Vec<PairCache>,
     broken: Mutex<Vec<Broken>>,
-    /// How many cells have had their work published, as workers tell it.
-    pub(super) learnt: CachePadded<AtomicU64>,
+    /// How many cells have had their work published.
+    learnt: CachePadded<AtomicU64>,
 }
 
 impl<'a> Memo<'a> {
@@ -195,32 +198,35 @@ impl<'a> Memo<'a> {
         self.moves.prefetch(number);
     }
 
-    /// Makes a group's moves known.
-    pub(super) fn publish(&self, request: Request, moves: &[Move], group: Learnt) {
-        let (node, cell) = (usize::from(request.node), request.cell);
-        let span = Span {
-            start: match moves.len() {
-                0 => 0,
-                len => self.moves.push(len as u32, moves),
-            },
-            len: moves.len() as u16,
-            deliveries: group.deliveries,
-        };
-        let in_flight = self.summary(node, cell).in_flight;
-        let tally = Tally::new(
-            node,
-            in_flight,
-            span.len,
-            span.deliveries != 0,
-            group.traits,
-        );
-        let slot = match request.group {
-            Group::Work => &self.nodes[node].records.at(cell).work,
-            fault => self.nodes[node].faults[fault as usize - 1].at(cell),
-        };
-        slot.edges.store(group.edges, Ordering::Relaxed);
-        slot.span.store(bytemuck::cast(span), Ordering::Relaxed);
-        slot.tally.store(tally.0, Ordering::Release);
+    /// Makes the moves of some groups known.
+    pub(super) fn publish(&self, requests: &[Request], groups: &[Learnt], moves: &[Move]) {
+        let first = self.moves.push(moves.len() as u32, moves);
+        let (mut start, mut work) = (0, 0);
+        for (request, group) in requests.iter().zip(groups) {
+            let (node, cell) = (usize::from(request.node), request.cell);
+            let span = Span {
+                start: first + start as u32,
+                len: (group.end - start) as u16,
+                deliveries: group.deliveries,
+            };
+            let in_flight = self.summary(node, cell).in_flight;
+            let tally = Tally::new(
+                node,
+                in_flight,
+                span.len,
+                span.deliveries != 0,
+                group.traits,
+            );
+            let slot = match request.group {
+                Group::Work => &self.nodes[node].records.at(cell).work,
+                fault => self.nodes[node].faults[fault as usize - 1].at(cell),
+            };
+            slot.edges.store(group.edges, Ordering::Relaxed);
+            slot.span.store(bytemuck::cast(span), Ordering::Relaxed);
+            slot.tally.store(tally.0, Ordering::Release);
+            (start, work) = (group.end, work + u64::from(request.group == Group::Work));
+        }
+        self.learnt.fetch_add(work, Ordering::Relaxed);
     }
 
     /// One effect that stands for all of a move's.

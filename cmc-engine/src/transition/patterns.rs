@@ -88,18 +88,18 @@ impl Patterns {
     }
 
     #[inline]
-    pub fn get(&mut self, memo: &Memo, stepper: &mut Stepper, key: &Key) -> Pattern {
+    pub fn get(&mut self, memo: &Memo, stepper: &mut Stepper, key: &Key) -> &Pattern {
         self.lookups += 1;
         let pair = &self.slots[self.place(key.hash)];
-        let (words, pattern) = &pair[usize::from(pair[1].0 == key.words)];
-        if *words == key.words {
-            return *pattern;
+        let side = usize::from(pair[1].0 == key.words);
+        if pair[side].0 != key.words {
+            self.add(memo, stepper, key);
         }
-        self.add(memo, stepper, key)
+        &self.slots[self.place(key.hash)][side].1
     }
 
     #[cold]
-    fn add(&mut self, memo: &Memo, stepper: &mut Stepper, key: &Key) -> Pattern {
+    fn add(&mut self, memo: &Memo, stepper: &mut Stepper, key: &Key) {
         self.misses += 1;
         let size = 2 * self.slots.len();
         if self.misses > size / 2 {
@@ -114,9 +114,9 @@ impl Patterns {
         let (node, local, trigger) = key.parts();
         let pattern = memo.pattern(stepper, node, local, trigger);
         self.keep(key.hash, (key.words, pattern));
-        pattern
     }
 
+    /// Puts a pattern in the first of its slots.
     fn keep(&mut self, hash: u32, slot: ([u32; 4], Pattern)) {
         let place = self.place(hash);
         self.slots[place] = [slot, self.slots[place][0]];
