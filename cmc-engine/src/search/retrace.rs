@@ -57,12 +57,12 @@ pub fn search(job: &Job, space: &Space, steps: u32) -> Outcome {
 }
 
 /// One worker's means of asking about worlds.
-struct Probe<'a> {
+struct Asker<'a> {
     walker: BoxedWalker<'a>,
     choices: Vec<Choice>,
 }
 
-impl Probe<'_> {
+impl Asker<'_> {
     fn enter(&mut self, world: &World) -> Result<(), Failure> {
         self.walker.enter(world, Moment::default())
     }
@@ -79,7 +79,7 @@ impl Probe<'_> {
     fn leads_into(&mut self, world: &World, targets: &HashSet<World>) -> bool {
         self.choices.clear();
         let listed = self.walker.list(world, &mut self.choices);
-        // The one thing that can fail before the last level is a step past the net cap.
+        // A step that fails here leads to a world past the net cap, which is one of the targets.
         let mut successors = self
             .choices
             .iter()
@@ -112,19 +112,19 @@ fn paths_to_failure(
     }: Levels,
 ) -> Result<HashSet<World>, Limit> {
     let last = levels.pop().unwrap_or_default();
-    let probe = |_| Probe {
+    let asker = |_| Asker {
         walker: space.walker(),
         choices: Vec::new(),
     };
-    let probes = &mut (0..job.workers.min(last.len() / 4).max(1))
-        .map(probe)
+    let askers = &mut (0..job.workers.min(last.len() / 4).max(1))
+        .map(asker)
         .collect::<Vec<_>>();
-    let mut targets = select(job, probes, &last, &unpacker, |probe, world| {
-        probe.enter(world).is_err()
+    let mut targets = select(job, askers, &last, &unpacker, |asker, world| {
+        asker.enter(world).is_err()
     })?;
     if targets.is_empty() {
-        targets = select(job, probes, &last, &unpacker, |probe, world| {
-            probe.leave(world).is_err()
+        targets = select(job, askers, &last, &unpacker, |asker, world| {
+            asker.leave(world).is_err()
         })?;
     }
     drop(last);
@@ -134,14 +134,14 @@ fn paths_to_failure(
     while let Some(level) = levels.pop() {
         let digests: HashSet<_> = targets
             .iter()
-            .flat_map(|world| probes[0].digests(world, nodes))
+            .flat_map(|world| askers[0].digests(world, nodes))
             .collect();
-        targets = select(job, probes, &level, &unpacker, |probe, world| {
+        targets = select(job, askers, &level, &unpacker, |asker, world| {
             (job.run.is_direct()
-                || probe
+                || asker
                     .digests(world, nodes)
                     .any(|digest| digests.contains(&digest)))
-                && probe.leads_into(world, &targets)
+                && asker.leads_into(world, &targets)
         })?;
         all.extend(&targets);
     }
@@ -150,19 +150,19 @@ fn paths_to_failure(
 
 fn select(
     job: &Job,
-    probes: &mut [Probe],
+    askers: &mut [Asker],
     level: &[Chunk],
     unpacker: &Unpacker,
-    is_wanted: impl Fn(&mut Probe, &World) -> bool + Sync,
+    is_wanted: impl Fn(&mut Asker, &World) -> bool + Sync,
 ) -> Result<HashSet<World>, Limit> {
     let next = AtomicUsize::new(0);
-    let found = job.threads.side_by_side(probes, |probe| {
+    let found = job.threads.side_by_side(askers, |asker| {
         let mut found = Vec::new();
         while let Some(chunk) = level.get(next.fetch_add(1, Ordering::Relaxed)) {
             job.pulse.check(|| job.pulse.last_counts())?;
             let mut worlds = vec![World::default(); chunk.len()];
             chunk.unpack(0, unpacker, &mut worlds);
-            found.extend(worlds.into_iter().filter(|world| is_wanted(probe, world)));
+            found.extend(worlds.into_iter().filter(|world| is_wanted(asker, world)));
         }
         Ok(found)
     });

@@ -27,7 +27,7 @@ struct Walks<'a> {
 
 /// What a stretch of walks came to.
 #[derive(Default)]
-struct Tally {
+struct Stretch {
     walks: u64,
     generated: u128,
     /// What `generated` was when the limits were last checked.
@@ -54,7 +54,7 @@ pub fn search<'a>(
         depth,
         steps: AtomicU64::new(0),
     };
-    let mut total = Tally::default();
+    let mut total = Stretch::default();
     loop {
         walks.until_full(space, count, &mut total, &mut findings);
         // A failed recheck is met again by the audit that follows every search.
@@ -79,7 +79,7 @@ pub fn search<'a>(
 
 impl Walks<'_> {
     /// Walks on until the search ends or the caches are full.
-    fn until_full(&self, space: &Space, count: u64, total: &mut Tally, findings: &mut Findings) {
+    fn until_full(&self, space: &Space, count: u64, total: &mut Stretch, findings: &mut Findings) {
         let memory = &self.job.pulse.memory;
         let mut full_at = None;
         let mut walkers = vec![space.walker()];
@@ -92,35 +92,35 @@ impl Walks<'_> {
             let next = AtomicU64::new(total.walks);
             let end = AtomicU64::new(count.min(total.walks.saturating_add(blocks * BLOCK)));
             let work = |walker: &mut BoxedWalker| {
-                let mut tallies = Vec::new();
+                let mut stretches = Vec::new();
                 while !full.load(Ordering::Relaxed) {
                     let first = next.fetch_add(BLOCK, Ordering::Relaxed);
                     let block = first..end.load(Ordering::Relaxed).min(first.saturating_add(BLOCK));
                     if block.is_empty() {
                         break;
                     }
-                    let tally = self.block(&mut **walker, block.clone());
-                    if tally.ending.is_some() {
+                    let stretch = self.block(&mut **walker, block.clone());
+                    if stretch.ending.is_some() {
                         end.fetch_min(block.end, Ordering::Relaxed);
                     }
-                    tallies.push((first, tally));
+                    stretches.push((first, stretch));
                     full.fetch_or(memory.used() > full_at, Ordering::Relaxed);
                 }
-                tallies
+                stretches
             };
-            let mut tallies: Vec<_> = self
+            let mut stretches: Vec<_> = self
                 .job
                 .threads
                 .side_by_side(&mut walkers, work)
                 .into_iter()
                 .flatten()
                 .collect();
-            tallies.sort_by_key(|&(first, _)| first);
-            for (_, tally) in tallies {
-                total.walks += tally.walks;
-                total.generated += tally.generated;
-                total.deepest = total.deepest.max(tally.deepest);
-                total.ending = tally.ending;
+            stretches.sort_by_key(|&(first, _)| first);
+            for (_, stretch) in stretches {
+                total.walks += stretch.walks;
+                total.generated += stretch.generated;
+                total.deepest = total.deepest.max(stretch.deepest);
+                total.ending = stretch.ending;
                 if total.ending.is_some() {
                     break;
                 }
@@ -138,17 +138,17 @@ impl Walks<'_> {
             .for_each(|walker| findings.merge(walker.findings()));
     }
 
-    fn block(&self, walker: &mut dyn Walker, numbers: Range<u64>) -> Tally {
-        let mut tally = Tally::default();
+    fn block(&self, walker: &mut dyn Walker, numbers: Range<u64>) -> Stretch {
+        let mut stretch = Stretch::default();
         let (mut choices, mut actions) = (Vec::new(), Vec::new());
         let start = walker.initial();
         if let (Ok(start), false) = (&start, self.job.retracing) {
             let mut randoms = numbers.clone().map(|number| self.random(number));
             if let Some(strolled) = walker.stroll(*start, &mut randoms, self.depth) {
-                (tally.walks, tally.deepest) = (numbers.end - numbers.start, strolled.deepest);
-                tally.generated = strolled.states.into();
-                tally.ending = self.check_limits(&mut tally).err().map(Ending::from);
-                return tally;
+                (stretch.walks, stretch.deepest) = (numbers.end - numbers.start, strolled.deepest);
+                stretch.generated = strolled.states.into();
+                stretch.ending = self.check_limits(&mut stretch).err().map(Ending::from);
+                return stretch;
             }
         }
         for number in numbers {
@@ -160,17 +160,17 @@ impl Walks<'_> {
                     number,
                     &mut choices,
                     &mut actions,
-                    &mut tally,
+                    &mut stretch,
                 ),
                 Err(failure) => Err(self.violation(failure.clone(), number, &actions)),
             };
             if let Err(ending) = walked {
-                tally.ending = Some(ending);
+                stretch.ending = Some(ending);
                 break;
             }
-            tally.walks += 1;
+            stretch.walks += 1;
         }
-        tally
+        stretch
     }
 
     fn walk(
@@ -180,13 +180,13 @@ impl Walks<'_> {
         number: u64,
         choices: &mut Vec<Choice>,
         actions: &mut Vec<Action>,
-        tally: &mut Tally,
+        stretch: &mut Stretch,
     ) -> Result<(), Ending> {
         let mut random = self.random(number);
-        self.check_limits(tally)?;
-        tally.generated += 1;
+        self.check_limits(stretch)?;
+        stretch.generated += 1;
         loop {
-            self.check_limits(tally)?;
+            self.check_limits(stretch)?;
             let moment = Moment {
                 walk: number,
                 depth: actions.len() as u32 + 1,
@@ -206,13 +206,13 @@ impl Walks<'_> {
                 }
             }
             if choices.is_empty() || moment.depth == self.depth {
-                tally.deepest = tally.deepest.max(moment.depth);
+                stretch.deepest = stretch.deepest.max(moment.depth);
                 return Ok(());
             }
             let choice = choices[(random.next_u64() % choices.len() as u64) as usize];
             actions.push(choice.action);
             let taken = walker.apply(&world, choice).and_then(|after| {
-                tally.generated += 1;
+                stretch.generated += 1;
                 walker.judge(&world, choice, &after).map(|()| after)
             });
             world = taken.map_err(|failure| self.violation(failure, number, actions))?;
@@ -223,12 +223,12 @@ impl Walks<'_> {
         Random::seed_from_u64(self.seed.wrapping_add(number))
     }
 
-    fn check_limits(&self, tally: &mut Tally) -> Result<(), Limit> {
-        let steps = (tally.generated - tally.checked_at) as u64;
-        if steps < 512 && tally.generated != 0 {
+    fn check_limits(&self, stretch: &mut Stretch) -> Result<(), Limit> {
+        let steps = (stretch.generated - stretch.checked_at) as u64;
+        if steps < 512 && stretch.generated != 0 {
             return Ok(());
         }
-        tally.checked_at = tally.generated;
+        stretch.checked_at = stretch.generated;
         self.job.check_statics()?;
         let generated = self.steps.fetch_add(steps, Ordering::Relaxed).into();
         self.job.pulse.check(|| Progress {

@@ -115,7 +115,7 @@ impl PairCache {
         self.place(key << VALUE_BITS | u64::from(result));
         if hash(key) <= u32::MAX / SAMPLE {
             let mask = self.mask.load(Ordering::Relaxed);
-            if self.sampled.fetch_add(1, Ordering::Relaxed) == mask / SAMPLE
+            if self.sampled.fetch_add(1, Ordering::Relaxed) >= mask / SAMPLE
                 && mask < MOST_PAIRS - 1
             {
                 self.double(mask);
@@ -144,8 +144,13 @@ impl PairCache {
 
     #[cold]
     fn double(&self, mask: u32) {
+        let widened =
+            self.mask
+                .compare_exchange(mask, mask * 2 + 1, Ordering::Relaxed, Ordering::Relaxed);
+        if widened.is_err() {
+            return;
+        }
         self.pairs.make_ready(mask + 1..2 * (mask + 1));
-        self.mask.store(mask * 2 + 1, Ordering::Relaxed);
         for slot in (0..=mask).flat_map(|pair| self.pairs.at(pair)) {
             let entry = slot.load(Ordering::Acquire);
             if entry != 0 {

@@ -20,7 +20,7 @@ const LONGEST_LEASE: u64 = 512;
 pub struct Pool<T, const FIRST: u32 = 12> {
     rows: Paged<UnsafeCell<T>, FIRST>,
     leased: CachePadded<AtomicU64>,
-    /// For each lane, the end of its block above the next free row.
+    /// For each lane, the next free row in the low half, and the end of its block in the high one.
     leases: PerLane<AtomicU64>,
 }
 

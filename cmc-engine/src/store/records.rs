@@ -6,7 +6,7 @@ use super::index::{Index, hash, same};
 use super::{Pool, prefetch};
 
 /// Up to about this many sequences, an index stays in the cache.
-const FITS_IN_CACHE: u32 = 1 << 12;
+const CACHED_RECORDS: u32 = 1 << 12;
 
 pub struct Records {
     rows: Pool<u32>,
@@ -54,7 +54,7 @@ impl Records {
     /// Whether look-ups are worth starting early, with the two methods below.
     #[inline]
     pub fn is_large(&self) -> bool {
-        self.rows.bound() > FITS_IN_CACHE
+        self.rows.bound() > CACHED_RECORDS
     }
 
     /// Starts loading the place in the index of the sequence with this [`hash`].

@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicU32;
 use bytemuck::{Pod, Zeroable};
 
 use super::edges::Edges;
-use super::effects::Effects;
+use super::effects::Operations;
 use super::{Broken, Local, Rules, Stepper, World};
 use crate::run::MAX_NODES;
 use crate::store::{Paged, Records, hash, prefetch};
@@ -63,7 +63,7 @@ pub(super) struct NodeCells {
 pub struct Cells<'a> {
     pub rules: Rules<'a>,
     pub(super) nodes: Vec<NodeCells>,
-    pub(super) effects: Effects,
+    pub(super) effects: Operations,
     pub(super) edges: Edges,
     shareds: Records,
 }
@@ -77,7 +77,7 @@ impl<'a> Cells<'a> {
         Self {
             nodes: (0..rules.run.nodes()).map(node).collect(),
             rules,
-            effects: Effects::default(),
+            effects: Operations::default(),
             edges: Edges::default(),
             shareds: Records::new(2),
         }

@@ -70,13 +70,13 @@ impl Effect {
 }
 
 /// Numbers the operations on cells.
-pub(super) struct Effects {
+pub(super) struct Operations {
     /// The sender with flags, the first packet, and the list of the others.
     operations: Records,
     later_packets: Lists,
 }
 
-impl Default for Effects {
+impl Default for Operations {
     fn default() -> Self {
         Self {
             operations: Records::new(3),
@@ -88,7 +88,7 @@ impl Default for Effects {
 impl Cells<'_> {
     /// The effect of sending packets on a link, which is first reset if `resets`.
     pub(super) fn effect(&self, src: usize, dst: usize, resets: bool, packets: &[u32]) -> Effect {
-        let Effects {
+        let Operations {
             operations,
             later_packets,
         } = &self.effects;

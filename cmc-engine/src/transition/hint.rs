@@ -1,14 +1,19 @@
 //! What is known of how a world was reached, which tells the moves that need not be taken from it.
 //!
 //! Rank the actions: faults, then the work of node 0, of node 1, and so on. Call `b` a last action
-//! of a world `t` if `t` is `s b` for some `s` of the level before.
-//! Say `a` ranks below `b`, and `s a b` is `t a`. If that world is new, then `s a` is
-//! in the level of `t`, and leads to it by `b`. That is taken, or left out for an action that ranks
-//! higher still, which cannot go on for ever. So `a` may be left out, and every state is still
-//! found at its least depth.
+//! of a world `t` if `t` is `s b` for some `s` of the level before. Say `a` ranks below `b`, and
+//! `s a b` is `t a`. If that world is new, then `s a` is in the level of `t`, and leads to it by `b`.
+//! That is taken, or left out for an action that ranks higher still, which cannot go on for ever.
+//! So `a` may be left out, and every state is still found at its least depth.
 //!
-//! Work at two nodes commutes, unless one delivers what the other sent, or both add to the log.
-//! So a last action stays one when a higher node works, and a hint has a set of them.
+//! Only work that adds nothing to the log is kept as a last action. That of a node commutes with:
+//!
+//! - the work of another node, except the delivery of what it sent;
+//! - a drop or a dup between two other nodes;
+//! - the crash of another node, unless that resets the fifo link which it used.
+//!
+//! So if node 1 works, and then node 2 takes anything but a message from node 1, both actions are
+//! last ones. Each move of node 0 commutes with at least one of them, and none is taken.
 
 use std::hint::select_unpredictable;
 
@@ -21,6 +26,7 @@ use crate::ActionKind;
 const LAST: u32 = 8;
 /// The other node whose crash does not commute with it, or else the actor.
 const PEER: u32 = 16;
+/// No part of a hint; see [`Move::senders`].
 const SPARE: u32 = 24;
 
 /// The lowest byte has the nodes that the actor sent to. All zeros leaves nothing out.

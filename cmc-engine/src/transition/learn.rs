@@ -247,13 +247,15 @@ fn finish(cell: u32, moves: &mut [Move], next: &[Unnumbered], group: &mut Learnt
             step.set_senders();
             group.traits |= Trait::Busy.bit();
         }
-        // A drop or a dup has the index of a delivery.
+        // A drop or a dup needs the index of its delivery, even if that has no edge.
         let delivers = step.is(ActionKind::Deliver);
         group.deliveries += u16::from(delivers);
         let index = u64::from(delivers).checked_shl(EDGE_INDEX_SHIFT + u32::from(step.position));
-        match index.zip(1u64.checked_shl(step.edge.into())) {
-            Some((index, edge)) => group.edges |= index | edge,
-            None => group.traits |= Trait::Unnumbered.bit(),
+        for bit in [index, 1u64.checked_shl(step.edge.into())] {
+            match bit {
+                Some(bit) => group.edges |= bit,
+                None => group.traits |= Trait::Unnumbered.bit(),
+            }
         }
     }
 }

@@ -16,7 +16,7 @@ use crate::store::{Paged, PairCache, Pool, Probe};
 
 const SUMMARY_KNOWN: u64 = 1 << 63;
 
-/// A group of a cell's moves. The rest holds once the tally was seen to be known.
+/// A group of a cell's moves. Its edges and span may be read once its tally was seen to be known.
 #[derive(Zeroable)]
 pub struct GroupSlot {
     tally: AtomicU64,
@@ -25,6 +25,23 @@ pub struct GroupSlot {
 }
 
 impl GroupSlot {
+    /// Two workers may have learnt the same group. The first one's stays, so that all who read it
+    /// agree, and it is known when this returns.
+    fn fill(&self, tally: Tally, span: Span, edges: u64) {
+        const BEING_FILLED: u64 = 1;
+        let claim =
+            self.tally
+                .compare_exchange(0, BEING_FILLED, Ordering::Relaxed, Ordering::Relaxed);
+        if claim.is_ok() {
+            self.edges.store(edges, Ordering::Relaxed);
+            self.span.store(bytemuck::cast(span), Ordering::Relaxed);
+            self.tally.store(tally.0, Ordering::Release);
+        }
+        while !self.is_known() {
+            std::thread::yield_now();
+        }
+    }
+
     #[inline(always)]
     pub fn tally(&self) -> Tally {
         Tally(self.tally.load(Ordering::Acquire))
@@ -51,7 +68,7 @@ impl GroupSlot {
 #[derive(Zeroable)]
 pub struct Record {
     pub work: GroupSlot,
-    /// The entries of the inbound channels, above the face.
+    /// The face in the low half, and the entries of the inbound channels in the high one.
     summary: AtomicU64,
 }
 
@@ -221,9 +238,7 @@ impl<'a> Memo<'a> {
                 Group::Work => &self.nodes[node].records.at(cell).work,
                 fault => self.nodes[node].faults[fault as usize - 1].at(cell),
             };
-            slot.edges.store(group.edges, Ordering::Relaxed);
-            slot.span.store(bytemuck::cast(span), Ordering::Relaxed);
-            slot.tally.store(tally.0, Ordering::Release);
+            slot.fill(tally, span, group.edges);
             (start, work) = (group.end, work + u64::from(request.group == Group::Work));
         }
         self.learnt.fetch_add(work, Ordering::Relaxed);

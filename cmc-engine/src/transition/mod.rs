@@ -61,7 +61,7 @@ enum Seat {
 
 /// The numbering of one search's values, and the rules on those numbers.
 ///
-/// Number 0 is always the empty value: no bytes, no messages, no log entries.
+/// Packet 0 has no bytes, channel 0 no messages, and log 0 no entries.
 pub struct Rules<'a> {
     pub run: &'a Run,
     twin: Option<&'a TwinLink<'a>>,

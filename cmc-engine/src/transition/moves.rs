@@ -20,6 +20,12 @@ pub enum Group {
 impl Group {
     pub const ALL: [Self; 4] = [Self::Work, Self::Drop, Self::Dup, Self::Crash];
 
+    /// `left` is what is left of each budget, by group.
+    #[inline(always)]
+    pub fn is_allowed(self, left: [u8; 4]) -> bool {
+        self == Self::Work || left[self as usize] != 0
+    }
+
     pub(super) fn of(kind: ActionKind) -> Self {
         match kind {
             ActionKind::Drop => Self::Drop,

@@ -32,7 +32,7 @@ pub struct Steps {
     broken: Mutex<HashMap<u32, Broken>>,
     /// Whether some calls were made and not kept; see [`Payoff`].
     has_gaps: AtomicBool,
-    /// Why a recheck failed, which every later one must say too.
+    /// Why a call failed that had once had a result, which every recheck from then on must say.
     unrepeatable: OnceLock<Broken>,
 }
 
@@ -309,11 +309,16 @@ impl Rules<'_> {
     }
 
     fn mark_broken(&self, number: u32, why: Broken) {
-        self.steps.broken.lock().insert(number, why);
-        self.steps
+        self.steps.broken.lock().insert(number, why.clone());
+        let earlier = self
+            .steps
             .results
             .at(number)
-            .store(BROKEN, Ordering::Release);
+            .swap(BROKEN, Ordering::Release);
+        // Moves may have been made from the earlier result.
+        if earlier != 0 && earlier != BROKEN {
+            self.steps.unrepeatable.get_or_init(|| why);
+        }
     }
 
     /// Makes a call, and returns it as the cache keeps it.
@@ -381,8 +386,7 @@ impl Rules<'_> {
                      input; it keeps state outside its own, such as in a static variable",
                     input.call().callback()
                 );
-                self.mark_broken(number, why.clone());
-                self.steps.unrepeatable.get_or_init(|| why);
+                self.mark_broken(number, why);
                 if again.is_err() {
                     // It may be a hang, and each one of those takes a second.
                     break;

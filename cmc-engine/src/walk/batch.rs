@@ -14,7 +14,7 @@ use crate::transition::{Group, Request};
 const RECENT_REQUESTS: usize = 512;
 
 /// A larger memo is worth prefetching from.
-const FITS_IN_CACHE: u64 = 3 << 19;
+const CACHED_BYTES: u64 = 3 << 19;
 
 /// A world of the batch whose moves are all known.
 #[derive(Clone, Copy, Zeroable)]
@@ -109,7 +109,7 @@ impl<const N: usize> ActorWalker<'_, N> {
     ) -> Result<(), Failure> {
         let surveyor = self.surveyor;
         self.views.lookups += worlds.len() as u64;
-        if surveyor.memo.bytes() > FITS_IN_CACHE {
+        if surveyor.memo.bytes() > CACHED_BYTES {
             for world in worlds {
                 surveyor.prefetch(world);
             }

@@ -96,7 +96,7 @@ impl<'a> Scratch<'a> {
             groups |= left;
         }
         drop(faulty);
-        let has = |group: Group| groups.to_le_bytes()[group as usize] != 0;
+        let has = |group: Group| group.is_allowed(groups.to_le_bytes());
         self.plan_group(surveyor, batch, surveyed, Group::Work);
         if has(Group::Drop) {
             self.plan_group(surveyor, batch, surveyed, Group::Drop);
@@ -120,8 +120,7 @@ impl<'a> Scratch<'a> {
         self.picks.clear();
         let mut picks = self.picks.fill(surveyed.len() * MAX_NODES);
         let mut pick = |Surveyed { survey, world, .. }: &Surveyed<N>| {
-            let is_allowed = group == Group::Work || survey.left[group as usize] != 0;
-            let allowed = (u8::MAX >> (MAX_NODES - N)) * u8::from(is_allowed);
+            let allowed = (u8::MAX >> (MAX_NODES - N)) * u8::from(group.is_allowed(survey.left));
             let nodes = batch.hints[usize::from(*world)].nodes(group, survey.work) & allowed;
             let (members, count) = &MEMBERS[usize::from(nodes)];
             let tag = u16::from(*world) << 3;

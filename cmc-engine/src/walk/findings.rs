@@ -35,7 +35,8 @@ impl Findings {
         }
     }
 
-    /// Checks the invariants on the judge's world, then the witnesses not yet seen.
+    /// Checks the invariants on the judge's world, then the witnesses. One that was seen is called
+    /// all the same, or whether it crashes would depend on which worker saw it.
     #[inline]
     pub fn enter<'a>(
         &mut self,
@@ -49,8 +50,8 @@ impl Findings {
             .iter_mut()
             .zip(run.properties_of(PropertyKind::Witness))
         {
-            if seen.is_none() && judge.holds(witness, Action::default())? {
-                *seen = Some(moment);
+            if judge.holds(witness, Action::default())? {
+                seen.get_or_insert(moment);
             }
         }
         Ok(())

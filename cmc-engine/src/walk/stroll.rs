@@ -115,7 +115,8 @@ impl<const N: usize> ActorWalker<'_, N> {
     }
 }
 
-/// The move at a position in the list of enabled actions. Has no branch on the position, since
+/// The move at a position in the list that [`super::Walker::list`] would make.
+/// Has no branch on the position, since
 /// none could be predicted.
 #[inline(always)]
 fn move_in_position<const N: usize>(
@@ -125,7 +126,7 @@ fn move_in_position<const N: usize>(
     position: u32,
 ) -> Option<u32> {
     let span = |group, node: usize| surveyor.nodes[node].group(world.cells[node], group).span();
-    let mut choice = Choice { chosen: 0 };
+    let mut picker = Picker { chosen: 0 };
     let mut work = [Span::default(); N];
     let mut messages = 0;
     each_node::<N>(
@@ -142,11 +143,11 @@ fn move_in_position<const N: usize>(
         each_node::<N>(
             #[inline(always)]
             |node| {
-                choice.consider(&mut in_network, work[node].start..at_node(work[node]).start);
-                choice.consider(&mut at_nodes, at_node(work[node]));
+                picker.consider(&mut in_network, work[node].start..at_node(work[node]).start);
+                picker.consider(&mut at_nodes, at_node(work[node]));
             },
         );
-        return Some(choice.chosen);
+        return Some(picker.chosen);
     }
 
     // Each message has a delivery, then a drop and a dup if their budgets last.
@@ -168,7 +169,7 @@ fn move_in_position<const N: usize>(
         #[inline(always)]
         |node| {
             let start = select_unpredictable(way == 0, work[node].start, span(fault, node).start);
-            choice.consider(
+            picker.consider(
                 &mut in_network,
                 start..start + u32::from(work[node].deliveries),
             );
@@ -179,19 +180,19 @@ fn move_in_position<const N: usize>(
             };
             for moves in [at_node(work[node]), crashes] {
                 counted += moves.end - moves.start;
-                choice.consider(&mut at_nodes, moves);
+                picker.consider(&mut at_nodes, moves);
             }
         },
     );
     // A full entry has no dup, which is left to the general walk.
-    (counted == survey.count).then_some(choice.chosen)
+    (counted == survey.count).then_some(picker.chosen)
 }
 
-struct Choice {
+struct Picker {
     chosen: u32,
 }
 
-impl Choice {
+impl Picker {
     /// Passes over some moves, and takes the one at which `rest` runs out.
     #[inline(always)]
     fn consider(&mut self, rest: &mut u32, moves: Range<u32>) {

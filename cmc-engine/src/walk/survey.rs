@@ -128,8 +128,9 @@ impl<'a, const N: usize> Surveyor<'a, N> {
     #[inline(always)]
     pub fn groups(&self, world: &World) -> impl Iterator<Item = Group> + use<N> {
         let left = self.cells.shared(world.shared).left;
-        let is_allowed = move |&group: &Group| group == Group::Work || left[group as usize] != 0;
-        Group::ALL.into_iter().filter(is_allowed)
+        Group::ALL
+            .into_iter()
+            .filter(move |group| group.is_allowed(left))
     }
 
     /// Starts loading what a survey will need.
@@ -146,7 +147,7 @@ impl<'a, const N: usize> Surveyor<'a, N> {
         let left = self.cells.shared(world.shared).left;
         if left != [0; 4] {
             for &group in &Group::ALL[1..] {
-                if left[group as usize] != 0 {
+                if group.is_allowed(left) {
                     visit(group);
                 }
             }

@@ -84,7 +84,7 @@ pub struct Table<const N: usize> {
     entries: Box<[Entry<N>]>,
     /// For each entry and node, the edges that have been judged. Empty if there are no edges.
     judged: Box<[[AtomicU64; N]]>,
-    /// The look-ups that workers have told of, above the entries handed out.
+    /// The entries handed out, in [`ENTRY_BITS`] bits, then the look-ups that workers have told of.
     usage: CachePadded<AtomicU64>,
 }
 
@@ -142,7 +142,7 @@ impl<const N: usize> Table<N> {
         for (stored, face) in entry.faces.iter().zip(faces.faces) {
             stored.store(face, Ordering::Relaxed);
         }
-        // Written before it is read; see [`crate::store::Mapped`].
+        // Written before it is read, which spares a second page fault.
         if let Some(judged) = self.judged.get(number) {
             judged
                 .iter()

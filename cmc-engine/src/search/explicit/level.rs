@@ -31,7 +31,7 @@ pub struct Level<'a> {
     pub layout: &'a KeyLayout,
     pub visited: &'a Visited,
     pub frontier: &'a Frontier,
-    pub tally: &'a Tally,
+    pub counters: &'a Counters,
     pub pace: Pace,
     /// Whether it has one thread.
     pub alone: bool,
@@ -45,14 +45,14 @@ pub struct Level<'a> {
 }
 
 #[derive(Default)]
-pub struct Tally {
+pub struct Counters {
     pub distinct: AtomicU64,
     pub generated: AtomicU64,
     /// The states of all levels before this one.
     pub expanded: u64,
 }
 
-impl Tally {
+impl Counters {
     pub fn overshoots(&self, job: &Job) -> bool {
         let passes =
             |most: u64| self.distinct.load(Ordering::Relaxed) > most.saturating_add(OVERSHOOT);
@@ -92,17 +92,21 @@ impl Level<'_> {
         self.job.check_statics().map_err(Stop::Limit)?;
         self.job
             .pulse
-            .check(|| self.tally.counts(self.pace.depth.saturating_sub(1)))
+            .check(|| self.counters.counts(self.pace.depth.saturating_sub(1)))
             .map_err(Stop::Limit)
     }
 
     pub fn add(&self, distinct: u64, generated: u64) {
-        self.tally.generated.fetch_add(generated, Ordering::Relaxed);
-        self.tally.distinct.fetch_add(distinct, Ordering::Relaxed);
+        self.counters
+            .generated
+            .fetch_add(generated, Ordering::Relaxed);
+        self.counters
+            .distinct
+            .fetch_add(distinct, Ordering::Relaxed);
     }
 
     /// Whether the rest of the level is only to be checked, and its successors dropped.
     pub fn drops_successors(&self) -> bool {
-        self.is_last || self.tally.overshoots(self.job)
+        self.is_last || self.counters.overshoots(self.job)
     }
 }

@@ -23,7 +23,7 @@ use crew::Crew;
 use frontier::Frontier;
 use keys::KeyLayout;
 pub use keys::Unpacker;
-use level::{Level, Stop, Tally};
+use level::{Counters, Level, Stop};
 use visited::Visited;
 use worker::Worker;
 
@@ -38,8 +38,8 @@ struct Explicit<'a> {
     visited: Visited,
     crew: Crew<'a>,
     workers: Vec<Worker>,
-    tally: Tally,
-    /// The counts when the last level was done. Unlike the tally, they never depend on timing.
+    counters: Counters,
+    /// The counts when the last level was done. Unlike the counters, they never depend on timing.
     settled: Progress,
     findings: Findings,
     /// See [`Pace`].
@@ -100,7 +100,7 @@ impl<'a> Explicit<'a> {
             visited: Visited::new(FIRST_CAPACITY),
             crew: Crew::new(job.run, space),
             workers: vec![Worker::new(0, space)],
-            tally: Tally::default(),
+            counters: Counters::default(),
             settled: Progress::default(),
             findings: Findings::new(job.run),
             defers_fair_runs,
@@ -136,20 +136,20 @@ impl<'a> Explicit<'a> {
         let mut frontier = Frontier::default();
         let mut next_review = FIRST_CAPACITY;
         for depth in 0..u32::MAX {
-            let distinct = *self.tally.distinct.get_mut();
+            let distinct = *self.counters.distinct.get_mut();
             let is_last = limits.max_states.is_some_and(|most| distinct > most);
             match self.expand_level(&frontier, depth, is_last) {
                 // How much of the next level was found depends on timing, so none of it counts.
-                Ok(()) if self.tally.overshoots(self.job) => return Err(Limit::States.into()),
+                Ok(()) if self.counters.overshoots(self.job) => return Err(Limit::States.into()),
                 Ok(()) => {}
                 Err(Stop::Failed(failure)) => return Err(Ending::Untraced(failure, depth)),
                 Err(Stop::Limit(limit)) => {
-                    self.settled = self.tally.counts(depth.saturating_sub(1));
+                    self.settled = self.counters.counts(depth.saturating_sub(1));
                     return Err(limit.into());
                 }
             }
-            self.tally.expanded = distinct;
-            self.settled = self.tally.counts(depth);
+            self.counters.expanded = distinct;
+            self.settled = self.counters.counts(depth);
             self.findings.merge(self.crew.findings());
             frontier = Frontier::new(self.workers.iter_mut().map(Worker::take_next_level));
             if let Some(levels) = &mut self.levels {
@@ -182,7 +182,7 @@ impl<'a> Explicit<'a> {
             self.workers
                 .push(Worker::new(self.workers.len(), self.space));
         }
-        let width = *self.tally.distinct.get_mut() - self.tally.expanded;
+        let width = *self.counters.distinct.get_mut() - self.counters.expanded;
         // What is still to come is some levels like this one, and more if they are growing.
         let expected = width
             * match (width * 10).checked_div(self.last_width) {
@@ -192,7 +192,7 @@ impl<'a> Explicit<'a> {
             };
         self.last_width = width;
         loop {
-            let distinct = *self.tally.distinct.get_mut();
+            let distinct = *self.counters.distinct.get_mut();
             let room = self.visited.capacity() - distinct;
             let allowance = self.crew.shed(distinct);
             let stops = self.crew.with_walkers(threads, |space, walkers| {
@@ -201,7 +201,7 @@ impl<'a> Explicit<'a> {
                     layout: &self.layout,
                     visited: &self.visited,
                     frontier,
-                    tally: &self.tally,
+                    counters: &self.counters,
                     pace: Pace {
                         depth,
                         defers_fair_runs: self.defers_fair_runs,

@@ -227,9 +227,8 @@ impl<const TAIL: usize> Buckets<'_, TAIL> {
             })
     }
 
-    /// Puts a key in the first free place that a scan found, unless that was taken since, or there
-    /// was none. Places
-    /// fill in order, so if any was taken during or after the scan, this one was.
+    /// Puts a key in the first free place that a scan found, unless there was none, or it was taken
+    /// since. Places fill in order, so if any was taken during or after the scan, this one was.
     #[inline(always)]
     pub fn claim(self, bucket: usize, place: usize, key: &Key<TAIL>) -> bool {
         let head = &self.heads[bucket][place % BUCKET];
