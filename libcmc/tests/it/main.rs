@@ -10,6 +10,7 @@ mod manual;
 mod misbehaving;
 mod program;
 mod shapes;
+mod statics;
 mod symbolic;
 mod tlc;
 mod vectors;
