@@ -70,15 +70,19 @@ fn repeat_batches(
 ) -> io::Result<()> {
     send(worker, &Answer::Ready)?;
     let (mut length, mut calls) = (0usize.to_ne_bytes(), 0);
+    // One for all batches, as a sanitizer makes a large allocation slow.
+    let mut bytes = Vec::new();
     while input.read_exact(&mut length).is_ok() {
-        let mut bytes = vec![0; usize::from_ne_bytes(length)];
+        bytes.resize(usize::from_ne_bytes(length), 0);
         input.read_exact(&mut bytes)?;
-        let difference = run.repeat_calls(&Calls::from_bytes(bytes), |index| {
+        let batch = Calls::from_bytes(bytes);
+        let difference = run.repeat_calls(&batch, |index| {
             position.store(index, Ordering::Relaxed);
             calls += 1;
             CALL.store(calls, Ordering::Relaxed);
         });
         CALL.store(0, Ordering::Relaxed);
+        bytes = batch.into_bytes();
         send(worker, &Answer::Compared(difference))?;
     }
     Ok(())

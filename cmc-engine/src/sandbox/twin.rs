@@ -54,6 +54,11 @@ impl Calls {
         Self(bytes)
     }
 
+    /// For using its memory again.
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.0
+    }
+
     /// Each call comes with its state, its body, the new state and the outputs.
     pub(super) fn push(&mut self, call: Call, parts: [&[u8]; 4]) {
         let lengths = parts.map(|part| part.len() as u32);
@@ -165,9 +170,10 @@ impl<'a> TwinLink<'a> {
         if !self.waits && batch.0.len() < BATCH_BYTES {
             return Ok(());
         }
-        let calls = std::mem::take(&mut *batch);
-        drop(batch);
-        self.send(&calls)
+        // The buffer is kept, as the page faults of a new one would cost more than filling it.
+        let answer = self.send(&batch);
+        batch.0.clear();
+        answer
     }
 
     fn send(&self, calls: &Calls) -> Result<(), String> {
