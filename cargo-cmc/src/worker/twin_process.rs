@@ -88,25 +88,55 @@ fn repeat_batches(
     Ok(())
 }
 
-fn watch_for_hang(worker: &UnixStream) {
-    let now = || clock_gettime(ClockId::ProcessCPUTime).tv_sec;
-    let (mut watched, mut since) = (0, now());
-    loop {
-        std::thread::sleep(Duration::from_millis(100));
-        let call = CALL.load(Ordering::Relaxed);
-        if call == 0 || call != watched {
-            (watched, since) = (call, now());
+/// Tells from looks at [`CALL`] whether one call has gone on for too long.
+#[derive(Default)]
+struct HangTimer {
+    call: u64,
+    since: i64,
+}
+
+impl HangTimer {
+    fn has_hung(&mut self, call: u64, now: i64, has_printed: bool) -> bool {
+        if call == 0 || call != self.call {
+            *self = Self { call, since: now };
         }
-        let printed = rustix::fs::fstat(io::stderr()).is_ok_and(|log| log.st_size > 0);
-        if now() - since
-            >= if printed {
+        now - self.since
+            >= if has_printed {
                 REPORT_SECONDS
             } else {
                 HANG_SECONDS
             }
-        {
+    }
+}
+
+fn watch_for_hang(worker: &UnixStream) {
+    let mut timer = HangTimer::default();
+    loop {
+        std::thread::sleep(Duration::from_millis(100));
+        let now = clock_gettime(ClockId::ProcessCPUTime).tv_sec;
+        let has_printed = rustix::fs::fstat(io::stderr()).is_ok_and(|log| log.st_size > 0);
+        if timer.has_hung(CALL.load(Ordering::Relaxed), now, has_printed) {
             let _ = send(worker, &Answer::Hung);
             let _ = signal_hook::low_level::raise(signal_hook::consts::SIGKILL);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The second at which a hang is first declared, given the call that each second sees.
+    fn first_hang(call_at: fn(u64) -> u64, has_printed: bool) -> Option<i64> {
+        let mut timer = HangTimer::default();
+        (100..200).find(|&now| timer.has_hung(call_at(now as u64), now, has_printed))
+    }
+
+    #[test]
+    fn only_one_long_call_is_a_hang() {
+        assert_eq!(first_hang(|_| 0, false), None);
+        assert_eq!(first_hang(|now| now / 2, false), None);
+        assert_eq!(first_hang(|now| now.min(150), false), Some(153));
+        assert_eq!(first_hang(|now| now.min(150), true), Some(180));
     }
 }

@@ -151,3 +151,38 @@ impl Watch {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use cmc_sys::{CmcWhy, CmcWorld};
+
+    use super::*;
+    use crate::PropertyKind;
+
+    type StateTest = unsafe extern "C" fn(*const CmcWorld, *mut CmcWhy) -> bool;
+
+    extern "C" fn ready_made(_: *const CmcWorld, _: *mut CmcWhy) -> bool {
+        true
+    }
+
+    #[test]
+    fn the_models_library_is_watched_rather_than_the_engine() {
+        // SAFETY: the name ends in a zero.
+        let foreign = unsafe { libc::dlsym(libc::RTLD_NEXT, c"getpid".as_ptr()) };
+        assert!(!foreign.is_null());
+        // SAFETY: it is the address of a function, and is never called.
+        let users = unsafe { std::mem::transmute::<*mut c_void, StateTest>(foreign) };
+        let property = |test| Property {
+            name: String::new(),
+            kind: PropertyKind::Invariant,
+            always: false,
+            test: Test::State(test),
+            position: 0,
+        };
+        let library = data_beside(foreign as usize);
+        assert_ne!(library, data_beside(ready_made as *const () as usize));
+        for tests in [[users, ready_made], [ready_made, users]] {
+            assert_eq!(Statics::of(&tests.map(property)).addresses, library);
+        }
+    }
+}

@@ -19,6 +19,11 @@ const WHOLE_STATE_WORDS: usize = 32;
 const RECHECKS: u32 = 1 << 16;
 const BROKEN: u64 = u64::MAX;
 
+/// Whether a call has been made, and broke no rule.
+fn is_result(cached: u64) -> bool {
+    !matches!(cached, 0 | BROKEN)
+}
+
 pub struct Steps {
     /// For each node.
     states: Vec<Tree>,
@@ -303,7 +308,7 @@ impl Rules<'_> {
         let calls = self.steps.inputs.numbers().filter_map(|number| {
             let result = self.steps.results.at(number).load(Ordering::Acquire);
             let input = Input::from_words(self.steps.inputs.get(number));
-            (result != 0 && result != BROKEN).then_some((input, result as u32))
+            is_result(result).then_some((input, result as u32))
         });
         (!self.steps.has_gaps.load(Ordering::Relaxed)).then_some(calls)
     }
@@ -316,7 +321,7 @@ impl Rules<'_> {
             .at(number)
             .swap(BROKEN, Ordering::Release);
         // Moves may have been made from the earlier result.
-        if earlier != 0 && earlier != BROKEN {
+        if is_result(earlier) {
             self.steps.unrepeatable.get_or_init(|| why);
         }
     }
@@ -376,7 +381,7 @@ impl Rules<'_> {
         for number in self.steps.inputs.numbers().rev().step_by(stride) {
             let cached = self.steps.results.at(number).load(Ordering::Acquire);
             let input = Input::from_words(self.steps.inputs.get(number));
-            if cached == 0 || cached == BROKEN {
+            if !is_result(cached) {
                 continue;
             }
             let again = self.result_of_call(&mut stepper, input, true);

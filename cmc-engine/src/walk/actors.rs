@@ -66,7 +66,7 @@ impl<'a, const N: usize> ActorWalker<'a, N> {
             .cells
             .rules
             .check_net_cap(survey.work.in_flight())?;
-        if survey.count > CMC_MAX_ACTIONS {
+        if survey.is_broken && survey.count > CMC_MAX_ACTIONS {
             return Err(format!("more than {CMC_MAX_ACTIONS} actions are enabled").into());
         }
         Ok(survey)
