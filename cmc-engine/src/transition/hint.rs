@@ -9,7 +9,7 @@
 //! Only work that adds nothing to the log is kept as a last action. That of a node commutes with:
 //!
 //! - the work of another node, except the delivery of what it sent;
-//! - a drop or a dup between two other nodes;
+//! - a drop or a dup between two other nodes or, in a bag, at another node that it sent nothing;
 //! - the crash of another node, unless that resets the fifo link which it used.
 //!
 //! So if node 1 works, and then node 2 takes anything but a message from node 1, both actions are
@@ -119,7 +119,7 @@ impl Hint {
     /// The nodes at which some move of a group may have to be taken, and perhaps others that
     /// the model does not have. `work` is the world's.
     #[inline(always)]
-    pub fn nodes(self, group: Group, work: Tally) -> u8 {
+    pub fn nodes(self, group: Group, work: Tally, fifo: bool) -> u8 {
         let Ranks {
             actor,
             lower,
@@ -128,7 +128,12 @@ impl Hint {
         } = self.ranks();
         match group {
             Group::Work => (work.active() & !lower | work.delivering() & self.sent_to()) & !asleep,
-            Group::Drop | Group::Dup => work.delivering(),
+            Group::Drop | Group::Dup if fifo => work.delivering(),
+            Group::Drop | Group::Dup => {
+                work.delivering() & select_unpredictable(actor == 0, !0, actor | self.sent_to())
+            }
+            // Of two last actions, one is at another node, and has no link to reset.
+            Group::Crash if !fifo & (self.last() != actor) => 0,
             Group::Crash => select_unpredictable(actor == 0, !0, actor | 1 << (self.0 >> PEER & 7)),
         }
     }

@@ -119,9 +119,10 @@ impl<'a> Scratch<'a> {
     ) {
         self.picks.clear();
         let mut picks = self.picks.fill(surveyed.len() * MAX_NODES);
+        let fifo = surveyor.cells.rules.is_fifo();
         let mut pick = |Surveyed { survey, world, .. }: &Surveyed<N>| {
             let allowed = (u8::MAX >> (MAX_NODES - N)) * u8::from(group.is_allowed(survey.left));
-            let nodes = batch.hints[usize::from(*world)].nodes(group, survey.work) & allowed;
+            let nodes = batch.hints[usize::from(*world)].nodes(group, survey.work, fifo) & allowed;
             let (members, count) = &MEMBERS[usize::from(nodes)];
             let tag = u16::from(*world) << 3;
             picks.offer_all::<MAX_NODES>(from_fn(|member| members[member] | tag), (*count).into());
