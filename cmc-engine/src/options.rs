@@ -69,6 +69,11 @@ pub struct Setup {
     pub budgets: Budgets,
     /// Whether each different step runs twice, on different junk.
     pub determinism: bool,
+    /// Whether the core's callbacks are known to touch no writable memory but what they are given.
+    /// If not, they are called from one thread at a time.
+    pub pure_core: bool,
+    /// The same for the properties.
+    pub pure_properties: bool,
 }
 
 /// Which exhaustive search runs.

@@ -252,6 +252,8 @@ pub struct Report {
     pub counts: Progress,
     /// Walks finished.
     pub walks: u64,
+    /// Those of them that ended at their greatest depth with an action still enabled.
+    pub cut_walks: u64,
     /// Each selected witness.
     pub witnesses: Vec<Witness>,
     /// Selected quiescent properties that were never evaluated, since no state was quiescent.
@@ -270,6 +272,7 @@ impl Report {
             engine: None,
             counts: Progress::default(),
             walks: 0,
+            cut_walks: 0,
             witnesses: Vec::new(),
             unevaluated: Vec::new(),
             coverage: Vec::new(),

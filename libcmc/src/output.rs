@@ -62,7 +62,11 @@ pub fn verdict(
             )
         }
         (Verdict::Pass, Search::Simulate { .. }) => {
-            writeln!(out, "No error found in {walks} walks (not exhaustive).")
+            writeln!(out, "No error found in {walks} walks (not exhaustive).")?;
+            match report.cut_walks {
+                0 => Ok(()),
+                cut => writeln!(out, "Not covered: {cut} walks were cut at depth {depth}."),
+            }
         }
         (Verdict::Pass, Search::Replay(_)) => writeln!(
             out,

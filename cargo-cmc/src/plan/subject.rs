@@ -65,6 +65,7 @@ impl<'a> Subject<'a> {
                     .then(|| named.map(ToString::to_string).collect()),
                 budgets: environment(&budgets),
                 determinism: true,
+                ..Setup::default()
             },
             limits: Limits {
                 max_states: Some(budgets.max_states).filter(|&states| states > 0),

@@ -148,6 +148,7 @@ impl ReplayFile {
             properties: context.and_then(|context| context.properties.clone()),
             budgets: self.budgets.unwrap_or_default(),
             determinism: context.is_some_and(|context| context.determinism),
+            ..Setup::default()
         }
     }
 

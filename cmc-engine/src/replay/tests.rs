@@ -53,6 +53,7 @@ fn format_1_stays_readable() {
             ..Budgets::default()
         },
         determinism: true,
+        ..Setup::default()
     };
     assert_eq!(file.setup(), setup);
     assert_eq!(file.violates(), Some("Ends"));

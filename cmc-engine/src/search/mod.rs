@@ -73,6 +73,7 @@ pub(crate) struct Outcome {
     pub counts: Progress,
     pub findings: Findings,
     pub walks: u64,
+    pub cut_walks: u64,
     pub coverage: Vec<Coverage>,
     pub growth: Vec<Growth>,
 }
@@ -86,6 +87,7 @@ impl Outcome {
             counts,
             findings,
             walks: 0,
+            cut_walks: 0,
             coverage: Vec::new(),
             growth: Vec::new(),
         }
@@ -287,6 +289,7 @@ impl<'a> Job<'a> {
                 ..outcome.counts
             },
             walks: outcome.walks,
+            cut_walks: outcome.cut_walks,
             witnesses,
             coverage: outcome.coverage,
             growth: outcome.growth,

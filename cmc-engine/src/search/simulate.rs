@@ -29,6 +29,7 @@ struct Walks<'a> {
 #[derive(Default)]
 struct Stretch {
     walks: u64,
+    cut_walks: u64,
     generated: u128,
     /// What `generated` was when the limits were last checked.
     checked_at: u128,
@@ -73,6 +74,7 @@ pub fn search<'a>(
     };
     Outcome {
         walks: total.walks,
+        cut_walks: total.cut_walks,
         ..Outcome::new(total.ending.map_or(Ok(()), Err), counts, findings)
     }
 }
@@ -118,6 +120,7 @@ impl Walks<'_> {
             stretches.sort_by_key(|&(first, _)| first);
             for (_, stretch) in stretches {
                 total.walks += stretch.walks;
+                total.cut_walks += stretch.cut_walks;
                 total.generated += stretch.generated;
                 total.deepest = total.deepest.max(stretch.deepest);
                 total.ending = stretch.ending;
@@ -146,7 +149,7 @@ impl Walks<'_> {
             let mut randoms = numbers.clone().map(|number| self.random(number));
             if let Some(strolled) = walker.stroll(*start, &mut randoms, self.depth) {
                 (stretch.walks, stretch.deepest) = (numbers.end - numbers.start, strolled.deepest);
-                stretch.generated = strolled.states.into();
+                (stretch.generated, stretch.cut_walks) = (strolled.states.into(), strolled.cut);
                 stretch.ending = self.check_limits(&mut stretch).err().map(Ending::from);
                 return stretch;
             }
@@ -207,6 +210,7 @@ impl Walks<'_> {
             }
             if choices.is_empty() || moment.depth == self.depth {
                 stretch.deepest = stretch.deepest.max(moment.depth);
+                stretch.cut_walks += u64::from(!choices.is_empty());
                 return Ok(());
             }
             let choice = choices[(random.next_u64() % choices.len() as u64) as usize];

@@ -39,6 +39,7 @@ pub type Random = rand_xoshiro::Xoshiro256StarStar;
 pub struct Strolled {
     pub states: u64,
     pub deepest: u32,
+    pub cut: u64,
 }
 
 /// An enabled action, as listed for one world.

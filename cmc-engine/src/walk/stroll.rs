@@ -62,6 +62,7 @@ impl<const N: usize> ActorWalker<'_, N> {
                     &worlds[usize::from(*world)],
                 );
                 walk.step = None;
+                strolled.cut += u64::from(survey.count != 0 && walk.states == most);
                 if survey.count != 0 && walk.states != most {
                     let position = (walk.random.next_u64() % u64::from(survey.count)) as u32;
                     let step = move_in_position(&surveyor, world, survey, position)?;

@@ -105,7 +105,7 @@ fn run_of(model: &str, bug: u8, setup: &str, property: &str) -> Run {
             reply_cap: 255,
             ..Budgets::default()
         },
-        determinism: false,
+        ..Setup::default()
     };
     Run::new(&load(model, bug), &setup).unwrap()
 }
