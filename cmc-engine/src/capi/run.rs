@@ -147,6 +147,7 @@ impl Handle {
             properties,
             budgets,
             determinism: options.det,
+            ..Setup::default()
         };
         let run = Run::new(&model, &setup).map_err(|error| error.to_string())?;
         Ok(Self {
