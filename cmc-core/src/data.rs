@@ -38,6 +38,10 @@ pub trait Data: Sized + Debug {
     /// The length of every value's encoding.
     const SIZE: usize;
 
+    /// The parts that lie back to back in the encoding. Empty unless it is a struct or a tuple.
+    #[doc(hidden)]
+    const FIELDS: &'static [Field] = &[];
+
     /// Writes into `SIZE` bytes that are zero.
     #[doc(hidden)]
     fn write(&self, bytes: &mut [u8]);
@@ -62,6 +66,28 @@ pub trait Data: Sized + Debug {
     #[inline]
     fn decode(bytes: &[u8]) -> Option<Self> {
         (bytes.len() == Self::SIZE).then(|| Self::read(bytes))?
+    }
+}
+
+/// A named part of an encoding.
+#[derive(Debug)]
+pub struct Field {
+    /// Its name, or its position in a tuple.
+    pub name: &'static str,
+    /// Its length in bytes.
+    pub size: usize,
+    /// Its own parts.
+    pub fields: &'static [Field],
+}
+
+impl Field {
+    /// A field of type `T`.
+    pub const fn of<T: Data>(name: &'static str) -> Self {
+        Self {
+            name,
+            size: T::SIZE,
+            fields: T::FIELDS,
+        }
     }
 }
 
@@ -248,6 +274,7 @@ macro_rules! tuples {
         #[allow(unused, clippy::unused_unit)]
         impl<$($type: Data),*> Data for ($($type,)*) {
             const SIZE: usize = 0 $(+ $type::SIZE)*;
+            const FIELDS: &'static [Field] = &[$(Field::of::<$type>(stringify!($index))),*];
 
             #[inline]
             fn write(&self, bytes: &mut [u8]) {

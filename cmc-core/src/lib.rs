@@ -85,7 +85,7 @@ pub use settings::Settings;
 /// What the macros expand to.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::data::largest;
+    pub use crate::data::{Field, largest};
     #[cfg(feature = "model")]
-    pub use crate::model::{judge, run_main};
+    pub use crate::model::{judge, run_main, state_fields};
 }

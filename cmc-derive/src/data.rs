@@ -2,6 +2,7 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
+use syn::ext::IdentExt;
 use syn::{Data, DataEnum, DeriveInput, Error, Fields, Result, parse_quote};
 
 /// The code for one struct or variant. `bytes` names the buffer that its fields start in.
@@ -75,6 +76,23 @@ fn enum_parts(data: &DataEnum) -> Result<[TokenStream; 3]> {
     ])
 }
 
+/// An expression for each field of a struct, for reports to name. An enum has none.
+fn field_table(data: &Data) -> Vec<TokenStream> {
+    let Data::Struct(data) = data else {
+        return Vec::new();
+    };
+    let entry = |(position, field): (usize, &syn::Field)| {
+        let name = field.ident.as_ref().map(|name| name.unraw().to_string());
+        let (name, ty) = (name.unwrap_or(position.to_string()), &field.ty);
+        quote!(::cmc_core::__private::Field {
+            name: #name,
+            size: <#ty as ::cmc_core::Data>::SIZE,
+            fields: <#ty as ::cmc_core::Data>::FIELDS,
+        })
+    };
+    data.fields.iter().enumerate().map(entry).collect()
+}
+
 pub fn expand(mut input: DeriveInput) -> Result<TokenStream> {
     let [size, write, read] = match &input.data {
         Data::Struct(data) => {
@@ -91,12 +109,13 @@ pub fn expand(mut input: DeriveInput) -> Result<TokenStream> {
     for parameter in input.generics.type_params_mut() {
         parameter.bounds.push(parse_quote!(::cmc_core::Data));
     }
-    let name = &input.ident;
+    let (name, fields) = (&input.ident, field_table(&input.data));
     let (parameters, arguments, bounds) = input.generics.split_for_impl();
     Ok(quote! {
         #[automatically_derived]
         impl #parameters ::cmc_core::Data for #name #arguments #bounds {
             const SIZE: usize = #size;
+            const FIELDS: &'static [::cmc_core::__private::Field] = &[#(#fields),*];
 
             #[inline]
             fn write(&self, bytes: &mut [u8]) { #write }

@@ -164,8 +164,13 @@ pub enum Growth {
         node: usize,
         /// Its different states.
         values: u64,
-        /// For each byte of the state, how many values it took.
-        byte_values: Vec<u16>,
+        /// The offsets of the bytes in which its states differ, in order.
+        #[serde(skip)]
+        varied: Vec<usize>,
+        /// Those bytes of each state, back to back. Where they would take too much time or
+        /// memory, it holds an even sample of fewer than `values` states.
+        #[serde(skip)]
+        sample: Vec<u8>,
     },
     /// The messages in flight from one node to another.
     Channel {

@@ -36,9 +36,7 @@ pub fn explain(kind: &Search, limit: Limit, explored: &Explored) -> Vec<String> 
         lines.push(match part {
             Growth::Node { node, values, .. } => {
                 let fields = explored.varied_fields.get(index).into_iter().flatten();
-                let fields = fields
-                    .take(MOST_FIELDS)
-                    .map(|(name, values)| format!("{name} ({values})"));
+                let fields = fields.take(MOST_FIELDS).map(ToString::to_string);
                 let fields = fields.collect::<Vec<_>>().join(", ");
                 let lead = if fields.is_empty() {
                     ""

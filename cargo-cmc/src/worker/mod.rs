@@ -5,6 +5,7 @@
 
 mod host;
 mod load;
+mod rust_fields;
 mod sanitizer_report;
 mod serve;
 mod tasks;

@@ -2,11 +2,11 @@
 
 use std::cell::LazyCell;
 
-use cmc_engine::{Growth, Limits, PropertyKind, Report, Search, Setup};
-use cmc_trace::Layouts;
+use cmc_engine::{Limits, PropertyKind, Report, Search, Setup};
+use cmc_trace::{Layouts, VariedField, varied_fields};
 use serde::{Deserialize, Serialize};
 
-use super::{Host, Task};
+use super::{Host, Task, rust_fields};
 
 /// Lists the models.
 #[derive(Serialize, Deserialize)]
@@ -87,7 +87,7 @@ pub struct Explore {
 pub struct Explored {
     pub report: Report,
     /// For each of `report.growth`, the fields that varied most, with how many values each took.
-    pub varied_fields: Vec<Vec<(String, u16)>>,
+    pub varied_fields: Vec<Vec<VariedField>>,
 }
 
 impl Task for Explore {
@@ -97,11 +97,11 @@ impl Task for Explore {
     fn perform(self, host: &Host) -> Result<Explored, String> {
         let run = host.run(&self.model, &self.setup)?;
         let report = host.search(&self.model, &run, &self.search, &self.limits);
-        let layouts = LazyCell::new(|| Layouts::read(host.library(), &run));
-        let varied = |part: &Growth| match part {
-            Growth::Node { byte_values, .. } => layouts.varied_fields(byte_values),
-            _ => Vec::new(),
-        };
+        let fields = LazyCell::new(|| {
+            rust_fields::read(host, &self.model)
+                .unwrap_or_else(|| Layouts::read(host.library(), &run).state_fields())
+        });
+        let varied = |part| varied_fields(part, &fields);
         let varied_fields = report.growth.iter().map(varied).collect();
         Ok(Explored {
             report,

@@ -143,6 +143,22 @@ fn the_first_model_passes_and_each_mistake_in_it_is_told() {
             .says("cannot be part of a core's state")
             .says("ArrayVec");
     }
+
+    // Two fields count through 300 and 7 values, in no step with each other, and a third for ever.
+    let core = project.read(CORE);
+    let counters = "pub struct Mirror { ticks: u64, clock: Clock,";
+    let types = "#[derive(Data, Debug, Default)] struct Clock { term: Term, pair: (bool, u8) }\n\
+                 #[derive(Data, Debug, Default)] struct Term(u16);";
+    project.write(CORE, core.replace("pub struct Mirror {", counters) + types);
+    let tick = "cx.set_timer(0); self.ticks += 1;\
+                self.clock.term.0 = (self.ticks % 300) as u16;\
+                self.clock.pair.1 = (self.ticks % 7) as u8;";
+    with_statement(&project, tick, "check --no-twin --max-states 2000000")
+        .exits(2)
+        .says("values by field: ticks (")
+        .says("), clock.term (300), clock.pair.1 (7), durable (2)");
+    project.write(CORE, core);
+
     let unexported = with(&project, (CORE, "cmc_core::export!(Mirror);", ""), "check");
     unexported.exits(3).says("export!");
 

@@ -2,12 +2,16 @@
 
 use core::ffi::{c_char, c_int};
 use std::boxed::Box;
+use std::string::String;
 use std::vec::Vec;
-use std::{eprintln, panic};
+use std::{eprintln, format, panic};
 
 use cmc_sys::{CmcModel, CmcModelEntry};
 
 use super::foreign::{Fail, describe_panic};
+use super::{Model, leak_name};
+use crate::Core;
+use crate::data::Field;
 
 /// Names the functions that return a file's models, for `cargo cmc`.
 ///
@@ -30,7 +34,33 @@ macro_rules! models {
             // SAFETY: these are the arguments of `main`.
             unsafe { $crate::__private::run_main(argc, argv, &models) }
         }
+
+        #[cfg_attr(not(test), unsafe(export_name = "cmc_state_fields"))]
+        #[allow(dead_code)]
+        extern "C" fn cmc_state_fields(model: usize) -> *const ::core::ffi::c_char {
+            [$($crate::__private::state_fields($model)),+][model]
+        }
     };
+}
+
+/// A line for each field of a node's bytes, in order, with its path and its size.
+pub fn state_fields<C: Core>(_model: fn() -> Model<C>) -> *const c_char {
+    fn lines(path: &str, field: &Field) -> String {
+        let path = format!("{path}{}", field.name);
+        match field.fields {
+            [] => format!("{path} {}\n", field.size),
+            // A newtype goes by the name of the field that holds it.
+            [only] if only.name == "0" => lines(&path, &Field { name: "", ..*only }),
+            fields => (fields.iter().map(|it| lines(&format!("{path}."), it))).collect(),
+        }
+    }
+    let state = match C::FIELDS {
+        [] | [Field { name: "0", .. }, ..] => &[Field::of::<C>("state")],
+        named => named,
+    };
+    let durable = [Field::of::<C::Durable>("durable")];
+    let fields = durable.iter().chain(state);
+    leak_name(&String::from_iter(fields.map(|it| lines("", it))))
 }
 
 /// Hands the models to the engine, as a C model's `main` does.

@@ -22,7 +22,7 @@ mod properties;
 mod world;
 
 use foreign::Fail;
-pub use library::run_main;
+pub use library::{run_main, state_fields};
 pub use properties::{Outcome, judge};
 pub use world::{Action, World};
 

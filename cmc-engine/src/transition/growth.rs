@@ -7,35 +7,54 @@ use super::cells::Cells;
 use super::steps::StateBuffer;
 use crate::Growth;
 
-/// Roughly the most bytes of states, and the most cells, that are looked at for each node.
-const SAMPLE_BYTES: usize = 16 << 20;
+/// The most bytes of states that are read, and the most that are kept, over all nodes. The search
+/// has reached a limit by now, so these are small.
+const READ_BYTES: usize = 512 << 20;
+const KEPT_BYTES: usize = 8 << 20;
+/// Roughly the most cells that are looked at for each node.
 const SAMPLE_CELLS: u32 = 1 << 18;
 
 impl Rules<'_> {
-    /// The growth of each node's state, and of the log.
-    pub fn growth(&self) -> Vec<Growth> {
-        let size = self.run.state_size();
+    fn node_growth(&self, node: usize) -> Growth {
+        let (size, count) = (self.run.state_size(), self.states(node).len());
+        // An odd stride does not keep in step with a counter's low bits.
+        let stride = |each: usize, budget: usize| {
+            (count as usize * each * self.run.nodes()).div_ceil(budget) | 1
+        };
         let mut buffer = StateBuffer::new(self.run);
-        let of_node = |node| {
-            let count = self.states(node).len();
-            let mut seen = vec![[0u64; 4]; size];
-            let stride = (count as usize * size / SAMPLE_BYTES) | 1;
+        let mut for_each_state = |stride, visit: &mut dyn FnMut(&[u8])| {
             for state in self.states(node).numbers().step_by(stride) {
-                for (seen, &byte) in seen
-                    .iter_mut()
-                    .zip(self.read_state(node, state, &mut buffer))
-                {
-                    seen[usize::from(byte / 64)] |= 1 << (byte % 64);
-                }
-            }
-            let values = |seen: &[u64; 4]| seen.iter().map(|bits| bits.count_ones() as u16).sum();
-            Growth::Node {
-                node,
-                values: count.into(),
-                byte_values: seen.iter().map(values).collect(),
+                visit(self.read_state(node, state, &mut buffer));
             }
         };
-        let mut parts: Vec<_> = (0..self.run.nodes()).map(of_node).collect();
+
+        let (mut ever_set, mut always_set) = (vec![0; size], vec![u8::MAX; size]);
+        let read_stride = stride(size, READ_BYTES);
+        for_each_state(read_stride, &mut |state| {
+            for ((ever, always), byte) in ever_set.iter_mut().zip(&mut always_set).zip(state) {
+                (*ever, *always) = (*ever | byte, *always & byte);
+            }
+        });
+        let differs = |&at: &usize| ever_set[at] & !always_set[at] != 0;
+        let varied: Vec<_> = (0..size).filter(differs).collect();
+
+        let mut sample = Vec::new();
+        let kept_stride = stride(varied.len(), KEPT_BYTES).max(read_stride);
+        for_each_state(kept_stride, &mut |state| {
+            sample.extend(varied.iter().map(|&at| state[at]));
+        });
+        Growth::Node {
+            node,
+            values: count.into(),
+            varied,
+            sample,
+        }
+    }
+
+    /// The growth of each node's state, and of the log.
+    pub fn growth(&self) -> Vec<Growth> {
+        let nodes = 0..self.run.nodes();
+        let mut parts: Vec<_> = nodes.map(|node| self.node_growth(node)).collect();
         parts.push(Growth::Replies {
             values: self.logs.len().into(),
         });

@@ -12,6 +12,7 @@ use std::rc::Rc;
 
 use cmc_engine::Run;
 
+use crate::Field;
 use crate::value::{Parts, Value};
 use dwarf::Candidate;
 use shape::{Kind, Shape, hex};
@@ -49,26 +50,13 @@ impl Layouts {
         }
     }
 
-    /// The fields that varied, the most varied first, from the values that each byte took. Each
-    /// comes with the fewest values that it can have taken.
-    pub fn varied_fields(&self, byte_values: &[u16]) -> Vec<(String, u16)> {
+    /// The fields of a node's state, if its type is known.
+    pub fn state_fields(&self) -> Vec<Field> {
         let mut fields = Vec::new();
-        match &self.state {
-            Some(state) => state.fields("", 0, &mut fields),
-            None => fields.extend((0..byte_values.len()).map(|at| (byte_name(at), at..at + 1))),
+        if let Some(state) = &self.state {
+            state.fields("", 0, &mut fields);
         }
-        let mut varied = Vec::new();
-        for (name, bytes) in fields {
-            let counts = byte_values.get(bytes).unwrap_or_default().iter();
-            let values = counts.clone().copied().max().unwrap_or(0);
-            // An array whose bytes each take two values may itself take very many.
-            let bits: f64 = counts.map(|&count| f64::from(count.max(1)).log2()).sum();
-            if values > 1 {
-                varied.push((bits, (name, values)));
-            }
-        }
-        varied.sort_by(|a, b| b.0.total_cmp(&a.0));
-        varied.into_iter().map(|(_, field)| field).collect()
+        fields
     }
 
     pub(crate) fn state(&self, bytes: &[u8]) -> Value {
@@ -181,10 +169,6 @@ fn describe(shape: Option<&Shape>, body: &[u8]) -> String {
         }
         _ => value.text,
     }
-}
-
-fn byte_name(offset: usize) -> String {
-    format!("byte[{offset}]")
 }
 
 /// A state as an array named `byte`.

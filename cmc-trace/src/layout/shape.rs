@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
+use crate::Field;
 use crate::value::{Parts, Value, field_path};
 
 /// An array longer than this does not spell out the zeros at its end.
@@ -147,14 +148,19 @@ impl Shape {
         }
     }
 
-    /// Each field's path and bytes. An array or a union is one field.
-    pub fn fields(&self, path: &str, start: usize, fields: &mut Vec<(String, Range<usize>)>) {
+    /// Adds the fields of a struct that begins at byte `start`.
+    pub fn fields(&self, path: &str, start: usize, fields: &mut Vec<Field>) {
         for member in self.members() {
-            let (path, bytes) = (field_path(path, &member.name), member.bytes());
+            let name = field_path(path, &member.name);
+            let start = start.saturating_add(member.offset);
             if matches!(member.shape.kind, Kind::Struct(_)) || member.name.is_empty() {
-                member.shape.fields(&path, start + bytes.start, fields);
+                member.shape.fields(&name, start, fields);
             } else {
-                fields.push((path, start + bytes.start..start + bytes.end));
+                let whole = 0..member.shape.size.saturating_mul(8);
+                let own = member.bits.clone().unwrap_or(whole);
+                let place = |bit| start.saturating_mul(8).saturating_add(bit);
+                let bits = place(own.start)..place(own.end);
+                fields.push(Field { name, bits });
             }
         }
     }

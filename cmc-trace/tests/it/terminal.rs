@@ -113,17 +113,3 @@ fn a_hook_that_crashes_is_named_and_replaced() {
         "{text}"
     );
 }
-
-#[test]
-fn growth_is_put_down_to_fields() {
-    let core = Core::build("votes.c", "cc -O2 -g", Budgets::default());
-    let mut byte_values = vec![1; core.run.state_size()];
-    (byte_values[0], byte_values[4]) = (40, 3);
-    byte_values[24..40].fill(2);
-    let varied = core.layouts.varied_fields(&byte_values);
-    let varied: Vec<_> = varied.iter().map(|it| (it.0.as_str(), it.1)).collect();
-    assert_eq!(
-        varied,
-        [("log", 2), ("disk.term", 40), ("seen", 2), ("role", 3)]
-    );
-}

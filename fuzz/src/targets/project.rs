@@ -80,7 +80,8 @@ pub fn object(input: &[u8]) {
 pub fn debug_info(input: &[u8]) {
     let run = toy::MODEL.with(|model| Run::new(model, &toy::setup()).unwrap());
     let layouts = cmc_trace::Layouts::read(&write("core.so", input), &run);
-    assert!(layouts.varied_fields(&[1, 1]).is_empty());
+    let fields = layouts.state_fields();
+    assert!(fields.iter().all(|it| it.bits.start <= it.bits.end));
 }
 
 /// Two descriptions, with a NUL between them.
