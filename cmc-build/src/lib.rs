@@ -14,7 +14,7 @@ pub mod rust;
 pub mod script;
 pub mod tool;
 
-pub use built::{Builder, Built, Identity, Library, LineCounts};
+pub use built::{Builder, Built, Identity, Library, LineCounts, Parts};
 pub use error::{Error, Result, suggest};
 pub use manifest::Manifest;
 pub use script::{Build, build};

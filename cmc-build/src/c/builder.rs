@@ -9,10 +9,12 @@ use super::{Compiler, CoreObject, adapter, gcov, ready_made, scan_c_core};
 use crate::code_hash::code_hash;
 use crate::manifest::{Bug, CCore, Define, Manifest, ManifestPath};
 use crate::purity::Finding;
-use crate::{Builder, Built, Error, Identity, Library, LineCounts, Result, files};
+use crate::{Builder, Built, Error, Identity, Library, LineCounts, Parts, Result, files};
 
 /// For the code beside the core in a library.
 const MODEL_FLAGS: [&str; 3] = ["-O2", "-fPIC", "-fvisibility=default"];
+/// The scan follows references between sections, and must tell a model's hooks from the rest of it.
+const SECTION_FLAGS: [&str; 2] = ["-ffunction-sections", "-fdata-sections"];
 
 /// Builds a C core, its variants and their twins, each in a folder of its own.
 pub struct CBuilder(Arc<Shared>);
@@ -56,6 +58,7 @@ impl CBuilder {
         // The model sees the core's macros and flags, so that both lay out the state alike.
         let model = compiler
             .with_flags(MODEL_FLAGS)
+            .with_flags(SECTION_FLAGS)
             .with_include(&c.model_include);
         let twin = compiler.with_flags(sanitizers::COMPILE_FLAGS);
         let counting = twin.with_flags(["--coverage"]);
@@ -181,6 +184,14 @@ impl Variant {
         Ok(self.model.get_or_init(compile).clone()?.paths)
     }
 
+    fn parts(&self, core: &[PathBuf]) -> Result<Parts> {
+        Ok(Parts {
+            core: core.to_vec(),
+            model: self.model()?,
+            target_libdir: None,
+        })
+    }
+
     fn link(&self, with: &Compiler, core: &[PathBuf], flags: &[String], to: &Path) -> Result<()> {
         let objects = [core, &self.model()?, &[self.shared.shim()?]].concat();
         // Without `-Bsymbolic`, a core's `step` would lose to the one that glibc exports.
@@ -221,6 +232,7 @@ impl Built for Variant {
         Ok(Library {
             path,
             env: Vec::new(),
+            parts: self.parts(core)?,
         })
     }
 
@@ -247,7 +259,8 @@ impl Built for Variant {
         let path = dir.join("model.so");
         self.link(&sources.compiler, &objects, &runtime.link_flags(), &path)?;
         let env = [runtime.env(), gcov::env(&sources.compiler, &dir)].concat();
-        Ok(Some(Library { path, env }))
+        let parts = self.parts(&objects)?;
+        Ok(Some(Library { path, env, parts }))
     }
 
     fn line_counts(&self) -> Result<Option<LineCounts>> {

@@ -8,7 +8,7 @@ use object::{Object, ObjectSymbol};
 
 use super::Rlibs;
 use crate::cache::{Inputs, Step};
-use crate::{Error, Library, Result, depfile, files, tool};
+use crate::{Error, Library, Parts, Result, depfile, files, tool};
 
 /// A model, and how to compile it.
 pub(super) struct Model<'a> {
@@ -55,6 +55,11 @@ impl Model<'_> {
         Ok(Library {
             path,
             env: Vec::new(),
+            parts: Parts {
+                core: rlibs.paths(),
+                model: vec![dir.join("cmc_model.o")],
+                target_libdir: Some(rlibs.target_libdir()?),
+            },
         })
     }
 
@@ -67,6 +72,8 @@ impl Model<'_> {
         rustc.args(["--cap-lints=allow", "--color=never", "-Cstrip=debuginfo"]);
         // A property that overflows is a mistake in the model, and must not pass.
         rustc.args(["-Coverflow-checks=on", "-Cdebug-assertions=off"]);
+        // The purity scan reads the model as one object, and points at its lines.
+        rustc.args(["-Ccodegen-units=1", "-Cdebuginfo=line-tables-only"]);
         rustc.arg(format!("-Copt-level={}", self.opt_level));
         rustc.args(self.cfgs.iter().map(|cfg| format!("--cfg={cfg}")));
         rustc.args(rlibs.search_paths.iter().map(|path| format!("-L{path}")));
@@ -102,7 +109,7 @@ impl Model<'_> {
     }
 
     fn compile(&self, rustc: &mut Command) -> Result<Inputs> {
-        rustc.arg("--emit=link,dep-info=-");
+        rustc.arg("--emit=link,obj,dep-info=-");
         let rules = tool::run(rustc, &format!("compile the model `{}`", self.source))?;
         Ok(Inputs {
             files: depfile::files(&rules, self.root),

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::sync::OnceLock;
 
 use object::read::archive::ArchiveFile;
 use serde::Deserialize;
@@ -26,6 +27,7 @@ pub struct Rlibs {
     pub(crate) inputs: Vec<PathBuf>,
     /// What the build script of `cmc-core` learned about the compiler.
     toolchain: BTreeMap<String, String>,
+    target_libdir: OnceLock<Result<PathBuf>>,
     /// Whether anything had to be compiled.
     pub(super) compiled: bool,
     pub(super) warnings: String,
@@ -119,6 +121,7 @@ impl Rlibs {
             edition: core.target.edition.clone(),
             inputs: depfile::files(&files::read(&rlib.with_extension("d"))?, Path::new("/")),
             toolchain: toolchain.collect(),
+            target_libdir: OnceLock::new(),
             compiled: artifacts.iter().any(|it| !it.fresh),
             warnings: String::from_utf8_lossy(&output.stderr).trim().to_owned(),
         })
@@ -183,13 +186,20 @@ impl Rlibs {
         Ok(entries)
     }
 
+    /// The folder that holds the standard library.
+    pub(super) fn target_libdir(&self) -> Result<PathBuf> {
+        let ask = || {
+            let libdir = tool::run(
+                self.rustc()?.arg("--print=target-libdir"),
+                "find the standard library",
+            )?;
+            Ok(String::from_utf8_lossy(&libdir).trim_end().into())
+        };
+        self.target_libdir.get_or_init(ask).clone()
+    }
+
     /// Scans all that the core's entry points can reach.
     pub fn scan(&self) -> Result<Vec<Finding>> {
-        let libdir = tool::run(
-            self.rustc()?.arg("--print=target-libdir"),
-            "find the standard library",
-        )?;
-        let libdir = PathBuf::from(String::from_utf8_lossy(&libdir).trim_end());
-        purity::scan_reachable(&self.paths(), &self.entries()?, &libdir)
+        purity::scan_reachable(&self.paths(), &self.entries()?, &self.target_libdir()?)
     }
 }
