@@ -56,7 +56,7 @@ pub(super) fn builder(
     )))
 }
 
-/// Fails if a model's step is outside the shipping object, where no scan and no twin would see it,
+/// Fails if a model's step is outside the shipping object, where no twin would see it,
 /// unless it is an adapter that calls the core.
 pub(super) fn require_steps(core: &BuiltCore, models: &[ModelFacts]) -> Result<()> {
     let bytes = files::read(&core.shipping.identity().file)?;
@@ -75,7 +75,7 @@ pub(super) fn require_steps(core: &BuiltCore, models: &[ModelFacts]) -> Result<(
             return Err(
                 (core.package.manifest.error(name.span(), problem)).with_help(
                     "define it in `sources` or `objects`, or have it call a function there: the \
-                 model's files are neither scanned for purity nor instrumented",
+                 model's files are neither shipped nor instrumented",
                 ),
             );
         }

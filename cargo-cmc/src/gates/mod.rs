@@ -19,7 +19,7 @@ use crate::cli::{Overrides, SearchFlags};
 use crate::cores::BuiltCore;
 use crate::interrupt;
 use crate::partition::Partition;
-use crate::plan::{Plan, Selection, Wanted};
+use crate::plan::{Plan, Selection, Wanted, unused_models};
 use crate::report::Reason;
 use crate::session::Session;
 use crate::workspace::{Package, Workspace};
@@ -78,6 +78,11 @@ pub fn run(session: &Session, workspace: &Workspace, request: &Request) -> Resul
     }
 
     let mut plan = Plan::new(session, selection, &cores, complete)?;
+    if searches_shipping {
+        for core in &cores {
+            name_unused_models(session, core)?;
+        }
+    }
     if complete {
         require_work(session, selection, &plan, &cores)?;
     }
@@ -117,11 +122,7 @@ pub fn prepare<'a>(
     }
     let core = BuiltCore::new(session, workspace, package, index)?;
     let is_pure = core.shipping.while_building_twin(session, with_twin, || {
-        let is_pure = purity::scan_core(session, &core)?;
-        is_pure
-            .then(|| core.models(session))
-            .transpose()
-            .map(|models| models.is_some())
+        Result::<_>::Ok(purity::scan_core(session, &core)? && purity::scan_models(session, &core)?)
     })?;
     if is_pure {
         core.shipping.programs(with_twin)?;
@@ -150,6 +151,16 @@ fn report_unbuilt(
     for bug in selection.written_bugs(package, index) {
         session.emit(package.locate(bugs::not_run(package, bug, &message), &bug.name));
     }
+}
+
+fn name_unused_models(session: &Session, core: &BuiltCore) -> Result<()> {
+    for model in unused_models(session, core)? {
+        let (model, core) = (&model.name, &core.core().name);
+        session.shell.warn(format_args!(
+            "no check searches the model `{model}` of the core `{core}`"
+        ));
+    }
+    Ok(())
 }
 
 /// Status 0 must not come of having nothing to do.

@@ -6,11 +6,12 @@ use cmc_build::Result;
 use cmc_build::purity::{Finding, Rule};
 use serde::Serialize;
 
-use crate::cores::BuiltCore;
+use crate::cores::{BuiltCore, Code};
 use crate::report::{Event, Reason};
 use crate::session::Session;
 use crate::shell::{self, counted};
 use crate::status::Status;
+use crate::worker::{self, ScanModels, ScannedModels};
 use crate::workspace::shorten;
 
 #[derive(Serialize)]
@@ -53,6 +54,42 @@ pub fn scan_core(session: &Session, core: &BuiltCore) -> Result<bool> {
     };
     session.emit(package.locate(event, name).with_fields(&fields));
     Ok(findings.is_empty())
+}
+
+/// Scans the callbacks of a core's models, once they are linked with `code`, which is pure.
+pub fn scan_callbacks(session: &Session, core: &BuiltCore, code: &Code) -> Result<ScannedModels> {
+    let programs = code.programs(false)?;
+    let mut scanned = worker::ask(session, &programs, &core.core().name, &ScanModels)?;
+    let (findings, root) = (scanned.findings.into_iter(), core.package.manifest.root());
+    scanned.findings = findings.map(|it| it.compiled_in(root)).collect();
+    Ok(scanned)
+}
+
+/// Loads and scans the models of a pure core, reports on them if they are impure, and says whether
+/// they are pure.
+pub fn scan_models(session: &Session, core: &BuiltCore) -> Result<bool> {
+    core.models(session)?;
+    let ScannedModels {
+        findings,
+        impure_properties,
+    } = scan_callbacks(session, core, &core.shipping)?;
+    for (model, properties) in impure_properties {
+        if session.shell.is_verbose() && !properties.is_empty() {
+            session.shell.note(format_args!(
+                "these properties of `{model}` may share memory, so their calls take turns: {}",
+                properties.join(", ")
+            ));
+        }
+    }
+    if findings.is_empty() {
+        return Ok(true);
+    }
+    let (package, name) = (core.package, &core.core().name);
+    let mut event = report_findings(session, &package.name, &format!("{name}.model"), &findings);
+    event.add_line("all that a step or a hook can reach must be pure, in the model's files too");
+    event.repeat = Some(session.repeat.command(package.spec.as_deref(), &["check"]));
+    session.emit(package.locate(event, name));
+    Ok(false)
 }
 
 /// Emits each finding, and returns the event for the scan as a whole, which is yet to be emitted.

@@ -13,7 +13,7 @@ pub const SPELLING: &str =
     "check the spelling of its macro or cfg, in the manifest and in the core";
 
 pub enum Variant {
-    Pure(Code),
+    Pure(Box<Code>),
     /// Its code equals the shipping code.
     NotPlanted,
     /// The findings have been reported. The event for the scan as a whole has not.
@@ -26,9 +26,15 @@ impl Variant {
         if code.identity().code == core.shipping.identity().code {
             return Ok(Self::NotPlanted);
         }
-        let findings = code.while_building_twin(session, with_twin, || code.scan())?;
+        let findings = code.while_building_twin(session, with_twin, || {
+            let findings = code.scan()?;
+            match findings.is_empty() {
+                true => purity::scan_callbacks(session, core, &code).map(|it| it.findings),
+                false => Ok(findings),
+            }
+        })?;
         if findings.is_empty() {
-            return Ok(Self::Pure(code));
+            return Ok(Self::Pure(code.into()));
         }
         let scan = purity::report_findings(session, &core.package.name, &bug.name, &findings);
         Ok(Self::Impure(scan.into()))
@@ -49,7 +55,7 @@ pub fn named(
             .with_help(suggest(name, bugs.map(|bug| &bug.name)))
     })?;
     match Variant::build(session, core, bug, with_twin)? {
-        Variant::Pure(code) => Ok(Some(code)),
+        Variant::Pure(code) => Ok(Some(*code)),
         Variant::NotPlanted => {
             let problem = format!("`{name}` is not planted: its code equals the shipping code");
             Err(Error::new(problem).with_help(SPELLING))

@@ -13,6 +13,7 @@ use crate::cores::BuiltCore;
 use crate::partition::Partition;
 use crate::report::Shard;
 use crate::session::Session;
+use crate::worker::ModelFacts;
 use crate::workspace::{Package, Workspace};
 
 /// Which checks or bugs a command asks for.
@@ -279,6 +280,18 @@ pub fn checks_of(session: &Session, core: &BuiltCore) -> Result<Vec<Check>> {
         .iter()
         .map(|model| by_default(&model.name))
         .collect())
+}
+
+/// The models of a core that none of its checks searches, slow ones included.
+pub fn unused_models<'a>(session: &Session, core: &'a BuiltCore) -> Result<Vec<&'a ModelFacts>> {
+    let (models, checks) = (core.models(session)?, checks_of(session, core)?);
+    let used = checks
+        .iter()
+        .flat_map(|check| model_of(core, check, models));
+    let used: Vec<_> = used.map(|model| &model.name).collect();
+    Ok(Vec::from_iter(
+        models.iter().filter(|it| !used.contains(&&it.name)),
+    ))
 }
 
 fn check_for<'c>(package: &Package, bug: &Bug, checks: &'c [Check]) -> Result<&'c Check> {

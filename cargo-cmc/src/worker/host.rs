@@ -5,13 +5,13 @@ use std::sync::atomic::AtomicBool;
 
 use cmc_engine::{Controls, Limits, Progress, Report, Run, Search, Setup, Twin};
 
-use super::Programs;
 use super::load::Models;
 use super::twin::TwinProcess;
+use super::{Programs, purity};
 
 /// A loaded library, in a worker.
 pub struct Host<'a> {
-    programs: &'a Programs,
+    pub(super) programs: &'a Programs,
     pub(super) models: &'a Models,
     stop: &'a AtomicBool,
     progress: &'a (dyn Fn(&Progress) + Sync),
@@ -37,9 +37,9 @@ impl<'a> Host<'a> {
         &self.programs.library.path
     }
 
-    /// Sets up a model, by its name in the table given to `cmc_main`.
+    /// Sets up a model, by its name in the table given to `cmc_main`, unless it is impure.
     pub fn run(&self, model: &str, setup: &Setup) -> Result<Run, String> {
-        self.models.run(model, setup)
+        purity::pure_run(&self.programs.library, self.models, model, setup)
     }
 
     /// Searches a run of `model`, with the twin if there is one, until the command says to stop.

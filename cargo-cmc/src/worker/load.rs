@@ -6,14 +6,15 @@ use std::mem::offset_of;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Sender};
-use std::{ptr, thread};
+use std::{ptr, slice, thread};
 
 use cmc_engine::{Abi, Model, Run, Setup, capi};
-use cmc_sys::{CmcCore, CmcModelEntry};
+use cmc_sys::{CmcCore, CmcModel, CmcModelEntry};
 use object::{Object, ObjectSymbol};
 
-use super::Symbol;
+use super::{Symbol, later_calls};
 
 const MAIN_STACK_BYTES: usize = 8 << 20;
 
@@ -35,7 +36,46 @@ pub(super) struct Models(Vec<Entry>);
 struct Entry {
     name: String,
     model: Model,
-    step_address: usize,
+    addresses: Addresses,
+}
+
+/// Where a model's functions are. An address is 0 for a hook that the model lacks.
+pub(super) struct Addresses {
+    /// The functions that make states, by their names in `CmcCore`, with `step` first.
+    pub steps: Vec<(&'static str, usize)>,
+    /// The other hooks whose answers the engine reuses.
+    pub hooks: Vec<(&'static str, usize)>,
+    /// In the model's order.
+    pub properties: Vec<usize>,
+}
+
+impl Addresses {
+    /// # Safety
+    ///
+    /// The engine must have read the model with this `abi`, and accepted it.
+    unsafe fn of(model: &CmcModel, abi: Abi) -> Self {
+        macro_rules! fields {
+            ($($name:ident),+) => {
+                // SAFETY: there is a core, and only the fields of its layout are read.
+                [$((stringify!($name), unsafe { (*model.core).$name }.map_or(0, |it| it as usize))),+]
+            };
+        }
+        let mut hooks = fields![direct_actions, clients].to_vec();
+        if abi == Abi::Current {
+            hooks.extend(fields![crashable, request]);
+        }
+        // SAFETY: the engine has read as many.
+        let properties = unsafe { slice::from_raw_parts(model.props, model.nprops as usize) };
+        let properties = properties.iter().map(|property| match property.kind {
+            cmc_sys::CMC_ACTION_PROP => property.action.map_or(0, |it| it as usize),
+            _ => property.state.map_or(0, |it| it as usize),
+        });
+        Self {
+            steps: fields![step, init, apply_persist].to_vec(),
+            hooks,
+            properties: properties.collect(),
+        }
+    }
 }
 
 impl Models {
@@ -68,6 +108,7 @@ impl Models {
             // SAFETY: as above; the arguments are those of a program run with none.
             let status =
                 unsafe { main(1, [name.as_mut_ptr().cast(), ptr::null_mut()].as_mut_ptr()) };
+            later_calls::end_if_copy();
             sender.send(Call::Return(status))
         };
         thread::Builder::new()
@@ -100,7 +141,7 @@ impl Models {
         let (mut models, mut names) = (Vec::new(), BTreeSet::new());
         for position in 0..count {
             // SAFETY: the caller vouches for the table.
-            let (core, read) = unsafe {
+            let (entry, abi, read) = unsafe {
                 let entry = entries.add(position);
                 let core = (*entry).m.as_ref().map_or(ptr::null(), |model| model.core);
                 let abi = if is_libcmc_core(core) {
@@ -108,19 +149,19 @@ impl Models {
                 } else {
                     abi
                 };
-                (core, capi::read_models(entry, 1, abi))
+                (&*entry, abi, capi::read_models(entry, 1, abi))
             };
             for (name, model) in read {
                 if !names.insert(name.clone()) {
                     return Err(format!("two models are named `{name}`"));
                 }
                 let model = model.map_err(|cause| format!("in the model `{name}`: {cause}"))?;
-                // SAFETY: a model that was read has a core, and both layouts have this field.
-                let step = unsafe { (*core).step };
+                // SAFETY: the engine has just accepted it.
+                let addresses = unsafe { Addresses::of(&*entry.m, abi) };
                 models.push(Entry {
                     name,
                     model,
-                    step_address: step.map_or(0, |it| it as usize),
+                    addresses,
                 });
             }
         }
@@ -131,11 +172,18 @@ impl Models {
         self.0.iter().map(|it| (it.name.as_str(), &it.model))
     }
 
+    /// As `iter`, with where each model's functions are.
+    pub fn addresses(&self) -> impl Iterator<Item = (&str, &Model, &Addresses)> {
+        self.0
+            .iter()
+            .map(|it| (it.name.as_str(), &it.model, &it.addresses))
+    }
+
     /// The symbols of a model's step function.
     pub fn step_symbols(&self, name: &str) -> Vec<Symbol> {
         let entry = self.0.iter().find(|it| it.name == name);
         entry
-            .and_then(|it| symbols_at(it.step_address))
+            .and_then(|it| symbols_at(it.addresses.steps[0].1))
             .unwrap_or_default()
     }
 
@@ -153,8 +201,8 @@ fn is_libcmc_core(core: *const CmcCore) -> bool {
     symbols.iter().map(|it| it.size).max() == Some(offset_of!(CmcCore, crashable) as u64)
 }
 
-/// The symbols that start at an address in a loaded library.
-fn symbols_at(address: usize) -> Option<Vec<Symbol>> {
+/// The loaded file that an address lies in, and how far that is from the file's start in memory.
+pub(super) fn locate(address: usize) -> Option<(&'static Path, u64)> {
     // SAFETY: `dladdr` takes any address, and fills in plain data. No library is ever unloaded,
     // so the name that it points to stays.
     let (base, path) = unsafe {
@@ -163,7 +211,13 @@ fn symbols_at(address: usize) -> Option<Vec<Symbol>> {
         is_found.then(|| (found.dli_fbase, CStr::from_ptr(found.dli_fname)))?
     };
     let offset = address.checked_sub(base.addr())? as u64;
-    let bytes = std::fs::read(OsStr::from_bytes(path.to_bytes())).ok()?;
+    Some((Path::new(OsStr::from_bytes(path.to_bytes())), offset))
+}
+
+/// The symbols that start at an address in a loaded library.
+fn symbols_at(address: usize) -> Option<Vec<Symbol>> {
+    let (path, offset) = locate(address)?;
+    let bytes = std::fs::read(path).ok()?;
     let file = object::File::parse(&*bytes).ok()?;
     let symbols = file.symbols().chain(file.dynamic_symbols());
     let here = symbols.filter(|symbol| symbol.address() == offset);
@@ -188,14 +242,22 @@ extern "C" fn current_main(
     hand_over(entries, count, Abi::Current)
 }
 
-fn hand_over(entries: *const CmcModelEntry, count: usize, abi: Abi) -> ! {
+/// Returns only in the copy of the process that runs the rest of `main`.
+fn hand_over(entries: *const CmcModelEntry, count: usize, abi: Abi) -> c_int {
+    static WAS_CALLED: AtomicBool = AtomicBool::new(false);
+    if WAS_CALLED.swap(true, Ordering::Relaxed) {
+        let table = 0..if entries.is_null() { 0 } else { count };
+        // SAFETY: `main` vouches for its table.
+        let models =
+            table.flat_map(|it| unsafe { capi::read_models(entries.add(it), 1, Abi::Libcmc) });
+        later_calls::report(&Vec::from_iter(models.map(|(name, _)| name)));
+    }
     let call = Call::CmcMain {
         entries: entries.expose_provenance(),
         count,
         abi,
     };
     let _ = CALLS.get().map(|calls| calls.send(call));
-    loop {
-        thread::park();
-    }
+    later_calls::suspend();
+    cmc_sys::CMC_PASS as c_int
 }

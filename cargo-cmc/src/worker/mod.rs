@@ -4,7 +4,9 @@
 //! a model's library, does the task and answers. It starts the twin as a child of its own.
 
 mod host;
+mod later_calls;
 mod load;
+mod purity;
 mod rust_fields;
 mod sanitizer_report;
 mod serve;
@@ -27,6 +29,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use host::Host;
+pub use purity::{ScanModels, ScannedModels};
 pub use serve::serve_if_child;
 pub use tasks::{Describe, Explore, Explored, ModelFacts, Symbol};
 pub use traces::{Replay, ReplayExactly, Tell, TellViolation};

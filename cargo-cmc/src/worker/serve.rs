@@ -10,7 +10,9 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use super::load::Models;
 use super::traces::{Replay, ReplayExactly, Tell, TellViolation};
-use super::{Describe, Explore, Host, Reply, Request, TWIN, Task, WORKER, send, twin_process};
+use super::{
+    Describe, Explore, Host, Reply, Request, ScanModels, TWIN, Task, WORKER, send, twin_process,
+};
 
 static STOP: AtomicBool = AtomicBool::new(false);
 
@@ -35,6 +37,7 @@ fn dispatch(name: &str, task: &RawValue, host: &Host) -> Result<Json, String> {
         Explore::NAME => perform::<Explore>(task, host),
         Replay::NAME => perform::<Replay>(task, host),
         ReplayExactly::NAME => perform::<ReplayExactly>(task, host),
+        ScanModels::NAME => perform::<ScanModels>(task, host),
         Tell::NAME => perform::<Tell>(task, host),
         TellViolation::NAME => perform::<TellViolation>(task, host),
         _ => Err(format!("there is no task `{name}`")),

@@ -57,6 +57,7 @@ impl Task for Describe {
     type Answer = Vec<ModelFacts>;
 
     fn perform(self, host: &Host) -> Result<Self::Answer, String> {
+        super::later_calls::require_none()?;
         let facts = host.models.iter().map(|(name, model)| ModelFacts {
             name: name.to_owned(),
             own_name: model.name().to_owned(),

@@ -8,6 +8,7 @@ mod generated;
 mod interruption;
 mod linearizability;
 mod manual;
+mod models;
 mod new;
 mod product;
 mod project;

@@ -189,6 +189,22 @@ fn the_first_model_passes_and_each_mistake_in_it_is_told() {
     let stray = with(&project, (MODEL, "cmc_core::models!", &stray), "check");
     stray.exits(3).says("neither shipped nor scanned");
 
+    // A model's hooks are scanned, and its properties are pure unless they keep something.
+    project.run("check -v").exits(0).never_says("take turns");
+    let counter = "static N: std::sync::Mutex<u8> = std::sync::Mutex::new(42); *N.lock().unwrap()";
+    let hook = format!(".requests(|_, _, _| {{ {counter} }})");
+    let findings = with(&project, (MODEL, requests, &hook), "check").exits(1);
+    let findings = findings.says("writable static").events("purity");
+    assert!(findings[0]["file"].as_str().unwrap().ends_with(MODEL));
+    let properties = format!(
+        ".requests(|_, _, id| vec![42; id as usize + 1][0])\
+         .invariant(\"Keeps\", |_| {{ {counter} > 0 }})\
+         .invariant(\"Hashes\", |it| std::collections::HashSet::<u8>::from_iter(it.nodes()).len() > 0)"
+    );
+    with(&project, (MODEL, requests, &properties), "check -v")
+        .exits(0)
+        .says("take turns: Keeps\n");
+
     // Cargo cannot see a change that comes with an old time.
     project.replace(CORE, "#[cfg(cmc_bug = \"ack-before-fsync\")]", "");
     project.shell(&format!("touch -d 2001-01-01 {CORE}"));

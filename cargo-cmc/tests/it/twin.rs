@@ -3,7 +3,7 @@
 use crate::project::{Project, Ran, has};
 
 /// Each is run when the first message arrives, with a body of 1. None shows in the shipping build.
-const FAULTS: [(&str, &str); 8] = [
+const FAULTS: [(&str, &str); 9] = [
     (
         "{ volatile int most = 2147483647; volatile int sum = most + ev->body[0]; }",
         "signed integer overflow",
@@ -15,6 +15,10 @@ const FAULTS: [(&str, &str); 8] = [
     ("keep = table[ev->body[0] + 3];", "out of bounds"),
     (
         "{ uint8_t near[4] = {0}; uint8_t *volatile p = near; keep = p[ev->body[0] + 3]; }",
+        "reads out of bounds at src/core.c:",
+    ),
+    (
+        "{ char word[2] = {'o', 'k'}; char *volatile p = word; keep = strlen(p); }",
         "reads out of bounds at src/core.c:",
     ),
     (

@@ -3,17 +3,24 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-/// Each takes a pointer first, and all but the `memset`s another second.
-pub(super) const MEMORY: [&str; 8] = [
-    "memcpy",
-    "memmove",
-    "memset",
-    "memcmp",
-    "bcmp",
-    "__memcpy_chk",
-    "__memmove_chk",
-    "__memset_chk",
+/// The functions on memory and strings that keep no state and read no locale, by how many of their
+/// leading arguments are pointers.
+const STRING_FUNCTIONS: [(u8, &str); 2] = [
+    (
+        1,
+        "memset bzero explicit_bzero memchr memrchr rawmemchr memmem \
+         strlen strnlen strchr strrchr strchrnul index rindex",
+    ),
+    (
+        2,
+        "memcpy memmove mempcpy memccpy bcopy memcmp bcmp strcmp strncmp \
+         strcpy strncpy stpcpy stpncpy strlcpy strcat strncat strlcat \
+         strstr strspn strcspn strpbrk",
+    ),
 ];
+
+/// These end the step, which is then reported.
+const FAILURES: [&str; 4] = ["abort", "__assert_fail", "__assert_perror_fail", "__assert"];
 
 /// Where the stack protector goes when its canary has changed.
 pub(super) const STACK_CHECK_FAILED: [&str; 2] = ["__stack_chk_fail", "__stack_chk_fail_local"];
@@ -26,13 +33,74 @@ const RUNTIME: [&str; 5] = [
     "DW.ref.rust_eh_personality",
 ];
 
-/// Whether a core may use this symbol without the scan looking into it.
-pub(super) fn is_allowed(symbol: &str) -> bool {
-    static COMPILER_ROUTINES: LazyLock<HashSet<String>> = LazyLock::new(compiler_routines);
-    MEMORY.contains(&symbol)
-        || STACK_CHECK_FAILED.contains(&symbol)
-        || RUNTIME.contains(&symbol)
-        || symbol.starts_with("__") && COMPILER_ROUTINES.contains(symbol)
+/// How a model's callback reports a failure. In Rust these run only after a panic.
+const MODEL_RUNTIME: [&str; 4] = [
+    "cmc_fail",
+    "cmc_fingerprint",
+    "cmc_core::model::foreign::report",
+    "std::panicking::catch_unwind::cleanup",
+];
+
+/// Safe on any thread, and with no memory of earlier calls that shows in their results.
+const OBSERVER_FUNCTIONS: &str = "cmc_cfg cmc_nnodes cmc_node cmc_requests cmc_nreplies \
+    cmc_reply cmc_request cmc_why cmc_linearizable cmc_linearizable_register cmc_linearizable_map \
+    malloc calloc realloc aligned_alloc free strdup strndup qsort bsearch \
+    snprintf vsnprintf sprintf vsprintf";
+
+/// How the paths of Rust's counterparts start: its heap, and each thread's keys for `HashMap`.
+const OBSERVER_PATHS: [&str; 8] = [
+    "__rustc::__rust_alloc",
+    "__rustc::__rust_dealloc",
+    "__rustc::__rust_realloc",
+    "__rustc::__rust_no_alloc_shim_is_unstable",
+    "alloc::alloc::handle_alloc_error",
+    "std::hash::random::RandomState::new::KEYS",
+    "<std::hash::random::RandomState>::new::KEYS",
+    "std::sys::random::linux::hashmap_random_keys",
+];
+
+/// What kind of code is scanned. Each kind may use all that the one before it may.
+#[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
+pub(super) enum Scope {
+    /// A core, as it ships.
+    Core,
+    /// What a model has the engine call to make a state.
+    Step,
+    /// A hook or a property, which cannot keep a pointer in a state.
+    Observer,
+}
+
+impl Scope {
+    /// Whether the code may use this demangled symbol without the scan looking into it.
+    pub fn allows(self, symbol: &str) -> bool {
+        static COMPILER_ROUTINES: LazyLock<HashSet<String>> = LazyLock::new(compiler_routines);
+        let is_for_observers = || {
+            is_listed(OBSERVER_FUNCTIONS, symbol)
+                || OBSERVER_PATHS.iter().any(|path| symbol.starts_with(path))
+        };
+        pointer_arguments(symbol).is_some()
+            || FAILURES.contains(&symbol)
+            || STACK_CHECK_FAILED.contains(&symbol)
+            || RUNTIME.contains(&symbol)
+            || symbol.starts_with("__") && COMPILER_ROUTINES.contains(symbol)
+            || self >= Self::Step && MODEL_RUNTIME.contains(&symbol)
+            || self >= Self::Observer && is_for_observers()
+    }
+}
+
+/// For a pure function on memory or strings, how many of its leading arguments are pointers.
+pub(super) fn pointer_arguments(symbol: &str) -> Option<u8> {
+    let mut groups = STRING_FUNCTIONS.into_iter();
+    groups.find_map(|(pointers, names)| is_listed(names, symbol).then_some(pointers))
+}
+
+/// Whether the symbol is one of these C functions, or what `_FORTIFY_SOURCE` makes of one.
+fn is_listed(names: &str, symbol: &str) -> bool {
+    let fortified = symbol
+        .strip_prefix("__")
+        .and_then(|it| it.strip_suffix("_chk"));
+    let plain = fortified.unwrap_or(symbol);
+    names.split(' ').any(|name| name == plain)
 }
 
 /// Whether this demangled Rust function starts a panic, which ends the step.

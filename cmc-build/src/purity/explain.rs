@@ -129,6 +129,10 @@ impl Explainer<'_> {
             }
             frames.extend(here.into_iter().map(|frame| (at.unit, frame)));
         }
+        // gcc splits a function, and may then inline the part in the rest.
+        frames.reverse();
+        frames.dedup_by(|a, b| a.1.function == b.1.function);
+        frames.reverse();
         frames
     }
 

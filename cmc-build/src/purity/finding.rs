@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Rule {
-    /// It refers to nothing outside itself but `memcpy` and its like.
+    /// It refers to nothing outside itself but `memcpy`, `assert` and their like.
     Call,
     /// It has no writable or thread-local variable.
     Data,

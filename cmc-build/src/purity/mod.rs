@@ -2,9 +2,10 @@
 //!
 //! Machine code is judged by [`scan_objects`], [`scan_reachable`] or [`Scan`], and what only C
 //! text shows by [`scan_source`]. Each returns the [`Finding`]s, or an error for input
-//! that it could not read: nothing passes unread.
+//! that it could not read: nothing passes unread. [`Callbacks`] extends the gate to a core's model.
 
 mod allowed;
+mod callbacks;
 mod code;
 mod debug_info;
 mod elf;
@@ -19,11 +20,13 @@ mod walk;
 
 use std::path::{Path, PathBuf};
 
+pub use callbacks::{Callback, Callbacks, Judgement, scan_pointers};
 pub use finding::{Finding, Rule, distinct};
 pub use loose::LooseFiles;
 pub use source::scan_source;
 
 use crate::Result;
+use allowed::Scope;
 use program::Program;
 
 /// A scan of the machine code of one core.
@@ -47,7 +50,8 @@ impl Scan<'_> {
     /// Applies the rules `call`, `data`, `init`, `instruction` and `address`.
     pub fn run(&self) -> Result<Vec<Finding>> {
         let mut program = Program::load(self)?;
-        let walk = walk::walk(&mut program, self.entries)?;
+        let roots = roots::roots(&program, self.entries)?;
+        let walk = walk::walk(&mut program, &roots, Scope::Core)?;
         Ok(explain::findings(&program, &walk))
     }
 }

@@ -11,7 +11,7 @@ use object::read::archive::ArchiveFile;
 
 use super::Scan;
 use super::elf::{Home, Symbol, Unit, refusal};
-use crate::{Error, Result, files, tool};
+use crate::{Error, Parts, Result, files, tool};
 
 /// Crates beside `std` that no core links. `compiler_builtins` has weak copies of libm, which
 /// the system's replace; its arithmetic is allowed by name.
@@ -45,6 +45,8 @@ pub(super) enum Origin {
     Crate,
     Dependency,
     Toolchain,
+    /// A model's own files: what its callbacks reach.
+    Model,
 }
 
 #[derive(Default)]
@@ -82,6 +84,28 @@ impl Program {
             };
         }
         Ok(program)
+    }
+
+    /// The code in a model's library. Its core has been scanned already, so none is taken whole.
+    pub fn of_library(parts: &Parts) -> Result<Self> {
+        let mut program = Self::default();
+        for path in &parts.core {
+            program.add(read_units(path)?, Origin::Dependency);
+        }
+        for path in &parts.model {
+            program.add(read_units(path)?, Origin::Model);
+        }
+        if let Some(directory) = &parts.target_libdir {
+            program.unread = toolchain_rlibs(directory)?;
+        }
+        Ok(program)
+    }
+
+    /// Whether the model defines this function, which then replaces any library's.
+    pub fn is_in_model(&self, function: &str) -> bool {
+        let definition = self.globals.get(function);
+        definition
+            .is_some_and(|&id| self.origins[id.0] == Origin::Model && self.symbol(id).is_function)
     }
 
     fn add(&mut self, units: Vec<Unit>, origin: Origin) {

@@ -3,11 +3,10 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::Rule;
-use super::allowed::{self, MEMORY, STACK_CHECK_FAILED};
+use super::allowed::{self, STACK_CHECK_FAILED, Scope};
 use super::code::{self, Callee, Decoders, Summary};
 use super::elf::{Home, Reference, Role, refusal};
 use super::program::{Origin, Program, Site, SymbolId, demangle};
-use super::roots::roots;
 use crate::Result;
 
 /// A breach, before it is traced to the source.
@@ -35,10 +34,31 @@ pub(super) struct Walk {
     pub reached_from: HashMap<(usize, usize), Option<Site>>,
     /// For the start of each function, a direct call of it.
     pub callers: HashMap<Site, Site>,
+    /// For each section visited, those that refer to it.
+    users: HashMap<(usize, usize), Vec<(usize, usize)>>,
+}
+
+impl Walk {
+    /// The sections from which a fault can be reached.
+    pub fn impure_sections(&self, program: &Program) -> HashSet<(usize, usize)> {
+        let sites = self.faults.iter().filter_map(|fault| match fault.subject {
+            Subject::Use(site) | Subject::Section(site) => Some(site),
+            Subject::Definition(id) => program.site_of(id),
+        });
+        let mut pending: Vec<_> = sites.map(|site| (site.unit, site.section)).collect();
+        let mut impure = HashSet::new();
+        while let Some(section) = pending.pop() {
+            if impure.insert(section) {
+                pending.extend(self.users.get(&section).into_iter().flatten());
+            }
+        }
+        impure
+    }
 }
 
 struct Walker<'a> {
     program: &'a mut Program,
+    scope: Scope,
     walk: Walk,
     queue: VecDeque<Site>,
     decoders: Decoders,
@@ -55,12 +75,12 @@ enum Target {
     Memory(u8),
 }
 
-pub(super) fn walk(program: &mut Program, entries: &[String]) -> Result<Walk> {
-    let roots = roots(program, entries)?;
+pub(super) fn walk(program: &mut Program, roots: &[Site], scope: Scope) -> Result<Walk> {
     let mut symbols = program.units.iter().flat_map(|unit| &unit.symbols);
     let has_stack_protector = symbols.any(|symbol| STACK_CHECK_FAILED.contains(&&*symbol.name));
     let mut walker = Walker {
         program,
+        scope,
         walk: Walk::default(),
         queue: VecDeque::new(),
         decoders: Decoders::default(),
@@ -69,7 +89,7 @@ pub(super) fn walk(program: &mut Program, entries: &[String]) -> Result<Walk> {
         has_stack_protector,
     };
     walker.judge_definitions();
-    for root in roots {
+    for &root in roots {
         walker.reach(root, None);
     }
     while let Some(section) = walker.queue.pop_front() {
@@ -81,21 +101,15 @@ pub(super) fn walk(program: &mut Program, entries: &[String]) -> Result<Walk> {
 
 /// Words the use of an undefined symbol. Some are not what the user wrote.
 fn outside(name: &str) -> String {
-    let origin = match name {
-        _ if name.starts_with("__rustc::__rust_") && name.contains("alloc") => {
-            return "uses the heap".to_owned();
-        }
-        "__assert_fail" | "abort" => " (to end a step that has gone wrong, use `__builtin_trap()`)",
-        "strlen" => " (gcc also makes it from a loop that looks for a zero byte with no bound)",
-        _ if ["__asan_", "__ubsan_", "__gcov_", "mcount"]
-            .iter()
-            .any(|it| name.starts_with(it)) =>
-        {
-            " (scan a build with no sanitizer, coverage or profiling)"
-        }
-        _ => "",
+    if name.starts_with("__rustc::__rust_") && name.contains("alloc") {
+        return "uses the heap".to_owned();
+    }
+    let instrumentation = ["__asan_", "__ubsan_", "__gcov_", "mcount"];
+    let advice = match instrumentation.iter().any(|it| name.starts_with(it)) {
+        true => " (scan a build with no sanitizer, coverage or profiling)",
+        false => "",
     };
-    format!("uses `{name}` from outside the core{origin}")
+    format!("uses `{name}` from outside the core{advice}")
 }
 
 impl Walker<'_> {
@@ -109,6 +123,8 @@ impl Walker<'_> {
 
     fn reach(&mut self, site: Site, from: Option<Site>) {
         let key = (site.unit, site.section);
+        let user = from.map(|from| (from.unit, from.section));
+        self.walk.users.entry(key).or_default().extend(user);
         self.walk.reached_from.entry(key).or_insert_with(|| {
             self.queue.push_back(Site { offset: 0, ..site });
             from
@@ -214,14 +230,13 @@ impl Walker<'_> {
 
     fn follow(&mut self, site: Site, id: SymbolId, reference: &Reference) -> Result<()> {
         let symbol = self.program.symbol(id);
-        if symbol.is_global && allowed::is_allowed(&symbol.name) {
-            if MEMORY.contains(&&*symbol.name) {
-                let pointers = if symbol.name.contains("set") { 1 } else { 2 };
+        let mut name = demangle(&symbol.name);
+        if symbol.is_global && self.scope.allows(&name) && !self.program.is_in_model(&symbol.name) {
+            if let Some(pointers) = allowed::pointer_arguments(&name) {
                 self.targets.insert(site, Target::Memory(pointers));
             }
             return Ok(());
         }
-        let mut name = demangle(&symbol.name);
         if allowed::starts_panic(&name) {
             return Ok(());
         }

@@ -48,7 +48,9 @@ pub fn describe_panic(payload: &(dyn Any + Send)) -> String {
     format!("panicked{}: {message}", PANICKED_AT.take())
 }
 
+// The purity scan knows this function by its path, and stops at it.
 #[cold]
+#[inline(never)]
 fn report(payload: Box<dyn Any + Send>) {
     let message = describe_panic(&*payload).replace('\0', "\\0") + "\0";
     let fail = FAIL.get().expect("set before the engine has the model");

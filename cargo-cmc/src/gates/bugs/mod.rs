@@ -195,7 +195,7 @@ pub fn plant(
     let PlannedBug { core, bug, .. } = planned;
     Ok(
         match Variant::build(session, core, bug, request.wants_twin())? {
-            Variant::Pure(code) => Ok(code),
+            Variant::Pure(code) => Ok(*code),
             Variant::NotPlanted => {
                 let message = format!("the variant's code equals the shipping code\n{SPELLING}");
                 Err(Judgement::new(bug, Outcome::NotPlanted, message).into())

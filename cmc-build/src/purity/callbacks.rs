@@ -1,0 +1,167 @@
+//! Scans what the callbacks of a loaded model can reach, in whichever file they are.
+//!
+//! Calls through pointers need no rule of their own. A callback gets a pointer from its own code or
+//! constants, from a state that scanned code made, or from the cfg, and all of those are followed.
+
+use std::collections::BTreeSet;
+use std::{env, fs};
+
+use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
+use serde::{Deserialize, Serialize};
+
+use super::allowed::Scope;
+use super::elf::refusal;
+use super::program::{Origin, Program, Site};
+use super::{Finding, Rule, distinct, explain, walk};
+use crate::{Error, Library, Result, files};
+
+/// A pointer that a model hands to the engine or to its core.
+#[derive(Debug)]
+pub struct Callback {
+    /// What a finding calls it, as in "the `step` of the model `raft`".
+    pub name: String,
+    /// Where it points, from the start of the loaded library. `None` if that is outside it.
+    pub offset: Option<u64>,
+}
+
+/// The functions of a library's models.
+#[derive(Debug, Default)]
+pub struct Callbacks {
+    /// Those that make states. They keep a core's rules.
+    pub steps: Vec<Callback>,
+    /// The others whose answers the engine reuses. They may also use the heap and `snprintf`.
+    pub hooks: Vec<Callback>,
+    /// The properties' offsets. They may break any rule.
+    pub properties: Vec<u64>,
+}
+
+/// What the scan makes of [`Callbacks`].
+#[derive(Deserialize, Serialize)]
+pub struct Judgement {
+    /// What the steps and hooks do wrong.
+    pub findings: Vec<Finding>,
+    /// The offsets of the properties that keep the rules for hooks.
+    pub pure_properties: BTreeSet<u64>,
+}
+
+impl Callbacks {
+    /// Judges them, unless this very program has passed the same ones in the same library.
+    pub fn scan(&self, library: &Library) -> Result<Judgement> {
+        let bytes = files::read(&library.path)?;
+        let scanner = files::version(&env::current_exe().map_err(Error::new)?)?;
+        let key = files::sha256(format!("{scanner} {} {self:?}", files::sha256(&bytes)));
+        let memo = library.path.with_added_extension("pure");
+        let saved = serde_json::from_slice(&fs::read(&memo).unwrap_or_default());
+        if let Ok::<(String, _), _>((saved_key, judgement)) = saved
+            && saved_key == key
+        {
+            return Ok(judgement);
+        }
+
+        let mut linked = Linked::new(library, &bytes)?;
+        let steps = linked.findings(&self.steps, Scope::Step)?;
+        let hooks = linked.findings(&self.hooks, Scope::Observer)?;
+        let judgement = Judgement {
+            findings: distinct(steps.into_iter().chain(hooks)),
+            pure_properties: linked.pure_among(&self.properties)?,
+        };
+        // The lines in findings can move while the library stays the same.
+        if judgement.findings.is_empty() {
+            let text = serde_json::to_vec(&(key, &judgement)).map_err(Error::new)?;
+            files::write(&memo, text)?;
+        }
+        Ok(judgement)
+    }
+}
+
+/// Holds whatever these pointers lead to, code or data, to the rules for a step.
+pub fn scan_pointers(library: &Library, pointers: &[Callback]) -> Result<Vec<Finding>> {
+    if pointers.is_empty() {
+        return Ok(Vec::new());
+    }
+    Linked::new(library, &files::read(&library.path)?)?.findings(pointers, Scope::Step)
+}
+
+/// A library, with the objects that it was linked from.
+struct Linked<'a> {
+    file: object::File<'a>,
+    program: Program,
+}
+
+impl<'a> Linked<'a> {
+    fn new(library: &Library, bytes: &'a [u8]) -> Result<Self> {
+        let damaged = |cause| refusal(library.path.display(), cause);
+        Ok(Self {
+            file: object::File::parse(bytes).map_err(damaged)?,
+            program: Program::of_library(&library.parts)?,
+        })
+    }
+
+    fn findings(&mut self, callbacks: &[Callback], scope: Scope) -> Result<Vec<Finding>> {
+        let (mut roots, mut findings) = (Vec::new(), Vec::new());
+        for Callback { name, offset } in callbacks {
+            match offset.and_then(|offset| self.trace(offset, scope)) {
+                Some(sites) => roots.extend(sites),
+                None => findings.push(Finding {
+                    rule: Rule::Call,
+                    message: format!(
+                        "{name} points to no function or constant of the core or the model, so \
+                         it cannot be scanned"
+                    ),
+                    file: None,
+                    line: None,
+                    call_path: Vec::new(),
+                }),
+            }
+        }
+        let walk = walk::walk(&mut self.program, &roots, scope)?;
+        findings.extend(explain::findings(&self.program, &walk));
+        Ok(findings)
+    }
+
+    fn pure_among(&mut self, properties: &[u64]) -> Result<BTreeSet<u64>> {
+        let trace = |&offset| Some((offset, self.trace(offset, Scope::Observer)?));
+        let mut traced: Vec<_> = properties.iter().filter_map(trace).collect();
+        let roots = Vec::from_iter(traced.iter().flat_map(|(_, sites)| sites).copied());
+        let walk = walk::walk(&mut self.program, &roots, Scope::Observer)?;
+        let impure = walk.impure_sections(&self.program);
+        traced.retain(|(_, sites)| {
+            !sites
+                .iter()
+                .any(|it| impure.contains(&(it.unit, it.section)))
+        });
+        Ok(traced.into_iter().map(|(offset, _)| offset).collect())
+    }
+
+    /// Each place in the objects that the linker may have put at this offset, or `None` if that
+    /// cannot be told. There are no places for what needs no scan.
+    fn trace(&self, offset: u64, scope: Scope) -> Option<Vec<Site>> {
+        let holds = |start: u64, size: u64| offset.checked_sub(start).is_some_and(|it| it < size);
+        let symbols = self.file.symbols();
+        let mut here = symbols.filter(|symbol| {
+            matches!(symbol.kind(), SymbolKind::Text | SymbolKind::Data)
+                && holds(symbol.address(), symbol.size().max(1))
+        });
+        let defined =
+            here.find_map(|symbol| self.definitions(symbol.name().ok()?, symbol.size(), scope));
+        // A string has no symbol. A shared library keeps no pointer among its strings.
+        let text = self.file.section_by_name(".rodata");
+        defined.or(text
+            .filter(|it| holds(it.address(), it.size()))
+            .map(|_| Vec::new()))
+    }
+
+    /// Linking keeps a symbol's name and size. Where several `static`s share both, all are meant.
+    fn definitions(&self, name: &str, size: u64, scope: Scope) -> Option<Vec<Site>> {
+        let symbols = [Origin::Model, Origin::Dependency].map(|it| self.program.symbols_of(it));
+        let alike = symbols.into_iter().flatten();
+        let alike = alike.filter(|(_, symbol)| symbol.name == name && symbol.size == size);
+        let sites: Vec<_> = alike
+            .filter_map(|(id, _)| self.program.site_of(id))
+            .collect();
+        let linked = self.file.symbols();
+        let linked = linked.filter(|symbol| symbol.name() == Ok(name) && symbol.size() == size);
+        // One more in the library came from elsewhere, and may be the one that is pointed to.
+        (linked.count() <= sites.len() || scope.allows(name)).then_some(sites)
+    }
+}
