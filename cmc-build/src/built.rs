@@ -33,11 +33,6 @@ pub trait Built: Send + Sync {
     /// Links the code with its model.
     fn library(&self) -> Result<Library>;
 
-    /// Whether a function of the model calls one of the core's.
-    fn is_adapter(&self, _function: &str) -> Result<bool> {
-        Ok(false)
-    }
-
     /// Builds the instrumented twin, with no lines counted yet. `None` if there are no sources.
     fn twin(&self) -> Result<Option<Library>>;
 

@@ -37,11 +37,6 @@ impl Code {
         self.built.scan()
     }
 
-    /// Whether a function of the model calls one of the core's.
-    pub fn is_adapter(&self, function: &str) -> Result<bool> {
-        self.built.is_adapter(function)
-    }
-
     /// The library, with its twin if that is wanted and the core has one.
     pub fn programs(&self, with_twin: bool) -> Result<Programs> {
         let library = self.library.get_or_init(|| self.built.library()).clone()?;
@@ -149,11 +144,7 @@ impl<'a> BuiltCore<'a> {
                     .shell
                     .warn(format_args!("the compiler says:\n{warning}"));
             }
-            let models = worker::ask(session, &programs?, &self.core().name, &Describe)?;
-            if let Language::C(_) = self.core().language {
-                super::c::require_steps(self, &models)?;
-            }
-            Ok(models)
+            worker::ask(session, &programs?, &self.core().name, &Describe)
         };
         self.models
             .get_or_init(describe)

@@ -5,12 +5,10 @@ use std::sync::Arc;
 
 use cmc_build::c::{CBuilder, Compiler, CoreObject, Target, scan_c_core};
 use cmc_build::manifest::{CCore, Core};
-use cmc_build::{Builder, Error, Result, files};
-use object::Object;
+use cmc_build::{Builder, Result};
 
-use super::{BuiltCore, build_script, profile};
+use super::{build_script, profile};
 use crate::session::Session;
-use crate::worker::{ModelFacts, Symbol};
 use crate::workspace::{Package, Workspace};
 
 pub(super) fn builder(
@@ -54,31 +52,4 @@ pub(super) fn builder(
         shipping,
         dir,
     )))
-}
-
-/// Fails if a model's step is outside the shipping object, where no twin would see it,
-/// unless it is an adapter that calls the core.
-pub(super) fn require_steps(core: &BuiltCore, models: &[ModelFacts]) -> Result<()> {
-    let bytes = files::read(&core.shipping.identity().file)?;
-    let object = object::File::parse(&*bytes).map_err(Error::new)?;
-    let defined: Vec<_> = object.symbols().filter_map(|it| Symbol::of(&it)).collect();
-    for model in models {
-        if let Some(step) = model.step.first()
-            && !model.step.iter().any(|it| defined.contains(it))
-            && !core.shipping.is_adapter(&step.name)?
-        {
-            let name = &core.core().name;
-            let problem = format!(
-                "`{}`, the step of the model `{}`, is not in the core `{name}`",
-                step.name, model.name
-            );
-            return Err(
-                (core.package.manifest.error(name.span(), problem)).with_help(
-                    "define it in `sources` or `objects`, or have it call a function there: the \
-                 model's files are neither shipped nor instrumented",
-                ),
-            );
-        }
-    }
-    Ok(())
 }

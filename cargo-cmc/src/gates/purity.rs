@@ -71,8 +71,18 @@ pub fn scan_models(session: &Session, core: &BuiltCore) -> Result<bool> {
     core.models(session)?;
     let ScannedModels {
         findings,
+        stray_step,
         impure_properties,
     } = scan_callbacks(session, core, &core.shipping)?;
+    let (package, name) = (core.package, &core.core().name);
+    if let Some((model, step)) = stray_step {
+        let problem =
+            format!("`{step}`, the step of the model `{model}`, is not in the core `{name}`");
+        return Err(package.manifest.error(name.span(), problem).with_help(
+            "define it in `sources` or `objects`, or have it call a function there: the model's \
+             files are neither shipped nor instrumented",
+        ));
+    }
     for (model, properties) in impure_properties {
         if session.shell.is_verbose() && !properties.is_empty() {
             session.shell.note(format_args!(
@@ -84,7 +94,6 @@ pub fn scan_models(session: &Session, core: &BuiltCore) -> Result<bool> {
     if findings.is_empty() {
         return Ok(true);
     }
-    let (package, name) = (core.package, &core.core().name);
     let mut event = report_findings(session, &package.name, &format!("{name}.model"), &findings);
     event.add_line("all that a step or a hook can reach must be pure, in the model's files too");
     event.repeat = Some(session.repeat.command(package.spec.as_deref(), &["check"]));

@@ -14,7 +14,7 @@ use cmc_engine::{Abi, Model, Run, Setup, capi};
 use cmc_sys::{CmcCore, CmcModel, CmcModelEntry};
 use object::{Object, ObjectSymbol};
 
-use super::{Symbol, later_calls};
+use super::later_calls;
 
 const MAIN_STACK_BYTES: usize = 8 << 20;
 
@@ -41,7 +41,7 @@ struct Entry {
 
 /// Where a model's functions are. An address is 0 for a hook that the model lacks.
 pub(super) struct Addresses {
-    /// The functions that make states, by their names in `CmcCore`, with `step` first.
+    /// The functions that make states, by their names in `CmcCore`.
     pub steps: Vec<(&'static str, usize)>,
     /// The other hooks whose answers the engine reuses.
     pub hooks: Vec<(&'static str, usize)>,
@@ -179,14 +179,6 @@ impl Models {
             .map(|it| (it.name.as_str(), &it.model, &it.addresses))
     }
 
-    /// The symbols of a model's step function.
-    pub fn step_symbols(&self, name: &str) -> Vec<Symbol> {
-        let entry = self.0.iter().find(|it| it.name == name);
-        entry
-            .and_then(|it| symbols_at(it.addresses.steps[0].1))
-            .unwrap_or_default()
-    }
-
     pub fn run(&self, name: &str, setup: &Setup) -> Result<Run, String> {
         let found = self.iter().find(|(it, _)| *it == name);
         let (_, model) = found.ok_or_else(|| format!("there is no model named `{name}`"))?;
@@ -197,8 +189,7 @@ impl Models {
 /// Whether a `CmcCore` ends where libcmc's does. The model's `main` is always compiled with our
 /// header, but the table may be in a ready-made object that was not.
 fn is_libcmc_core(core: *const CmcCore) -> bool {
-    let symbols = symbols_at(core.addr()).unwrap_or_default();
-    symbols.iter().map(|it| it.size).max() == Some(offset_of!(CmcCore, crashable) as u64)
+    size_of_symbol_at(core.addr()) == Some(offset_of!(CmcCore, crashable) as u64)
 }
 
 /// The loaded file that an address lies in, and how far that is from the file's start in memory.
@@ -214,14 +205,14 @@ pub(super) fn locate(address: usize) -> Option<(&'static Path, u64)> {
     Some((Path::new(OsStr::from_bytes(path.to_bytes())), offset))
 }
 
-/// The symbols that start at an address in a loaded library.
-fn symbols_at(address: usize) -> Option<Vec<Symbol>> {
+/// The size of the largest symbol that starts at an address in a loaded library.
+fn size_of_symbol_at(address: usize) -> Option<u64> {
     let (path, offset) = locate(address)?;
     let bytes = std::fs::read(path).ok()?;
     let file = object::File::parse(&*bytes).ok()?;
     let symbols = file.symbols().chain(file.dynamic_symbols());
     let here = symbols.filter(|symbol| symbol.address() == offset);
-    Some(here.filter_map(|symbol| Symbol::of(&symbol)).collect())
+    here.map(|symbol| symbol.size()).max()
 }
 
 extern "C" fn libcmc_main(

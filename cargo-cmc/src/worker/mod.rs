@@ -31,7 +31,7 @@ use serde::{Deserialize, Serialize};
 pub use host::Host;
 pub use purity::{ScanModels, ScannedModels};
 pub use serve::serve_if_child;
-pub use tasks::{Describe, Explore, Explored, ModelFacts, Symbol};
+pub use tasks::{Describe, Explore, Explored, ModelFacts};
 pub use traces::{Replay, ReplayExactly, Tell, TellViolation};
 
 use crate::interrupt;

@@ -18,6 +18,8 @@ pub struct ScanModels;
 #[derive(Serialize, Deserialize)]
 pub struct ScannedModels {
     pub findings: Vec<Finding>,
+    /// A model whose step reaches no code of the core, and that function's name.
+    pub stray_step: Option<(String, String)>,
     /// Each model's name, with those of its properties that may share memory between calls.
     pub impure_properties: Vec<(String, Vec<String>)>,
 }
@@ -40,6 +42,7 @@ impl Task for ScanModels {
         }
         Ok(ScannedModels {
             findings: distinct(findings),
+            stray_step: stray_step(library, models, &judgement),
             impure_properties: by_model,
         })
     }
@@ -66,6 +69,18 @@ pub(super) fn pure_run(
     let run = models.run(name, &setup)?;
     require_pure(&scan_cfg(library, name, &run)?)?;
     Ok(run)
+}
+
+fn stray_step(
+    library: &Library,
+    models: &Models,
+    judgement: &Judgement,
+) -> Option<(String, String)> {
+    models.addresses().find_map(|(model, _, addresses)| {
+        let &(_, step) = addresses.steps.iter().find(|(hook, _)| *hook == "step")?;
+        let function = judgement.outside_core.get(&offset_in(library, step)?)?;
+        Some((model.to_owned(), function.clone()))
+    })
 }
 
 fn impure_properties<'a>(

@@ -22,26 +22,6 @@ pub struct ModelFacts {
     /// Whether it lists its own actions, so that budgets mean nothing to it.
     pub is_direct: bool,
     pub properties: Vec<PropertyFacts>,
-    /// What its step function is called. Empty if the symbols were stripped.
-    pub step: Vec<Symbol>,
-}
-
-/// A function or a variable, told by what linking does not change.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Symbol {
-    pub name: String,
-    pub size: u64,
-}
-
-impl Symbol {
-    /// `None` unless the file defines it.
-    pub fn of<'a>(symbol: &impl object::ObjectSymbol<'a>) -> Option<Self> {
-        let name = symbol.name().ok().filter(|_| symbol.is_definition())?;
-        Some(Self {
-            name: name.to_owned(),
-            size: symbol.size(),
-        })
-    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -62,7 +42,6 @@ impl Task for Describe {
             name: name.to_owned(),
             own_name: model.name().to_owned(),
             is_direct: model.is_direct(),
-            step: host.models.step_symbols(name),
             properties: (model.properties().iter())
                 .map(|it| PropertyFacts {
                     name: it.name.clone(),

@@ -100,6 +100,24 @@ fn a_step_is_followed_through_helpers_tables_and_variants() {
 }
 
 #[test]
+fn hooks_are_traced_whatever_the_linker_is_told() {
+    let project =
+        Project::tickets("cflags = [\"-s\"]\nmodel-libs = [\"-Wl,--wrap=tickets_step\"]\n");
+    let wrapping = |statement: &str| {
+        let wrappers = format!(
+            "void __real_tickets_step{STEP};\n\
+             void __wrap_tickets_step{STEP} {{ {statement}; __real_tickets_step(c, n, s, e, o); }}\n\
+             static void wrap{STEP} {{ tickets_step(c, n, s, e, o); }}"
+        );
+        with_hooks(&project, &wrappers, ".step = wrap", "check")
+    };
+    wrapping("").exits(0);
+    wrapping("rand()")
+        .exits(1)
+        .says("`__wrap_tickets_step` uses `rand`");
+}
+
+#[test]
 fn what_the_cfg_points_to_is_held_to_purity() {
     let project = Project::tickets("");
     let passing = |definitions: &str, pointer: &str| {

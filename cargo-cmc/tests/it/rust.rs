@@ -249,7 +249,7 @@ fn a_core_beside_glue_has_the_features_flags_and_dependencies_of_its_product() {
     project.write(MODEL, project.read(MODEL) + needs_flag);
     project.write(
         ".cargo/config.toml",
-        "net.offline = true\nbuild.rustflags = ['--cfg', 'mine']\n\
+        "net.offline = true\nbuild.rustflags = ['--cfg', 'mine', '-Clink-arg=-s']\n\
          profile.release = { lto = true, panic = 'abort', strip = true }\n",
     );
     let log = project.path("log");

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::sanitizers::{self, Runtime};
 use super::sources::{Objects, Part, Sources};
-use super::{Compiler, CoreObject, adapter, gcov, ready_made, scan_c_core};
+use super::{Compiler, CoreObject, gcov, ready_made, scan_c_core};
 use crate::code_hash::code_hash;
 use crate::manifest::{Bug, CCore, Define, Manifest, ManifestPath};
 use crate::purity::Finding;
@@ -233,12 +233,6 @@ impl Built for Variant {
             path,
             env: Vec::new(),
             parts: self.parts(core)?,
-        })
-    }
-
-    fn is_adapter(&self, function: &str) -> Result<bool> {
-        self.model()?.iter().try_fold(false, |found, object| {
-            Ok(found || adapter::calls_into(object, function, &self.identity.file)?)
         })
     }
 

@@ -4,7 +4,6 @@
 //! `build.rs` needs only [`Compiler::for_core`] and [`CoreObject::build`]. `cargo cmc` wraps the
 //! same two in a [`CBuilder`].
 
-mod adapter;
 mod builder;
 mod compiler;
 mod core_object;

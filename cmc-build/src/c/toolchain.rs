@@ -83,6 +83,8 @@ pub(super) fn without_side_outputs(flags: Vec<String>) -> Vec<String> {
         match &*flag {
             "-MF" | "-MT" | "-MQ" | "-MJ" => drop(flags.next()),
             "-gsplit-dwarf" => {}
+            // The purity scan finds a model's hooks by the symbols of its library.
+            "-s" | "-Wl,-s" | "-Wl,--strip-all" => {}
             _ if flag.starts_with("-M") || flag.starts_with("-Wp,-M") => {}
             _ => kept.push(flag),
         }

@@ -3,16 +3,17 @@
 //! Calls through pointers need no rule of their own. A callback gets a pointer from its own code or
 //! constants, from a state that scanned code made, or from the cfg, and all of those are followed.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::{env, fs};
 
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 use serde::{Deserialize, Serialize};
 
 use super::allowed::Scope;
-use super::elf::refusal;
-use super::program::{Origin, Program, Site};
-use super::{Finding, Rule, distinct, explain, walk};
+use super::elf::{Role, refusal};
+use super::program::{Origin, Program, SectionId, Site};
+use super::walk::{Walk, walk};
+use super::{Finding, Rule, distinct, explain};
 use crate::{Error, Library, Result, files};
 
 /// A pointer that a model hands to the engine or to its core.
@@ -40,6 +41,8 @@ pub struct Callbacks {
 pub struct Judgement {
     /// What the steps and hooks do wrong.
     pub findings: Vec<Finding>,
+    /// The functions among the steps that reach no code of the core, with their names, by offset.
+    pub outside_core: BTreeMap<u64, String>,
     /// The offsets of the properties that keep the rules for hooks.
     pub pure_properties: BTreeSet<u64>,
 }
@@ -59,11 +62,17 @@ impl Callbacks {
         }
 
         let mut linked = Linked::new(library, &bytes)?;
-        let steps = linked.findings(&self.steps, Scope::Step)?;
-        let hooks = linked.findings(&self.hooks, Scope::Observer)?;
+        let steps = linked.reach(offsets(&self.steps), Scope::Step)?;
+        let hooks = linked.reach(offsets(&self.hooks), Scope::Observer)?;
+        let properties = linked.reach(self.properties.iter().copied(), Scope::Observer)?;
+        let findings = [
+            steps.findings(&linked.program, &self.steps),
+            hooks.findings(&linked.program, &self.hooks),
+        ];
         let judgement = Judgement {
-            findings: distinct(steps.into_iter().chain(hooks)),
-            pure_properties: linked.pure_among(&self.properties)?,
+            findings: distinct(findings.concat()),
+            outside_core: steps.outside_core(&linked.program),
+            pure_properties: properties.pure_roots(&linked.program),
         };
         // The lines in findings can move while the library stays the same.
         if judgement.findings.is_empty() {
@@ -79,7 +88,72 @@ pub fn scan_pointers(library: &Library, pointers: &[Callback]) -> Result<Vec<Fin
     if pointers.is_empty() {
         return Ok(Vec::new());
     }
-    Linked::new(library, &files::read(&library.path)?)?.findings(pointers, Scope::Step)
+    let bytes = files::read(&library.path)?;
+    let mut linked = Linked::new(library, &bytes)?;
+    let reach = linked.reach(offsets(pointers), Scope::Step)?;
+    Ok(reach.findings(&linked.program, pointers))
+}
+
+fn offsets(callbacks: &[Callback]) -> impl Iterator<Item = u64> {
+    callbacks.iter().filter_map(|callback| callback.offset)
+}
+
+/// A walk from some offsets in a library.
+struct Reach {
+    /// The places in the objects that each offset stands for, unless it could not be traced.
+    roots: BTreeMap<u64, Vec<Site>>,
+    walk: Walk,
+}
+
+impl Reach {
+    /// What the callbacks that it started from do wrong.
+    fn findings(&self, program: &Program, callbacks: &[Callback]) -> Vec<Finding> {
+        let is_traced = |offset| self.roots.contains_key(&offset);
+        let untraced = callbacks
+            .iter()
+            .filter(|it| !it.offset.is_some_and(is_traced));
+        let untraced = untraced.map(|Callback { name, .. }| Finding {
+            rule: Rule::Call,
+            message: format!(
+                "{name} points to no function or constant of the core or the model, so it cannot \
+                 be scanned"
+            ),
+            file: None,
+            line: None,
+            call_path: Vec::new(),
+        });
+        untraced
+            .chain(explain::findings(program, &self.walk))
+            .collect()
+    }
+
+    fn pure_roots(&self, program: &Program) -> BTreeSet<u64> {
+        let impure = self.walk.impure_sections(program);
+        self.roots_outside(&impure)
+            .map(|(offset, _)| offset)
+            .collect()
+    }
+
+    fn outside_core(&self, program: &Program) -> BTreeMap<u64, String> {
+        let is_core_code = |&(unit, section): &SectionId| {
+            program.origins[unit] == Origin::Dependency
+                && program.units[unit].sections[section].role == Role::Code
+        };
+        let core = self.walk.reached_from.keys().copied().filter(is_core_code);
+        let named =
+            |(offset, sites): (_, &[Site])| Some((offset, program.name_at(*sites.first()?)?));
+        self.roots_outside(&self.walk.leading_to(core))
+            .filter_map(named)
+            .collect()
+    }
+
+    fn roots_outside(&self, sections: &HashSet<SectionId>) -> impl Iterator<Item = (u64, &[Site])> {
+        let roots = self
+            .roots
+            .iter()
+            .map(|(&offset, sites)| (offset, &sites[..]));
+        roots.filter(|(_, sites)| !sites.iter().any(|it| sections.contains(&it.section_id())))
+    }
 }
 
 /// A library, with the objects that it was linked from.
@@ -91,46 +165,23 @@ struct Linked<'a> {
 impl<'a> Linked<'a> {
     fn new(library: &Library, bytes: &'a [u8]) -> Result<Self> {
         let damaged = |cause| refusal(library.path.display(), cause);
-        Ok(Self {
-            file: object::File::parse(bytes).map_err(damaged)?,
-            program: Program::of_library(&library.parts)?,
-        })
-    }
-
-    fn findings(&mut self, callbacks: &[Callback], scope: Scope) -> Result<Vec<Finding>> {
-        let (mut roots, mut findings) = (Vec::new(), Vec::new());
-        for Callback { name, offset } in callbacks {
-            match offset.and_then(|offset| self.trace(offset, scope)) {
-                Some(sites) => roots.extend(sites),
-                None => findings.push(Finding {
-                    rule: Rule::Call,
-                    message: format!(
-                        "{name} points to no function or constant of the core or the model, so \
-                         it cannot be scanned"
-                    ),
-                    file: None,
-                    line: None,
-                    call_path: Vec::new(),
-                }),
-            }
+        let file = object::File::parse(bytes).map_err(damaged)?;
+        if file.symbol_table().is_none() {
+            return Err(Error::new(
+                "cannot scan the model's hooks: the linker stripped its library of symbols; \
+                 remove the flag that asks for that",
+            ));
         }
-        let walk = walk::walk(&mut self.program, &roots, scope)?;
-        findings.extend(explain::findings(&self.program, &walk));
-        Ok(findings)
+        let program = Program::of_library(&library.parts)?;
+        Ok(Self { file, program })
     }
 
-    fn pure_among(&mut self, properties: &[u64]) -> Result<BTreeSet<u64>> {
-        let trace = |&offset| Some((offset, self.trace(offset, Scope::Observer)?));
-        let mut traced: Vec<_> = properties.iter().filter_map(trace).collect();
-        let roots = Vec::from_iter(traced.iter().flat_map(|(_, sites)| sites).copied());
-        let walk = walk::walk(&mut self.program, &roots, Scope::Observer)?;
-        let impure = walk.impure_sections(&self.program);
-        traced.retain(|(_, sites)| {
-            !sites
-                .iter()
-                .any(|it| impure.contains(&(it.unit, it.section)))
-        });
-        Ok(traced.into_iter().map(|(offset, _)| offset).collect())
+    fn reach(&mut self, offsets: impl Iterator<Item = u64>, scope: Scope) -> Result<Reach> {
+        let traced = offsets.filter_map(|offset| Some((offset, self.trace(offset, scope)?)));
+        let roots = BTreeMap::from_iter(traced);
+        let sites = Vec::from_iter(roots.values().flatten().copied());
+        let walk = walk(&mut self.program, &sites, scope)?;
+        Ok(Reach { roots, walk })
     }
 
     /// Each place in the objects that the linker may have put at this offset, or `None` if that

@@ -140,7 +140,7 @@ impl Explainer<'_> {
         if self.program.origins[site.unit] == Origin::Core {
             self.walk.callers.get(&self.program.start_of(site)).copied()
         } else {
-            *self.walk.reached_from.get(&(site.unit, site.section))?
+            *self.walk.reached_from.get(&site.section_id())?
         }
     }
 }

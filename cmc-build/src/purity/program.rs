@@ -33,6 +33,15 @@ pub(super) struct Site {
     pub offset: u64,
 }
 
+impl Site {
+    pub fn section_id(self) -> SectionId {
+        (self.unit, self.section)
+    }
+}
+
+/// A unit's index, and a section's index in it.
+pub(super) type SectionId = (usize, usize);
+
 /// A unit's index, and a symbol's index in it.
 pub(super) type SymbolId = (usize, usize);
 
@@ -98,7 +107,21 @@ impl Program {
         if let Some(directory) = &parts.target_libdir {
             program.unread = toolchain_rlibs(directory)?;
         }
+        program.apply_wrappers();
         Ok(program)
+    }
+
+    /// Does what the linker's `--wrap` does, for each function that has a wrapper.
+    fn apply_wrappers(&mut self) {
+        let symbols = self.units.iter_mut().flat_map(|unit| &mut unit.symbols);
+        for symbol in symbols.filter(|symbol| symbol.home == Home::Undefined) {
+            let wrapper = format!("__wrap_{}", symbol.name);
+            if self.globals.contains_key(&wrapper) {
+                symbol.name = wrapper;
+            } else if let Some(real) = symbol.name.strip_prefix("__real_") {
+                symbol.name = real.to_owned();
+            }
+        }
     }
 
     /// Whether the model defines this function, which then replaces any library's.

@@ -6,7 +6,7 @@ use super::Rule;
 use super::allowed::{self, STACK_CHECK_FAILED, Scope};
 use super::code::{self, Callee, Decoders, Summary};
 use super::elf::{Home, Reference, Role, refusal};
-use super::program::{Origin, Program, Site, SymbolId, demangle};
+use super::program::{Origin, Program, SectionId, Site, SymbolId, demangle};
 use crate::Result;
 
 /// A breach, before it is traced to the source.
@@ -30,29 +30,33 @@ pub(super) enum Subject {
 #[derive(Default)]
 pub(super) struct Walk {
     pub faults: Vec<Fault>,
-    /// For each section visited, by unit and index, the reference that first led to it.
-    pub reached_from: HashMap<(usize, usize), Option<Site>>,
+    /// For each section visited, the reference that first led to it.
+    pub reached_from: HashMap<SectionId, Option<Site>>,
     /// For the start of each function, a direct call of it.
     pub callers: HashMap<Site, Site>,
     /// For each section visited, those that refer to it.
-    users: HashMap<(usize, usize), Vec<(usize, usize)>>,
+    users: HashMap<SectionId, Vec<SectionId>>,
 }
 
 impl Walk {
     /// The sections from which a fault can be reached.
-    pub fn impure_sections(&self, program: &Program) -> HashSet<(usize, usize)> {
+    pub fn impure_sections(&self, program: &Program) -> HashSet<SectionId> {
         let sites = self.faults.iter().filter_map(|fault| match fault.subject {
             Subject::Use(site) | Subject::Section(site) => Some(site),
             Subject::Definition(id) => program.site_of(id),
         });
-        let mut pending: Vec<_> = sites.map(|site| (site.unit, site.section)).collect();
-        let mut impure = HashSet::new();
+        self.leading_to(sites.map(Site::section_id))
+    }
+
+    /// These sections, and each from which one of them can be reached.
+    pub fn leading_to(&self, sections: impl Iterator<Item = SectionId>) -> HashSet<SectionId> {
+        let (mut pending, mut found) = (Vec::from_iter(sections), HashSet::new());
         while let Some(section) = pending.pop() {
-            if impure.insert(section) {
+            if found.insert(section) {
                 pending.extend(self.users.get(&section).into_iter().flatten());
             }
         }
-        impure
+        found
     }
 }
 
@@ -122,8 +126,8 @@ impl Walker<'_> {
     }
 
     fn reach(&mut self, site: Site, from: Option<Site>) {
-        let key = (site.unit, site.section);
-        let user = from.map(|from| (from.unit, from.section));
+        let key = site.section_id();
+        let user = from.map(Site::section_id);
         self.walk.users.entry(key).or_default().extend(user);
         self.walk.reached_from.entry(key).or_insert_with(|| {
             self.queue.push_back(Site { offset: 0, ..site });

@@ -38,6 +38,8 @@ impl Model<'_> {
         // `models!` defines the shim's table, and `-fcommon` has the shim's definition yield.
         rustc.arg("-Clink-args=-Wl,-Bsymbolic -fPIC -fcommon -w");
         rustc.arg(joined("-Clink-arg=", &shim));
+        // This undoes a `-s` in the rustflags. The purity scan finds the hooks by their symbols.
+        rustc.arg("-Clink-arg=-Wl,--strip-debug");
 
         let step = Step {
             recipe: format!("{rustc:?}"),
