@@ -1,12 +1,17 @@
 //! The canonical encoding: equal values have equal bytes, whatever lies in padding or spare room.
 
 use core::fmt::Debug;
+use core::marker::PhantomData;
 use core::num::{NonZero, Wrapping};
 use core::time::Duration;
 
 use arrayvec::{ArrayString, ArrayVec};
 
-/// A value with one encoding of a fixed size, the same on every platform. Always derive it.
+/// A value with one encoding of a fixed size, the same on every platform.
+///
+/// It can only be derived. The checker keeps values as their encodings and the product does not,
+/// so one that lost anything would hide bugs. For a type of another crate, see
+/// [`Stored`](crate::Stored).
 ///
 /// Numbers are little-endian, fields lie back to back, and an enum starts with one byte for the
 /// position of its variant. Room that a value does not use is zero.
@@ -32,9 +37,10 @@ use arrayvec::{ArrayString, ArrayVec};
             reference, heap memory or cell",
     note = "use `cmc_core::ArrayVec<T, N>` for a `Vec`, map or set, `ArrayString<N>` for a \
             `String`, the value itself for \
-            a `Box`, and an index for a reference; on a type of your own, add `#[derive(Data)]`"
+            a `Box`, and an index for a reference; on a type of your own, add `#[derive(Data)]`",
+    note = "keep a type of another crate as `cmc_core::Stored<T, Repr>`"
 )]
-pub trait Data: Sized + Debug {
+pub trait Data: Sized + Debug + Derived {
     /// The length of every value's encoding.
     const SIZE: usize;
 
@@ -67,6 +73,29 @@ pub trait Data: Sized + Debug {
     fn decode(bytes: &[u8]) -> Option<Self> {
         (bytes.len() == Self::SIZE).then(|| Self::read(bytes))?
     }
+}
+
+/// Seals [`Data`], so that an implementation written by hand does not compile.
+///
+/// # Safety
+///
+/// Only this module and the derive macro implement it, for encodings that hold every field.
+#[diagnostic::on_unimplemented(
+    message = "`Data` for `{Self}` must be derived, not written by hand",
+    label = "this encoding could lose information, and so hide bugs from the checker",
+    note = "remove the `impl`, and add `#[derive(Data)]` to the type",
+    note = "keep a field whose type is from another crate as `cmc_core::Stored<T, Repr>`"
+)]
+#[allow(unsafe_code)]
+pub unsafe trait Derived {}
+
+/// Vouches for an encoding in this module.
+macro_rules! derived {
+    ($({$($generics:tt)*})? $type:ty) => {
+        // SAFETY: each of these encodings holds all that safe code can observe of its value.
+        #[allow(unsafe_code)]
+        unsafe impl$(<$($generics)*>)? Derived for $type {}
+    };
 }
 
 /// A named part of an encoding.
@@ -105,6 +134,7 @@ pub const fn largest(mut sizes: &[usize]) -> usize {
 
 macro_rules! numbers {
     ($($number:ty)*) => {$(
+        derived!($number);
         impl Data for $number {
             const SIZE: usize = size_of::<Self>();
 
@@ -125,6 +155,7 @@ numbers!(u8 u16 u32 u64 u128 i8 i16 i32 i64 i128 f32 f64);
 /// Encodes a type as another that it converts to and from.
 macro_rules! encode_as {
     ($({$($generics:tt)*})? $type:ty => $stored:ty, $to:expr, $from:expr) => {
+        derived!($({$($generics)*})? $type);
         impl$(<$($generics)*>)? Data for $type {
             const SIZE: usize = <$stored>::SIZE;
 
@@ -156,6 +187,7 @@ encode_as!(Duration => (u64, u32), |d| (d.as_secs(), d.subsec_nanos()), |(secs, 
 encode_as!({const N: usize} ArrayString<N> => ArrayVec<u8, N>, |s| s.bytes().collect(), |bytes| {
     Self::from(str::from_utf8(&bytes).ok()?).ok()
 });
+encode_as!({T: ?Sized} PhantomData<T> => (), |_| (), |()| Some(Self));
 
 /// Writes a value at an offset.
 #[inline]
@@ -169,6 +201,7 @@ fn read_at<T: Data>(bytes: &[u8], offset: usize) -> Option<T> {
     T::read(&bytes[offset..][..T::SIZE])
 }
 
+derived!({T: Data} Option<T>);
 impl<T: Data> Data for Option<T> {
     const SIZE: usize = 1 + T::SIZE;
 
@@ -190,6 +223,7 @@ impl<T: Data> Data for Option<T> {
     }
 }
 
+derived!({T: Data, E: Data} Result<T, E>);
 impl<T: Data, E: Data> Data for Result<T, E> {
     const SIZE: usize = 1 + largest(&[T::SIZE, E::SIZE]);
 
@@ -231,6 +265,7 @@ fn read_items<T: Data, const N: usize>(bytes: &[u8], count: usize) -> Option<Arr
     Some(items)
 }
 
+derived!({T: Data, const N: usize} [T; N]);
 impl<T: Data, const N: usize> Data for [T; N] {
     const SIZE: usize = N * T::SIZE;
 
@@ -250,6 +285,7 @@ const fn length_size(capacity: usize) -> usize {
     (usize::BITS - capacity.leading_zeros()).div_ceil(8) as usize
 }
 
+derived!({T: Data, const N: usize} ArrayVec<T, N>);
 impl<T: Data, const N: usize> Data for ArrayVec<T, N> {
     const SIZE: usize = length_size(N) + N * T::SIZE;
 
@@ -271,6 +307,7 @@ impl<T: Data, const N: usize> Data for ArrayVec<T, N> {
 
 macro_rules! tuples {
     ($(($($type:ident $index:tt)*))*) => {$(
+        derived!({$($type: Data),*} ($($type,)*));
         #[allow(unused, clippy::unused_unit)]
         impl<$($type: Data),*> Data for ($($type,)*) {
             const SIZE: usize = 0 $(+ $type::SIZE)*;

@@ -71,6 +71,7 @@ mod node;
 mod protocol;
 mod sequential;
 mod settings;
+mod stored;
 
 pub use arrayvec::{ArrayString, ArrayVec};
 pub use cmc_derive::{Data, Settings};
@@ -81,11 +82,12 @@ pub use node::{Exported, Node};
 pub use protocol::{Context, Core, Event, NodeId, Output, RequestId};
 pub use sequential::{Map, MapOp, Register, RegisterOp, Sequential};
 pub use settings::Settings;
+pub use stored::Stored;
 
 /// What the macros expand to.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::data::{Field, largest};
+    pub use crate::data::{Derived, Field, largest};
     #[cfg(feature = "model")]
     pub use crate::model::{judge, run_main, state_fields};
 }

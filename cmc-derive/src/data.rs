@@ -112,6 +112,10 @@ pub fn expand(mut input: DeriveInput) -> Result<TokenStream> {
     let (name, fields) = (&input.ident, field_table(&input.data));
     let (parameters, arguments, bounds) = input.generics.split_for_impl();
     Ok(quote! {
+        // SAFETY: the patterns below have no `..`, so they compile only if they name every field.
+        #[automatically_derived]
+        unsafe impl #parameters ::cmc_core::__private::Derived for #name #arguments #bounds {}
+
         #[automatically_derived]
         impl #parameters ::cmc_core::Data for #name #arguments #bounds {
             const SIZE: usize = #size;

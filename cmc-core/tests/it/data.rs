@@ -1,10 +1,11 @@
 //! The canonical encoding.
+#![forbid(unsafe_code)]
 
 use std::collections::HashMap;
 use std::num::NonZero;
 use std::time::Duration;
 
-use cmc_core::{ArrayString, ArrayVec, Data};
+use cmc_core::{ArrayString, ArrayVec, Data, Stored};
 
 #[derive(Data, Debug, PartialEq)]
 struct Unit;
@@ -49,6 +50,26 @@ fn what_a_vector_once_held_leaves_no_trace() {
     let mut used = ArrayVec::from([1_u8, 2, 3]);
     used.truncate(1);
     assert_eq!(encoded(&used), [1, 1, 0, 0]);
+}
+
+#[test]
+fn what_a_conversion_loses_is_lost_before_any_encoding() {
+    #[derive(Data, Clone, Debug)]
+    struct Seconds(u8);
+    impl From<Duration> for Seconds {
+        fn from(time: Duration) -> Self {
+            Self(time.as_secs() as u8)
+        }
+    }
+    impl From<Seconds> for Duration {
+        fn from(seconds: Seconds) -> Self {
+            Self::from_secs(seconds.0.into())
+        }
+    }
+    let shipped = Stored::<_, Seconds>::new(Duration::from_millis(2500));
+    assert_eq!(encoded(&shipped), [2]);
+    let checked = Stored::<Duration, Seconds>::decode(&[2]).unwrap();
+    assert_eq!([shipped.get(), checked.get()], [Duration::from_secs(2); 2]);
 }
 
 #[test]
