@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use cmc_build::{Error, tool};
 use rustix::process::{Pid, Signal, kill_process};
@@ -11,18 +11,24 @@ use signal_hook::flag;
 
 static STOP: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
+/// Whether a signal now ends the process at once.
+static IMPATIENT: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
-/// Makes the first signal a request to stop. A second one ends the process at once.
+/// Signals this close together are one request. `timeout` signals the process and then its group,
+/// and a wrapper may forward a signal that the terminal has sent us too.
+const SAME_REQUEST: Duration = Duration::from_secs(1);
+
+/// Makes the first signal a request to stop. One that comes later ends the process at once.
 pub fn catch() -> miette::Result<()> {
     // Under `nohup`, a hang-up must go on being ignored.
     let hang_up = (!is_ignored(SIGHUP)).then_some(SIGHUP);
     for signal in [SIGINT, SIGTERM].into_iter().chain(hang_up) {
-        flag::register_conditional_default(signal, Arc::clone(&STOP))
+        flag::register_conditional_default(signal, Arc::clone(&IMPATIENT))
             .and_then(|_| flag::register_usize(signal, Arc::clone(&SIGNAL), signal as usize))
             .and_then(|_| flag::register(signal, Arc::clone(&STOP)))
             .map_err(|cause| Error::new(format!("cannot handle signals: {cause}")))?;
     }
-    std::thread::spawn(stop_tools);
+    std::thread::spawn(watch);
     Ok(())
 }
 
@@ -35,18 +41,26 @@ fn is_ignored(signal: i32) -> bool {
     }
 }
 
-/// A terminal signals the compilers, `make` and Cargo itself, but `kill` and a closed pipe do not.
-fn stop_tools() {
+/// Does what a signal handler cannot.
+fn watch() {
+    let mut signalled = None;
     loop {
         std::thread::sleep(Duration::from_millis(100));
         if requested() {
-            for process in tool::running()
-                .iter()
-                .filter_map(|&id| Pid::from_raw(id as i32))
-            {
-                let _ = kill_process(process, Signal::TERM);
-            }
+            stop_tools();
         }
+        if SIGNAL.load(Ordering::SeqCst) != 0 {
+            let waited = signalled.get_or_insert_with(Instant::now).elapsed();
+            IMPATIENT.store(waited >= SAME_REQUEST, Ordering::SeqCst);
+        }
+    }
+}
+
+/// A terminal signals the compilers, `make` and Cargo itself, but `kill` and a closed pipe do not.
+fn stop_tools() {
+    let running = tool::running();
+    for process in running.iter().filter_map(|&id| Pid::from_raw(id as i32)) {
+        let _ = kill_process(process, Signal::TERM);
     }
 }
 

@@ -22,17 +22,33 @@ mod workspace;
 
 use std::process::ExitCode;
 
+use cli::{Repeat, ReportFlags};
+use report::Event;
 use session::Session;
 
 fn main() -> ExitCode {
     worker::serve_if_child();
     let inherited = jobs::inherit();
-    let (cli, repeat) = match cli::parse(std::env::args_os()) {
-        Ok(parsed) => parsed,
-        Err(status) => return status.into(),
+    let caught = interrupt::catch();
+    let args: Vec<_> = std::env::args_os().collect();
+    let reports = ReportFlags::find(&args);
+    let (options, repeat, work) = match cli::parse(args) {
+        Ok((cli, repeat)) => (cli.options, repeat, Ok((cli.command, cli.gates))),
+        Err(error) => (reports.options, Repeat::default(), Err(error)),
     };
-    let session = Session::new(cli.options, repeat, inherited);
-    let result = interrupt::catch().and_then(|()| commands::run(&session, cli.command, cli.gates));
+    let session = Session::new(options, repeat, inherited);
+    report::discard_earlier(&session, reports.checks.lcov());
+    let result = match work {
+        Ok((command, gates)) => caught.and_then(|()| commands::run(&session, command, gates)),
+        Err(help) if !help.use_stderr() => {
+            let _ = help.print();
+            return ExitCode::SUCCESS;
+        }
+        Err(mistake) => {
+            session.emit(Event::usage_error(&mistake));
+            Ok(())
+        }
+    };
     let status = session.finish(result);
     // This gives a calling `make` its jobs back, which death by a signal would not.
     drop(session);

@@ -14,6 +14,9 @@ use crate::interrupt;
 use crate::report::{Event, Reason};
 use crate::session::Session;
 
+/// Our folder in the target directory.
+pub const OUT_DIR: &str = "cmc";
+
 /// The selected packages of a workspace.
 pub struct Workspace {
     /// From `cargo metadata --no-deps`.
@@ -50,7 +53,7 @@ impl Workspace {
             let message = format!("the target directory {target_dir:?} is not valid UTF-8");
             return Err(Error::new(message).with_help("choose another with `--target-dir`"));
         }
-        let out_dir = target_dir.join("cmc");
+        let out_dir = target_dir.join(OUT_DIR);
         let selected = select(session, &metadata)?;
         check_features(session, &selected)?;
         let is_elsewhere = metadata.workspace_default_packages().len() > 1;

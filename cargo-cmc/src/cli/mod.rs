@@ -4,6 +4,7 @@ mod gate_flags;
 mod options;
 mod overrides;
 mod repeat;
+mod report_flags;
 mod search_flags;
 
 use std::ffi::OsString;
@@ -16,10 +17,10 @@ pub use gate_flags::{CheckFlags, Sharding};
 pub use options::{MessageFormat, Options, When};
 pub use overrides::Overrides;
 pub use repeat::Repeat;
+pub use report_flags::ReportFlags;
 pub use search_flags::SearchFlags;
 
 use crate::commands::{Command, check};
-use crate::status::Status;
 
 const EXIT_STATUS: &str = "Exit status: 0 pass, 1 violation or failed gate, 2 incomplete, \
     3 usage, manifest or build error.";
@@ -39,29 +40,19 @@ pub struct Cli {
     pub options: Options,
 }
 
-/// Parses the arguments, or prints the help or the error and gives the status to exit with.
-pub fn parse(args: impl Iterator<Item = OsString>) -> Result<(Cli, Repeat), Status> {
-    let mut args: Vec<_> = args.collect();
+/// Parses the arguments. A request for help or the version is an error too, as in clap.
+pub fn parse(mut args: Vec<OsString>) -> Result<(Cli, Repeat), clap::Error> {
     // Cargo runs `cargo-cmc cmc ARGS`.
     if args.get(1).is_some_and(|word| word == "cmc") {
         args.remove(1);
     }
     let mut command = Cli::command();
-    let parsed = command.try_get_matches_from_mut(args).and_then(|matches| {
-        refuse_stray_flags(&mut command, &matches)?;
-        Ok((
-            Cli::from_arg_matches(&matches)?,
-            Repeat::new(&command, &matches),
-        ))
-    });
-    parsed.map_err(|error| {
-        let _ = error.print();
-        if error.use_stderr() {
-            Status::Error
-        } else {
-            Status::Pass
-        }
-    })
+    let matches = command.try_get_matches_from_mut(args)?;
+    refuse_stray_flags(&mut command, &matches)?;
+    Ok((
+        Cli::from_arg_matches(&matches)?,
+        Repeat::new(&command, &matches),
+    ))
 }
 
 /// A budget typed before the subcommand would be dropped without a word.

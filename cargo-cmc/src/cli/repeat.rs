@@ -8,6 +8,7 @@ use super::overrides::BUDGETS;
 use super::search_flags::SEARCH;
 
 /// The typed flags that decide a result.
+#[derive(Default)]
 pub struct Repeat {
     selects_packages: bool,
     build: Vec<String>,

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::Request;
 use crate::cores::BuiltCore;
 use crate::plan::PlannedCheck;
-use crate::report::{Event, Reason};
+use crate::report::{DEFAULT_LCOV, Event, Reason};
 use crate::session::Session;
 use crate::status::Status;
 use crate::workspace::{Workspace, shorten};
@@ -69,7 +69,7 @@ pub fn report(
         return Err(Error::new("there is no line coverage to write")
             .with_help("it comes from the instrumented twin of a C core that has `sources`"));
     }
-    let path = path.map_or_else(|| workspace.out_dir.join("lcov.info"), Into::into);
+    let path = path.map_or_else(|| workspace.out_dir.join(DEFAULT_LCOV), Into::into);
     files::write(&path, lcov(&all))?;
     session.shell.status("Wrote", shorten(&path).display());
     Ok(())

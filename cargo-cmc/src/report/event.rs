@@ -156,6 +156,16 @@ impl Event {
         }
     }
 
+    /// An event with status 3, for a command line that is wrong.
+    pub fn usage_error(error: &clap::Error) -> Self {
+        let text = error.to_string();
+        let message = text.trim_start_matches("error: ").trim_end();
+        Self {
+            diagnostic: Some(error.render().ansi().to_string()),
+            ..Self::new(Reason::Error, "", "", Status::Error, message)
+        }
+    }
+
     /// Adds the fields of a struct to the JSON. They must not be named like the common ones.
     #[must_use]
     pub fn with_fields(mut self, fields: &impl Serialize) -> Self {

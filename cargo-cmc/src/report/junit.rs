@@ -11,14 +11,6 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use super::{Event, Reason, Summary, Trace};
 use crate::status::Status;
 
-/// If this run is killed, an earlier one's report must not pass for its own.
-pub(super) fn remove_earlier(path: &Path) {
-    if path.symlink_metadata().is_ok_and(|it| it.is_file()) {
-        // A file that cannot be removed cannot be replaced either, which is then reported.
-        let _ = files::remove(path);
-    }
-}
-
 pub(super) fn write(path: &Path, events: &[Event], summary: &Summary) -> Result<()> {
     // A run cut short between two cases must not read as a clean one.
     let cut_short = crate::interrupt::requested().then(|| {

@@ -1,5 +1,6 @@
 //! One stream of results, and the reporters that it feeds.
 
+mod earlier;
 mod event;
 mod github;
 mod junit;
@@ -12,6 +13,7 @@ use std::time::Instant;
 
 use serde::Serialize;
 
+pub use earlier::{DEFAULT_LCOV, discard_earlier};
 pub use event::{Event, Reason, Trace};
 pub use summary::{Shard, Summary};
 
@@ -39,10 +41,6 @@ struct Record {
 
 impl Reporter {
     pub fn new(options: &Options) -> Self {
-        options
-            .junit
-            .as_deref()
-            .inspect(|it| junit::remove_earlier(it));
         Self {
             json: options.message_format == MessageFormat::Json,
             junit: options.junit.clone(),

@@ -62,6 +62,35 @@ fn junit_has_a_case_for_each_result() {
 }
 
 #[test]
+fn no_early_exit_leaves_an_earlier_report() {
+    let project = Project::tickets("");
+    let over_earlier = |args: &str| {
+        project.write("junit.xml", "an earlier pass");
+        project.write("target/cmc/lcov.info", "an earlier pass");
+        let ran = project.json(&format!("{args} --coverage --junit junit.xml"));
+        assert!(!project.path("target/cmc/lcov.info").exists(), "{args}");
+        ran
+    };
+    let is_reported = |args: &str, cause: &str| {
+        let ran = over_earlier(args).exits(3);
+        assert_eq!(ran.event("summary")["errors"], 1);
+        let junit = project.read("junit.xml");
+        assert!(
+            junit.contains("errors=\"1\"") && junit.contains(cause),
+            "{junit}"
+        );
+    };
+    is_reported("check --cleints 2", "--cleints");
+    is_reported("chekc --junit=other.xml", "chekc");
+    is_reported("--clients 2 check", "must come after");
+    is_reported("check --github sometimes --target-dir", "sometimes");
+    over_earlier("check --help").exits(0);
+    assert!(!project.path("junit.xml").exists());
+    project.write("Cargo.toml", "not a manifest");
+    is_reported("check", "Cargo.toml");
+}
+
+#[test]
 fn github_gets_annotations_and_a_summary() {
     let project = mixed();
     project.write("summary.md", "earlier\n");

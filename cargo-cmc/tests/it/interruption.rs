@@ -30,7 +30,7 @@ fn children(project: &Project) -> usize {
 }
 
 #[track_caller]
-fn wait_until(is_so: impl Fn() -> bool) {
+fn wait_until(mut is_so: impl FnMut() -> bool) {
     let mut polls = (0..6000).inspect(|_| std::thread::sleep(Duration::from_millis(20)));
     assert!(polls.any(|_| is_so()));
 }
@@ -57,7 +57,11 @@ fn a_signal_reports_how_far_the_search_got() {
             &project,
             project.command("check --junit junit.xml --message-format json"),
         );
-        kill_process(Pid::from_child(&run), signal).unwrap();
+        // As `timeout` does. Two that are pending at once would count as one.
+        for _ in 0..2 {
+            kill_process(Pid::from_child(&run), signal).unwrap();
+            std::thread::sleep(Duration::from_millis(1));
+        }
         let output = run.wait_with_output().unwrap();
         assert_eq!(output.status.signal(), Some(signal.as_raw()));
         let ran = Ran::from(output).says("interrupted after");
@@ -100,15 +104,33 @@ fn a_signal_stops_a_build_command() {
 }
 
 #[test]
+fn a_later_signal_ends_a_run_that_will_not_stop() {
+    let stubborn = "trap '' TERM; : >building; while test -e building; do sleep 0.1; done";
+    let project = Project::tickets(&format!(
+        "objects = 'core.o'\nbuild = ['sh', '-c', {stubborn:?}]\n"
+    ));
+    let mut run = project.command("check").spawn().unwrap();
+    wait_until(|| project.path("building").exists());
+    let process = Pid::from_child(&run);
+    wait_until(|| {
+        kill_process(process, Signal::INT).unwrap();
+        run.try_wait().unwrap().is_some()
+    });
+    assert_eq!(run.wait().unwrap().signal(), Some(Signal::INT.as_raw()));
+}
+
+#[test]
 fn a_killed_run_leaves_no_child_lock_or_report() {
     let project = Project::tickets(ENDLESS);
-    project.write("junit.xml", "an earlier pass");
-    let mut run = searching(&project, project.command("check --junit junit.xml"));
+    project.shell("echo an earlier pass | tee junit.xml kept.info; ln -s kept.info link.info");
+    let command = project.command("check --junit junit.xml --coverage=link.info");
+    let mut run = searching(&project, command);
     assert!(children(&project) > 0);
     run.kill().unwrap();
     run.wait().unwrap();
     wait_until(|| children(&project) == 0);
     assert!(!project.path("junit.xml").exists());
+    assert_eq!(project.read("link.info"), "");
     project.run("check --walks 10").exits(0);
 }
 
