@@ -9,6 +9,7 @@ use cmc_build::{Error, Result};
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
+use crate::gates::check;
 use crate::report::{Event, Reason, Shard, Summary};
 use crate::session::Session;
 use crate::status::Status;
@@ -149,6 +150,7 @@ fn join(parts: &[&Event]) -> Option<Event> {
             .fold(0, u64::saturating_add)
     };
     let (walks, generated) = (total("walks"), total("generated"));
+    let cut_walks = total("cut_walks");
     let depth = parts.iter().map(|part| field::<u32>(part, "depth")).max();
     let mut unreached: Vec<String> = field(&event, "unreached");
     unreached.retain(|name| {
@@ -176,8 +178,12 @@ fn join(parts: &[&Event]) -> Option<Event> {
         event.status = status;
         event = event.with_fields(&json!({"verdict": verdict, "property": witnesses.first()}));
     }
+    if let Some(line) = check::cut_walks(cut_walks, walks) {
+        event.add_line(line);
+    }
     Some(event.with_fields(&json!({
         "walks": walks,
+        "cut_walks": cut_walks,
         "generated": generated,
         "depth": depth,
         "unreached": unreached,

@@ -48,6 +48,8 @@ struct Fields {
     limit: Option<Limit>,
     engine: Option<Engine>,
     walks: Option<u64>,
+    /// The walks that ended at `depth` with an action still enabled.
+    cut_walks: Option<u64>,
     /// A string, since many readers round large numbers.
     seed: Option<String>,
     /// Properties that this shard's walks left open, for `merge` to judge.
@@ -119,6 +121,19 @@ pub fn not_run(package: &Package, check: &Check, message: &str) -> Event {
         message,
     )
     .with_fields(&Fields::default())
+}
+
+/// The line that says how many of some walks were cut short, if any were.
+pub fn cut_walks(cut: u64, walks: u64) -> Option<String> {
+    let share = match cut {
+        0 => return None,
+        _ if cut == walks => "every walk was".to_owned(),
+        1 => "1 walk was".to_owned(),
+        _ => format!("{} walks were", thousands(cut)),
+    };
+    Some(format!(
+        "{share} cut at `depth` with more to do; raise it to see what comes later"
+    ))
 }
 
 /// One check's result, as it takes shape.
@@ -209,6 +224,7 @@ impl CheckRun<'_> {
         self.fields.engine = report.engine;
         self.fields.unevaluated.clone_from(&report.unevaluated);
         self.fields.walks = is_sample.then_some(report.walks);
+        self.fields.cut_walks = is_sample.then_some(report.cut_walks);
 
         let mut extent = match is_sample {
             true => format!(
@@ -271,6 +287,9 @@ impl CheckRun<'_> {
             _ => self.conclude(CheckVerdict::Pass, extent),
         }
 
+        if let Some(line) = cut_walks(report.cut_walks, report.walks) {
+            self.event.add_line(line);
+        }
         if is_part {
             let unseen = report.witnesses.iter().filter(|witness| !witness.reached);
             self.fields.unreached = unseen

@@ -7,7 +7,7 @@ use cmc_engine::{Budgets, Net, Verdict};
 use serde::Serialize;
 
 use super::Request;
-use super::bugs::{self, Baselines, Outcome, Trial};
+use super::bugs::{self, Baselines, Miss, Outcome, Trial};
 use crate::plan::{PlannedBug, Subject, environment};
 use crate::report::{Event, Reason};
 use crate::session::Session;
@@ -82,14 +82,23 @@ fn smallest(
     };
 
     let candidates = candidates(&written, checks_amounts(planned));
-    let mut nearest = None;
+    let (mut nearest, mut stopped, mut is_reached) = (None, None, false);
     for &budgets in &candidates {
         let mut subject = written.clone();
         subject.setup.budgets = budgets;
         let trial = Trial::new(session, request, &subject, bug, &code)?;
         let searched = trial.search()?;
-        if !matches!(searched.verdict, Verdict::Violation(_)) {
-            continue;
+        match searched.report.verdict {
+            Verdict::Violation(_) => {}
+            Verdict::Incomplete(limit) => {
+                let what = format!("at {}, the search", subject.scope());
+                stopped.get_or_insert(Miss::at_limit(limit, &what, "make the space smaller"));
+                continue;
+            }
+            _ => {
+                is_reached = is_reached || trial.takes_effect()?;
+                continue;
+            }
         }
         let judgement = trial.judge_from(&searched, baselines)?;
         if judgement.outcome == Outcome::Caught {
@@ -117,9 +126,8 @@ fn smallest(
         ),
         None,
     );
-    event.add_line(nearest.unwrap_or(
-        "raise `max-states`, change the check's `cfg`, or strengthen the property".to_owned(),
-    ));
+    let miss = stopped.unwrap_or_else(|| Miss::unnoticed(is_reached, &bug.violates));
+    event.add_line(nearest.unwrap_or(miss.message));
     Ok((event, None))
 }
 

@@ -47,20 +47,82 @@ fn every_conformance_bug_is_caught() {
     );
 }
 
+#[track_caller]
+fn missed(project: &Project, args: &str, cause: &str, advice: &str) -> Value {
+    let bug = project.json(args).exits(1).event("bug");
+    assert!(bug["outcome"] == "missed" && bug["cause"] == cause, "{bug}");
+    let message = bug["message"].as_str().unwrap();
+    assert!(message.contains(advice), "{bug}");
+    assert_eq!(message.contains("too small"), cause == "budgets", "{bug}");
+    bug
+}
+
 #[test]
-fn a_miss_says_which_half_missed_and_what_to_raise() {
-    let missed = |extra: &str, half: &str, advice: &str| {
-        let bug = judged(
-            &Project::tickets(&[CRASH, FORGETS, extra].concat()),
-            1,
-            "missed",
-        );
-        assert_eq!(bug["missed_by"], half);
-        assert!(bug["message"].as_str().unwrap().contains(advice), "{bug}");
-    };
-    missed("crashes = 0", "search", "`crashes`");
-    missed("max-states = 5", "search", "`max-states`");
-    missed("sim-steps = 3", "simulation", "`sim-steps`");
+fn a_miss_names_the_limit_or_the_budget_to_raise() {
+    let project = Project::tickets(&[CRASH, FORGETS, "sim-steps = 3"].concat());
+    let walked = missed(&project, "bugs", "sim-steps", "raise `sim-steps`");
+    assert_eq!(walked["missed_by"], "simulation");
+    let searched = missed(
+        &project,
+        "bugs --max-states 5",
+        "max-states",
+        "raise `max-states`",
+    );
+    assert_eq!(searched["missed_by"], "search");
+    missed(&project, "bugs --crashes 0", "budgets", "never reached");
+    missed(&project, "bugs --clients 1", "budgets", "raise `clients`;");
+    let vast = "bugs --clients 200 --crashes 0 --max-states 0 --engine explicit";
+    missed(
+        &project,
+        &format!("{vast} --time 0.01"),
+        "time",
+        "raise `time`",
+    );
+    missed(
+        &project,
+        &format!("{vast} --max-memory 1M"),
+        "memory",
+        "raise `--max-memory`",
+    );
+}
+
+#[test]
+fn a_miss_that_no_budget_mends_says_whether_the_bug_was_reached() {
+    let project = planted("if (((const TicketsCfg *)cfg)->stride == 2) s->spare[0] = 1;");
+    missed(&project, "bugs", "not-reached", "never reached");
+    let reached = "bugs --cfg stride=2";
+    missed(
+        &project,
+        reached,
+        "property-holds",
+        "Unique does not object",
+    );
+    project.replace("Cargo.toml", "Unique", "Given");
+    missed(&project, reached, "witness-reached", "so is the witness");
+
+    let hasty = Project::tickets(&HASTY.replace("StoredFirst", "Unique"));
+    hasty.replace("tests/model.c", "ticket(w, i) == ticket(w, j)", "0");
+    missed(
+        &hasty,
+        "bugs",
+        "other-property",
+        "violates = \"StoredFirst\"",
+    );
+
+    let restless = planted("s->spare[0] = 1;");
+    restless.replace(
+        "tests/model.c",
+        "CMC_INVARIANT(Unique",
+        "CMC_QUIESCENT_PROP(Unique",
+    );
+    let echo = "emit(out, CMC_OUT_SEND, 1);";
+    restless.replace(
+        "src/core.c",
+        "cmc_out_push(out, CMC_OUT_REPLY)->arg = ev->body[0];",
+        echo,
+    );
+    restless.replace("Cargo.toml", "crashes = 1", "");
+    missed(&restless, "bugs", "not-evaluated", "no state is quiescent");
 }
 
 #[test]
@@ -166,7 +228,11 @@ fn suggested_budgets_are_the_smallest_that_catch_each_bug() {
         "net = \"fifo\"\nclients = 0",
     );
     harmless.replace("Cargo.toml", "Unique", "StoredFirst");
-    harmless.run("bugs --suggest").exits(1).says("none of");
+    harmless
+        .run("bugs --suggest")
+        .exits(1)
+        .says("none of")
+        .says("was reached, and StoredFirst does not object");
 }
 
 #[test]

@@ -132,6 +132,11 @@ fn walks_pass_only_where_the_check_asks_for_them() {
         (&check["verdict"], &check["walks"]),
         (&"sampled".into(), &25.into())
     );
+    assert_eq!(check["cut_walks"], 0);
+    assert!(!check["message"].as_str().unwrap().contains("cut"));
+    let shallow = project.json("check --depth 2 --prop Unique");
+    let shallow = shallow.says("every walk was cut at `depth`");
+    assert_eq!(shallow.event("check")["cut_walks"], 25);
 }
 
 #[test]

@@ -268,8 +268,13 @@ fn merge_refuses_anything_but_the_whole_of_one_run() {
 
 #[test]
 fn the_shards_of_a_simulation_take_the_walks_of_the_whole() {
-    let project =
-        Project::tickets(&[CRASH, "exhaustive = false\nwalks = 101\nseed = 5\n"].concat());
+    let project = Project::tickets(
+        &[
+            CRASH,
+            "exhaustive = false\nwalks = 101\ndepth = 7\nseed = 5\n",
+        ]
+        .concat(),
+    );
     let merged = || {
         for index in 1..=3 {
             shard(
@@ -288,6 +293,13 @@ fn the_shards_of_a_simulation_take_the_walks_of_the_whole() {
     assert_eq!(
         (&joined["walks"], &joined["generated"]),
         (&101.into(), &whole["generated"])
+    );
+    assert!(whole["cut_walks"] != 0 && joined["cut_walks"] == whole["cut_walks"]);
+    assert!(
+        joined["message"]
+            .as_str()
+            .unwrap()
+            .contains("cut at `depth`")
     );
 
     project.replace("Cargo.toml", "clients = 2", "clients = 0");

@@ -1,6 +1,7 @@
 //! The bug gate: each planted bug must be caught, or the checks have a hole.
 
 mod baseline;
+mod miss;
 mod trial;
 
 use std::path::PathBuf;
@@ -11,6 +12,7 @@ use cmc_build::{Error, Result};
 use serde::Serialize;
 
 pub use baseline::{Baselines, Pass};
+pub use miss::Miss;
 pub use trial::Trial;
 
 use super::variant::{SPELLING, Variant};
@@ -55,6 +57,8 @@ pub struct Judgement {
     pub check: Option<String>,
     /// `search` or `simulation`.
     pub missed_by: Option<&'static str>,
+    /// Why it was missed.
+    pub cause: Option<miss::Cause>,
     pub distinct: Option<u128>,
     pub trace_len: Option<usize>,
     /// The steps that the simulation took; `None` if it did not run.
@@ -72,6 +76,15 @@ impl Judgement {
             violates: bug.violates.to_string(),
             check: bug.check.as_ref().map(ToString::to_string),
             ..Self::default()
+        }
+    }
+
+    /// `half` is `search` or `simulation`.
+    fn missed(bug: &Bug, half: &'static str, miss: Miss) -> Self {
+        Self {
+            missed_by: Some(half),
+            cause: Some(miss.cause),
+            ..Self::new(bug, Outcome::Missed, miss.message)
         }
     }
 

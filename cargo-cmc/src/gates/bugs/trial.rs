@@ -4,17 +4,18 @@ use std::num::NonZeroU64;
 
 use cmc_build::manifest::Bug;
 use cmc_build::{Error, Result};
-use cmc_engine::{Limit, PropertyKind, Report, Search, Verdict, Violation};
+use cmc_engine::{Limit, PropertyKind, Search, Verdict, Violation};
 
+use super::miss::{Cause, Miss};
 use super::{Baselines, Judgement, Outcome};
 use crate::cores::Code;
+use crate::gates::Request;
 use crate::gates::counterexample::{self, Saved};
 use crate::gates::search::search;
-use crate::gates::{Request, growth};
 use crate::plan::Subject;
 use crate::session::Session;
 use crate::shell::counted;
-use crate::worker::Programs;
+use crate::worker::{Explored, Programs};
 use crate::workspace::shorten;
 
 /// The gate gives the same result on every run.
@@ -22,10 +23,10 @@ const SIMULATION_SEED: u64 = 0;
 
 /// A pure variant, ready to be searched.
 pub struct Trial<'a> {
-    session: &'a Session,
-    subject: &'a Subject<'a>,
-    bug: &'a Bug,
-    programs: Programs,
+    pub(super) session: &'a Session,
+    pub(super) subject: &'a Subject<'a>,
+    pub(super) bug: &'a Bug,
+    pub(super) programs: Programs,
 }
 
 impl<'a> Trial<'a> {
@@ -49,28 +50,29 @@ impl<'a> Trial<'a> {
     }
 
     /// The exhaustive search of the variant.
-    pub fn search(&self) -> Result<Report> {
+    pub fn search(&self) -> Result<Explored> {
         self.run(Search::Exhaustive(self.subject.engine))
     }
 
     /// Goes on from the result of [`Self::search`].
-    pub fn judge_from(&self, searched: &Report, baselines: &Baselines) -> Result<Judgement> {
+    pub fn judge_from(&self, searched: &Explored, baselines: &Baselines) -> Result<Judgement> {
         let baseline = baselines.search(self.session, self.subject)?;
         let baseline = baseline
             .as_ref()
             .map_or(&Verdict::Pass, |report| &report.verdict);
-        let violation = match (finished(baseline)?, &searched.verdict) {
+        let mut judgement = match (finished(baseline)?, &searched.report.verdict) {
             (Verdict::Violation(violation), _) => return self.baseline_failed(violation),
-            (_, Verdict::Violation(violation)) => violation,
-            _ => return Ok(self.missed_by_search(searched)),
+            (_, Verdict::Violation(violation)) => {
+                let (session, subject) = (self.session, self.subject);
+                let saved = counterexample::save(session, subject, &self.programs, violation, "")?;
+                match self.refute(violation, &saved, baseline, "search")? {
+                    Some(judgement) => judgement,
+                    None => self.simulate(violation, &saved, baseline)?,
+                }
+            }
+            _ => Judgement::missed(self.bug, "search", self.explain_miss(searched)?),
         };
-        let saved =
-            counterexample::save(self.session, self.subject, &self.programs, violation, "")?;
-        let mut judgement = match self.refute(violation, &saved, baseline, "search")? {
-            Some(judgement) => judgement,
-            None => self.simulate(violation, &saved, baseline)?,
-        };
-        judgement.distinct = Some(searched.counts.distinct);
+        judgement.distinct = Some(searched.report.counts.distinct);
         Ok(judgement)
     }
 
@@ -90,10 +92,8 @@ impl<'a> Trial<'a> {
             }
             Some(steps) => steps,
         };
-        let walked = self.run(Search::Guided {
-            seed: SIMULATION_SEED,
-            steps,
-        })?;
+        let seed = SIMULATION_SEED;
+        let walked = self.run(Search::Guided { seed, steps })?.report;
         let taken = counted(walked.counts.generated, "step");
         let mut judgement = if let Verdict::Violation(violation) = &walked.verdict {
             let saved = counterexample::save(
@@ -106,19 +106,8 @@ impl<'a> Trial<'a> {
             let refuted = self.refute(violation, &saved, baseline, "simulation")?;
             refuted.unwrap_or_else(|| caught(format!("simulation found it in {taken}")))
         } else {
-            let key = if walked.verdict == Verdict::Incomplete(Limit::Time) {
-                "time"
-            } else {
-                "sim-steps"
-            };
-            let message = format!(
-                "the search found it, but the simulation did not in {taken}\n\
-                 raise `{key}`, lower the bug's budgets, or waive this half with `simulate = false`"
-            );
-            Judgement {
-                missed_by: Some("simulation"),
-                ..with_files(Judgement::new(self.bug, Outcome::Missed, message), saved)
-            }
+            let miss = Miss::by_simulation(&walked, steps);
+            with_files(Judgement::missed(self.bug, "simulation", miss), saved)
         };
         judgement.sim_steps = Some(walked.counts.generated);
         Ok(judgement)
@@ -133,10 +122,7 @@ impl<'a> Trial<'a> {
         half: &'static str,
     ) -> Result<Option<Judgement>> {
         let wanted = &*self.bug.violates;
-        let missed = |message| Judgement {
-            missed_by: Some(half),
-            ..Judgement::new(self.bug, Outcome::Missed, message)
-        };
+        let missed = |miss| Judgement::missed(self.bug, half, miss);
         if found.property != *wanted {
             let lead = format!("the {half} expected {wanted} to fail, but");
             return Ok(Some(self.unexpected(
@@ -146,12 +132,14 @@ impl<'a> Trial<'a> {
                 saved,
             )));
         }
-        let baseline_is_whole = *baseline == Verdict::Pass;
         if found.trace.is_none() {
-            let message = format!(
-                "the search without the bug stopped too early to show that it reaches {wanted}\nraise `max-states`"
-            );
-            return Ok((!baseline_is_whole).then(|| missed(message)));
+            let &Verdict::Incomplete(limit) = baseline else {
+                return Ok(None);
+            };
+            let what =
+                format!("nothing shows that {wanted} is reached without the bug: that search");
+            let miss = Miss::at_limit(limit, &what, "lower the bug's budgets");
+            return Ok(Some(missed(miss)));
         }
         let run_on =
             |programs| counterexample::run_again(self.session, self.subject, programs, saved);
@@ -159,14 +147,16 @@ impl<'a> Trial<'a> {
         let mut plain = self.programs.clone();
         plain.twin.take_if(|_| found.kind != PropertyKind::Engine);
         if run_on(&plain)?.as_ref() != Some(wanted) {
-            return Ok(Some(missed(format!(
-                "the {half} found it, but its replay does not fail again"
-            ))));
+            let message = format!(
+                "the {half} found it, but its replay does not fail again\n\
+                 make {wanted} depend on nothing but the world that it is given"
+            );
+            return Ok(Some(missed(Miss::new(Cause::NotRepeated, message))));
         }
         // The trace may lie beyond where the baseline's search stopped. On the shipping code it
         // often cannot be followed at all, which is an error that shows it to be the bug's own.
         let shipping = self.subject.core.shipping.programs(false)?;
-        if !baseline_is_whole
+        if *baseline != Verdict::Pass
             && run_on(&shipping).is_ok_and(|failed| failed.as_ref() == Some(wanted))
         {
             return self.baseline_failed(found).map(Some);
@@ -215,42 +205,19 @@ impl<'a> Trial<'a> {
         }
     }
 
-    fn missed_by_search(&self, report: &Report) -> Judgement {
-        let states = counted(report.counts.distinct, "state");
-        let message = match report.verdict {
-            Verdict::Incomplete(limit) => {
-                format!(
-                    "the search {} after {states}\nraise that limit, or lower the bug's budgets",
-                    growth::cause(limit)
-                )
-            }
-            _ => format!(
-                "the search found no violation of {} in all {states} at {}\n\
-                 raise `clients`, `crashes`, `drops` or `dups`; `cargo cmc bugs --suggest` says which",
-                self.bug.violates,
-                self.subject.scope()
-            ),
-        };
-        Judgement {
-            missed_by: Some("search"),
-            distinct: Some(report.counts.distinct),
-            ..Judgement::new(self.bug, Outcome::Missed, message)
-        }
-    }
-
-    fn run(&self, kind: Search) -> Result<Report> {
+    fn run(&self, kind: Search) -> Result<Explored> {
         let mut task = self.subject.explore(kind);
         if matches!(task.search, Search::Guided { .. }) {
             task.limits.max_states = None;
         }
-        let report = search(self.session, &self.programs, &self.bug.name, &task)?.report;
-        finished(&report.verdict)?;
-        Ok(report)
+        let explored = search(self.session, &self.programs, &self.bug.name, &task)?;
+        finished(&explored.report.verdict)?;
+        Ok(explored)
     }
 }
 
 /// A search that was interrupted says nothing of the bug.
-fn finished(verdict: &Verdict) -> Result<&Verdict> {
+pub(super) fn finished(verdict: &Verdict) -> Result<&Verdict> {
     match verdict {
         Verdict::Incomplete(Limit::Interrupted) => Err(Error::new("interrupted")),
         _ => Ok(verdict),

@@ -1,0 +1,249 @@
+//! Why a bug was missed, and what to do about it.
+
+use std::time::Duration;
+
+use cmc_build::Result;
+use cmc_engine::{Budgets, Limit, Net, PropertyKind, Report, Search, Verdict};
+use serde::Serialize;
+
+use super::trial::{Trial, finished};
+use crate::gates::{growth, search::search};
+use crate::plan::{Subject, environment};
+use crate::shell::counted;
+use crate::worker::{Explored, Programs};
+
+/// The limits of each search that only looks for advice.
+const PROBE_STATES: u64 = 500_000;
+const PROBE_TIME: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cause {
+    MaxStates,
+    Time,
+    Memory,
+    /// The search found it, and the simulation ran out of steps.
+    SimSteps,
+    /// Larger budgets catch it.
+    Budgets,
+    /// No step differs from the shipping code's.
+    NotReached,
+    /// The bug takes effect, and another property than the one named fails.
+    OtherProperty,
+    /// The bug takes effect, and the property does not object.
+    PropertyHolds,
+    /// The property is a quiescent one, and no state is quiescent.
+    NotEvaluated,
+    /// The property is a witness, and is reached all the same.
+    WitnessReached,
+    /// The search found it, and another way to the same behaviour does not.
+    NotRepeated,
+}
+
+/// A cause, and the lines that tell it.
+pub struct Miss {
+    pub cause: Cause,
+    pub message: String,
+}
+
+impl Miss {
+    pub(super) fn new(cause: Cause, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self { cause, message }
+    }
+
+    /// `what` stopped at a limit. `otherwise` is what would help besides raising it.
+    pub fn at_limit(limit: Limit, what: &str, otherwise: &str) -> Self {
+        let (cause, key) = match limit {
+            Limit::Time => (Cause::Time, "time"),
+            Limit::Memory => (Cause::Memory, "--max-memory"),
+            _ => (Cause::MaxStates, "max-states"),
+        };
+        let stopped = growth::cause(limit);
+        let message = format!("{what} {stopped}\nraise `{key}`, or {otherwise}");
+        Self::new(cause, message)
+    }
+
+    /// The search caught the bug, and these walks did not in at most `steps`.
+    pub(super) fn by_simulation(walked: &Report, steps: u64) -> Self {
+        let taken = counted(walked.counts.generated, "step");
+        let lead = format!("the search found it, but the simulation did not in {taken}");
+        let waive = "waive this half with `simulate = false`";
+        match walked.verdict {
+            Verdict::Incomplete(limit) => Self::at_limit(limit, &format!("{lead}, and"), waive),
+            _ if walked.counts.generated < steps.into() => Self::new(
+                Cause::NotRepeated,
+                format!("{lead}, which covered every state\nmore steps would not help; {waive}"),
+            ),
+            _ => Self::new(
+                Cause::SimSteps,
+                format!("{lead}\nraise `sim-steps`, lower the bug's budgets, or {waive}"),
+            ),
+        }
+    }
+
+    /// No property failed. `is_reached` says whether the bug changed any step.
+    pub fn unnoticed(is_reached: bool, property: &str) -> Self {
+        if is_reached {
+            let message = format!(
+                "the planted code was reached, and {property} does not object\n\
+                 strengthen the property, or plant a bug that breaks it"
+            );
+            return Self::new(Cause::PropertyHolds, message);
+        }
+        let message = "the planted code was never reached, or changed nothing: every step is as \
+            it is without the bug\nlook at the conditions that lead to it, and at the check's `cfg`";
+        Self::new(Cause::NotReached, message)
+    }
+}
+
+impl Trial<'_> {
+    /// Why the exhaustive search found no violation.
+    pub(super) fn explain_miss(&self, searched: &Explored) -> Result<Miss> {
+        let states = counted(searched.report.counts.distinct, "state");
+        if let Verdict::Incomplete(limit) = searched.report.verdict {
+            let what = format!("after {states}, the search");
+            let mut miss = Miss::at_limit(limit, &what, "make the space smaller");
+            let kind = Search::Exhaustive(self.subject.engine);
+            let growth = growth::explain(&kind, limit, searched);
+            miss.message
+                .extend(growth.iter().map(|it| format!("\n{it}")));
+            return Ok(miss);
+        }
+        let Miss { cause, message } = self.explain_pass(&searched.report)?;
+        let (property, scope) = (&self.bug.violates, self.subject.scope());
+        let lead =
+            format!("the search found no violation of {property} in all {states} at {scope}");
+        Ok(Miss::new(cause, format!("{lead}\n{message}")))
+    }
+
+    fn explain_pass(&self, report: &Report) -> Result<Miss> {
+        let property = &*self.bug.violates;
+        if report.unevaluated.contains(property) {
+            let message = "it was never evaluated, since no state is quiescent\n\
+                let the core come to rest, or name another property in `violates`";
+            return Ok(Miss::new(Cause::NotEvaluated, message));
+        }
+        let is_reached = self.takes_effect()?;
+        // Larger budgets only give a witness more ways to be reached.
+        if report.witnesses.iter().any(|it| it.name == *property) {
+            if !is_reached {
+                return Ok(Miss::unnoticed(false, property));
+            }
+            let message = "the planted code was reached, and so is the witness\n\
+                narrow the witness, or lower the bug's budgets to close the other ways to it";
+            return Ok(Miss::new(Cause::WitnessReached, message));
+        }
+        if let Some(scope) = self.budgets_that_catch()? {
+            let reach = if is_reached { "" } else { "never " };
+            let message = format!(
+                "the planted code was {reach}reached, and the budgets are too small: it is caught at {scope}"
+            );
+            return Ok(Miss::new(Cause::Budgets, message));
+        }
+        if is_reached && let Some(other) = self.other_objection()? {
+            let message = format!(
+                "the planted code was reached, and {property} does not object, but {other} does\n\
+                 write `violates = {other:?}`, or strengthen {property}"
+            );
+            return Ok(Miss::new(Cause::OtherProperty, message));
+        }
+        Ok(Miss::unnoticed(is_reached, property))
+    }
+
+    /// Whether the bug changes the result of any step, in a variant whose search has passed.
+    ///
+    /// The shipping code takes the twin's place, so the engine compares each step with it.
+    pub fn takes_effect(&self) -> Result<bool> {
+        let programs = Programs {
+            twin: Some(self.subject.core.shipping.programs(false)?.library),
+            ..self.programs.clone()
+        };
+        let task = self
+            .subject
+            .explore(Search::Exhaustive(self.subject.engine));
+        match search(self.session, &programs, &self.bug.name, &task) {
+            Ok(explored) => Ok(*finished(&explored.report.verdict)? != Verdict::Pass),
+            // The shipping code cannot even take the variant's states or settings.
+            Err(_) => Ok(true),
+        }
+    }
+
+    /// Budgets a little larger that catch the bug, with the keys to raise.
+    fn budgets_that_catch(&self) -> Result<Option<String>> {
+        if self.subject.model.is_direct {
+            return Ok(None);
+        }
+        let own = self.subject.setup.budgets;
+        let mut subject = self.subject.clone();
+        for budgets in larger(own, environment(&subject.check.budgets)) {
+            subject.setup.budgets = budgets;
+            if self.objection(&subject)?.as_ref() == Some(&*self.bug.violates) {
+                let changed = [
+                    ("`clients`", budgets.clients != own.clients),
+                    ("`crashes`", budgets.crashes != own.crashes),
+                    ("`drops`", budgets.drops != own.drops),
+                    ("`dups`", budgets.dups != own.dups),
+                    ("`net`", budgets.net != own.net),
+                ];
+                let keys = changed.iter().filter(|it| it.1).map(|it| it.0);
+                return Ok(Some(format!(
+                    "{}\nraise {}; `cargo cmc bugs --suggest` finds the smallest that do",
+                    subject.scope(),
+                    Vec::from_iter(keys).join(", ")
+                )));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Another of the model's properties that the bug breaks.
+    fn other_objection(&self) -> Result<Option<String>> {
+        let all = self.subject.model.properties.iter();
+        let others = all.filter(|it| it.kind != PropertyKind::Witness);
+        let mut subject = self.subject.clone();
+        subject.setup.properties = Some(others.map(|it| it.name.clone()).collect());
+        self.objection(&subject)
+    }
+
+    /// The model's property that fails in a short search with the bug, if none does without it.
+    fn objection(&self, subject: &Subject) -> Result<Option<String>> {
+        let mut task = subject.explore(Search::Exhaustive(subject.engine));
+        task.limits.max_states = Some(PROBE_STATES);
+        task.limits.time = Some(task.limits.time.map_or(PROBE_TIME, |it| it.min(PROBE_TIME)));
+        let violation = |programs: &Programs| {
+            let explored = search(self.session, programs, &self.bug.name, &task)?;
+            Result::<_>::Ok(match finished(&explored.report.verdict)? {
+                Verdict::Violation(violation) => Some(violation.clone()),
+                _ => None,
+            })
+        };
+        let variant = Programs {
+            twin: None,
+            ..self.programs.clone()
+        };
+        let found = violation(&variant)?.filter(|it| it.kind != PropertyKind::Engine);
+        let shipping = subject.core.shipping.programs(false)?;
+        Ok(match found {
+            Some(found) if violation(&shipping)?.is_none() => Some(found.property),
+            _ => None,
+        })
+    }
+}
+
+/// Budgets to try in place of a bug's `own`, those that change the least first.
+fn larger(own: Budgets, of_check: Budgets) -> Vec<Budgets> {
+    let add = |[clients, crashes, drops, dups]: [u8; 4]| Budgets {
+        clients: own.clients.saturating_add(clients),
+        crashes: own.crashes.saturating_add(crashes),
+        drops: own.drops.saturating_add(drops),
+        dups: own.dups.saturating_add(dups),
+        net: if dups > 0 { Net::Bag } else { own.net },
+        ..own
+    };
+    let mut all = Vec::from([[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0]].map(add));
+    all.extend((of_check != own).then_some(of_check));
+    let more = [[1, 1, 0, 0], [0, 0, 0, 1], [1, 1, 1, 0], [2, 2, 2, 0]];
+    all.extend(more.map(add));
+    all
+}
