@@ -159,9 +159,11 @@ impl Trial<'_> {
             twin: Some(self.subject.core.shipping.programs(false)?.library),
             ..self.programs.clone()
         };
-        let task = self
+        let mut task = self
             .subject
             .explore(Search::Exhaustive(self.subject.engine));
+        // The same space has been searched to its end, and half an answer would mislead.
+        task.limits.time = None;
         match search(self.session, &programs, &self.bug.name, &task) {
             Ok(explored) => Ok(*finished(&explored.report.verdict)? != Verdict::Pass),
             // The shipping code cannot even take the variant's states or settings.
