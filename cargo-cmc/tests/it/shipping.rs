@@ -10,17 +10,8 @@ use crate::product::Product;
 use crate::project::{CRASH, FORGETS, Project, Ran, has, repository};
 
 const BUILD: &str = "build --release";
-/// Only the build script hears of this, so `cargo cmc` cannot make the same object by itself.
 const CFLAGS: &str = "-fno-inline";
 const IMPURE: &str = "static int received; s->spare[0] = received++;";
-
-/// Takes `CC` from `CORE_CC`, and so on. The real ones would have Cargo rebuild Capstone each time.
-const SET_VARIABLES: &str = r#"for name in ["CC", "CFLAGS"] {
-    println!("cargo::rerun-if-env-changed=CORE_{name}");
-    if let Ok(value) = std::env::var(format!("CORE_{name}")) {
-        unsafe { std::env::set_var(name, value) };
-    }
-}"#;
 
 fn tickets(name: &str, features: &str, script: &str) -> Product {
     let project = Project::empty();
@@ -30,17 +21,14 @@ fn tickets(name: &str, features: &str, script: &str) -> Product {
          [build-dependencies]\ncmc-build = {{ path = {path:?}, features = [{features}] }}\n"
     );
     project.add_tickets(".", name, &tables);
-    project.write(
-        "build.rs",
-        format!("fn main() {{ {SET_VARIABLES} {script}; }}"),
-    );
+    project.write("build.rs", format!("fn main() {{ {script}; }}"));
     Product::new(project)
 }
 
 /// Builds the product, and hashes the one object in the archive that it links.
 fn shipped(product: &Product, cflags: &str) -> String {
     let mut build = product.command("build --release --message-format json");
-    let scripts = Ran::of(build.env("CORE_CFLAGS", cflags)).exits(0);
+    let scripts = Ran::of(build.env("CFLAGS", cflags)).exits(0);
     let scripts = scripts.events("build-script-executed");
     let script = scripts
         .iter()
@@ -54,9 +42,7 @@ fn shipped(product: &Product, cflags: &str) -> String {
 
 fn checked(product: &Product) -> String {
     let mut check = product.command("cmc check --message-format json");
-    let scan = Ran::of(check.env("CORE_CFLAGS", CFLAGS))
-        .exits(0)
-        .event("scan");
+    let scan = Ran::of(check.env("CFLAGS", CFLAGS)).exits(0).event("scan");
     scan["sha256"].as_str().unwrap().to_owned()
 }
 
@@ -67,7 +53,7 @@ fn the_checked_bytes_are_the_linked_ones_after_any_edit() {
     let first = checked(&product);
     assert_eq!(shipped(&product, CFLAGS), first);
     let mut again = product.command("build --release -v");
-    Ran::of(again.env("CORE_CFLAGS", CFLAGS)).says("Fresh same-bytes");
+    Ran::of(again.env("CFLAGS", CFLAGS)).says("Fresh same-bytes");
 
     product.0.replace("include/core.h", "spare[2]", "spare[4]");
     let second = shipped(&product, CFLAGS);
@@ -117,10 +103,7 @@ fn no_history_or_environment_plants_a_bug() {
     product.0.write("plant.h", "#define BUG (1)\n");
     product.0.script("wrapper", "exec cc \"$@\" -DBUG=1");
     let wrapper = product.0.path("wrapper");
-    for (name, value) in [
-        ("CORE_CFLAGS", Path::new("-include plant.h")),
-        ("CORE_CC", &wrapper),
-    ] {
+    for (name, value) in [("CFLAGS", Path::new("-include plant.h")), ("CC", &wrapper)] {
         let build = Ran::of(product.command(BUILD).env(name, value));
         build.exits(101).says("would plant a bug");
     }

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::Rule;
 use super::allowed::{self, STACK_CHECK_FAILED, Scope};
-use super::code::{self, Callee, Decoders, Summary};
-use super::elf::{Home, Reference, Role, refusal};
+use super::code::{self, Callee, Summary};
+use super::elf::{Home, Reference, Role};
 use super::program::{Origin, Program, SectionId, Site, SymbolId, demangle};
 use crate::Result;
 
@@ -65,7 +65,6 @@ struct Walker<'a> {
     scope: Scope,
     walk: Walk,
     queue: VecDeque<Site>,
-    decoders: Decoders,
     /// What each relocation leads to, by its own site.
     targets: HashMap<Site, Target>,
     functions: Vec<(Site, Summary)>,
@@ -87,7 +86,6 @@ pub(super) fn walk(program: &mut Program, roots: &[Site], scope: Scope) -> Resul
         scope,
         walk: Walk::default(),
         queue: VecDeque::new(),
-        decoders: Decoders::default(),
         targets: HashMap::new(),
         functions: Vec::new(),
         has_stack_protector,
@@ -168,7 +166,7 @@ impl Walker<'_> {
             Role::Constant => self.follow_all(start, &references)?,
             Role::Code => {
                 self.follow_all(start, &references)?;
-                self.judge_code(start)?;
+                self.judge_code(start);
             }
         }
         Ok(())
@@ -288,20 +286,15 @@ impl Walker<'_> {
         Ok(())
     }
 
-    fn judge_code(&mut self, start: Site) -> Result<()> {
+    fn judge_code(&mut self, start: Site) {
         let unit = &self.program.units[start.unit];
-        let decoder = self
-            .decoders
-            .get(unit.machine)
-            .map_err(|error| refusal(unit.path.display(), error))?;
-        let functions = code::judge(decoder, unit, start.section, self.has_stack_protector);
+        let functions = code::judge(unit, start.section, self.has_stack_protector);
         for (offset, mut summary) in functions {
             for (offset, rule, deed) in summary.faults.drain(..) {
                 self.fault(rule, Subject::Use(Site { offset, ..start }), deed);
             }
             self.functions.push((Site { offset, ..start }, summary));
         }
-        Ok(())
     }
 
     /// Records who calls whom, and finds fixed addresses passed to functions that use them.

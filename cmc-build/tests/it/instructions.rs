@@ -65,7 +65,7 @@ fn pure(target: &str, frame: &str, cases: &str) {
 }
 
 #[test]
-fn forbidden_instructions_are_known_by_the_decoders_names() {
+fn each_forbidden_instruction_is_decoded_and_refused() {
     let forbidden = |target, cases| assert_each(target, Some(Rule::Instruction), "@", cases);
     forbidden(
         X86_64,
@@ -90,7 +90,7 @@ fn forbidden_instructions_are_known_by_the_decoders_names() {
 }
 
 #[test]
-fn results_that_the_decoder_leaves_out_replace_a_constant() {
+fn results_that_are_not_followed_replace_a_constant() {
     pure(
         X86_64,
         "mov eax, 0x40000000; @; mov ecx, [rax]",

@@ -105,6 +105,20 @@ impl Instruction {
     }
 }
 
+impl Memory {
+    /// The bytes at a distance from a register.
+    pub fn at(base: Register, displacement: i64, size: u8) -> Self {
+        Self {
+            base: Some(base),
+            index: None,
+            scale: 1,
+            displacement,
+            size,
+            is_relative: false,
+        }
+    }
+}
+
 impl Operand {
     pub fn register(self) -> Option<Register> {
         match self {

@@ -1,145 +1,145 @@
 //! x86-64 and i386.
 
-use capstone::arch::DetailsArchInsn;
-use capstone::arch::x86::{X86OpMem, X86OperandType, X86Reg};
-use capstone::{Insn, InsnDetail, RegId};
+use std::ops::Range;
+
+use iced_x86::Mnemonic::{self, *};
+use iced_x86::{Decoder, DecoderOptions, FlowControl, InstructionInfoFactory, OpAccess, OpKind};
+use iced_x86::{Instruction as Raw, Register as Name};
 
 use super::instruction::{Destination, Expression, Flow, Instruction, Memory, Operand, Register};
-use super::{Decoder, Machine, forbidden};
-use crate::purity::elf::Reference;
+use super::{Machine, deed};
+use crate::purity::elf::{Reference, Section};
 
 const THREAD_REGISTERS: &str = "uses the thread's own registers";
 
 #[rustfmt::skip]
-const FORBIDDEN: &[(&str, &[&str])] = &[
-    ("reads a clock or counter", &["rdtsc", "rdtscp", "rdpmc", "rdpru"]),
-    ("reads random bits", &["rdrand", "rdseed", "xstore"]),
+const FORBIDDEN: &[(&str, &[Mnemonic])] = &[
+    ("reads a clock or counter", &[Rdtsc, Rdtscp, Rdpmc, Rdpru]),
+    ("reads random bits", &[Rdrand, Rdseed, Xstore, Xstore_alt, Encodekey128, Encodekey256]),
     ("asks about the processor", &[
-        "cpuid", "xgetbv", "rdpid", "rdmsr", "lsl", "lar", "verr", "verw", "sgdt", "sidt", "sldt",
-        "smsw", "str", "getsec",
+        Cpuid, Xgetbv, Rdpid, Rdmsr, Lsl, Lar, Verr, Verw, Sgdt, Sidt, Sldt, Smsw, Str, Getsec,
+        Getsecq,
     ]),
     // Only a bound on the error of these is specified, and Intel's and AMD's results differ.
     ("gets an estimate that differs between processors", &[
-        "rcpps", "rcpss", "rsqrtps", "rsqrtss", "vrcpps", "vrcpss", "vrsqrtps", "vrsqrtss", "fsin",
-        "fcos", "fsincos", "fptan", "fpatan", "f2xm1", "fyl2x", "fyl2xp1",
+        Rcpps, Rcpss, Rsqrtps, Rsqrtss, Vrcpps, Vrcpss, Vrsqrtps, Vrsqrtss, Fsin, Fcos, Fsincos,
+        Fptan, Fpatan, F2xm1, Fyl2x, Fyl2xp1,
     ]),
     ("enters the kernel", &[
-        "syscall", "sysenter", "int", "int1", "into", "vmcall", "vmmcall", "vmfunc", "enclu",
+        Syscall, Sysenter, Int, Int1, Into, Vmcall, Vmmcall, Vmgexit, Vmfunc, Enclu,
     ]),
-    ("uses an I/O port", &["in", "insb", "insw", "insd", "out", "outsb", "outsw", "outsd"]),
+    ("uses an I/O port", &[In, Insb, Insw, Insd, Out, Outsb, Outsw, Outsd]),
     (THREAD_REGISTERS, &[
-        "rdfsbase", "rdgsbase", "wrfsbase", "wrgsbase", "rdpkru", "wrpkru", "rdsspd", "rdsspq",
-        "pushf", "pushfd", "pushfq", "fxsave", "fxsave64", "fxrstor", "fxrstor64", "xsave",
-        "xsave64", "xsavec", "xsavec64", "xsaveopt", "xsaveopt64", "xrstor", "xrstor64", "xsaves",
-        "xsaves64", "xrstors", "xrstors64", "popf", "popfd", "popfq", "lfs", "lgs", "slwpcb",
+        Rdfsbase, Rdgsbase, Wrfsbase, Wrgsbase, Rdpkru, Wrpkru, Rdsspd, Rdsspq, Pushf, Pushfd,
+        Pushfq, Fxsave, Fxsave64, Fxrstor, Fxrstor64, Xsave, Xsave64, Xsavec, Xsavec64, Xsaveopt,
+        Xsaveopt64, Xrstor, Xrstor64, Xsaves, Xsaves64, Xrstors, Xrstors64, Popf, Popfd, Popfq,
+        Lfs, Lgs, Slwpcb, Testui, Clui, Stui, Ldtilecfg, Sttilecfg,
     ]),
     // `fnstcw` and `fldcw` are absent, since compilers wrap them around x87 conversions.
     ("uses the floating-point environment", &[
-        "stmxcsr", "ldmxcsr", "vstmxcsr", "vldmxcsr", "fnstenv", "fldenv", "fnsave", "frstor",
-        "fninit",
+        Stmxcsr, Ldmxcsr, Vstmxcsr, Vldmxcsr, Fnstenv, Fldenv, Fnsave, Frstor, Fninit,
     ]),
     ("depends on other processors", &[
-        "xbegin", "xtest", "monitor", "monitorx", "mwait", "mwaitx", "umonitor", "umwait", "tpause",
+        Xbegin, Xtest, Monitor, Monitorx, Mwait, Mwaitx, Umonitor, Umwait, Tpause, Senduipi,
+        Enqcmd, Mcommit,
     ]),
-    ("controls the processor", &["hlt", "cli", "sti", "wrmsr", "xsetbv", "swapgs"]),
 ];
 
-/// The general register with this name, numbered as instructions encode it.
-pub(super) fn register(name: &str) -> Option<Register> {
-    const WORDS: [&str; 8] = ["ax", "cx", "dx", "bx", "sp", "bp", "si", "di"];
-    const LOW_BYTES: [&str; 8] = ["al", "cl", "dl", "bl", "spl", "bpl", "sil", "dil"];
-    const HIGH_BYTES: [&str; 4] = ["ah", "ch", "dh", "bh"];
-    let among = |names: &[&str], prefix, size| {
-        let name = name.strip_prefix(prefix)?;
-        let number = names.iter().position(|&known| known == name)? as u8;
-        Some(Register { number, size })
+/// The instructions of one function, up to any bytes that are not one.
+pub(super) fn decode(
+    machine: Machine,
+    section: &Section,
+    code: &[u8],
+    range: Range<u64>,
+) -> Vec<Instruction> {
+    let bits = if machine == Machine::I386 { 32 } else { 64 };
+    let code = &code[range.start as usize..range.end as usize];
+    let mut decoder = Decoder::with_ip(bits, code, range.start, DecoderOptions::NONE);
+    let mut effects = InstructionInfoFactory::new();
+    let next = || {
+        let raw = Some(decoder.decode()).filter(|raw| !raw.is_invalid())?;
+        let mut instruction = Instruction::at(raw.ip()..raw.next_ip());
+        for used in effects.info(&raw).used_registers() {
+            if !matches!(used.access(), OpAccess::Read | OpAccess::CondRead) {
+                instruction.clobber(register(used.register()));
+            }
+        }
+        // An immediate is an instruction's last field, and a displacement comes just before it.
+        let fields = decoder.get_constant_offsets(&raw);
+        let immediate = match fields.has_immediate() {
+            true => raw.ip() + fields.immediate_offset() as u64,
+            false => raw.next_ip(),
+        };
+        let patches = section.references_in(instruction.bytes.clone());
+        lower(machine, &raw, immediate, patches, &mut instruction);
+        Some(instruction)
     };
-    let numbered = |(suffix, size)| {
-        let number = name.strip_prefix('r')?.strip_suffix(suffix)?.parse().ok()?;
-        Some(Register { number, size })
-    };
-    among(&WORDS, "r", 8)
-        .or_else(|| among(&WORDS, "e", 4))
-        .or_else(|| among(&WORDS, "", 2))
-        .or_else(|| among(&LOW_BYTES, "", 1))
-        .or_else(|| among(&HIGH_BYTES, "", 1))
-        .or_else(|| {
-            [("", 8), ("d", 4), ("w", 2), ("b", 1)]
-                .into_iter()
-                .find_map(numbered)
-        })
+    std::iter::from_fn(next).collect()
 }
 
-pub(super) fn lower(
-    decoder: &Decoder,
-    raw: &Insn,
-    detail: &InsnDetail,
+/// A general register, numbered as instructions encode it.
+fn register(name: Name) -> Option<Register> {
+    name.is_gpr().then(|| Register {
+        number: name.full_register().number() as u8,
+        size: name.size() as u8,
+    })
+}
+
+fn spelling(mnemonic: Mnemonic) -> String {
+    format!("{mnemonic:?}").to_lowercase()
+}
+
+/// `immediate` is the offset at which the instruction's immediate is, or would be.
+fn lower(
+    machine: Machine,
+    raw: &Raw,
+    immediate: u64,
     patches: &[Reference],
     instruction: &mut Instruction,
 ) {
-    // Prefixes such as `rep` and `notrack` come first.
-    let mnemonic = raw.mnemonic().and_then(|text| text.rsplit(' ').next());
-    let mnemonic = mnemonic.unwrap_or_default();
-    instruction.forbidden = forbidden(FORBIDDEN, mnemonic);
-    let detail = detail.arch_detail();
-    let Some(detail) = detail.x86() else { return };
+    let mnemonic = raw.mnemonic();
+    let listed = (FORBIDDEN.iter()).find(|(_, names)| names.contains(&mnemonic));
+    let privileged = raw.is_privileged().then_some("controls the processor");
+    let effect = listed.map(|&(effect, _)| effect).or(privileged);
+    instruction.forbidden = effect.map(|effect| deed(effect, &spelling(mnemonic)));
 
-    // An immediate is an instruction's last field, and a displacement comes just before it.
-    let immediate = detail.encoding().imm.map(|span| u64::from(span.offset));
-    let immediate = raw.address() + immediate.unwrap_or(raw.len() as u64);
     let displacement_patched = patches.iter().any(|patch| patch.offset < immediate);
     let immediate_patched = patches.iter().any(|patch| patch.offset >= immediate);
-    let accesses_memory = !matches!(mnemonic, "lea" | "nop" | "ud0" | "ud1");
+    let accesses_memory = !matches!(mnemonic, Lea | Nop | Reservednop | Ud0 | Ud1);
 
     let mut operands = Vec::new();
-    for operand in detail.operands() {
-        operands.push(match operand.op_type {
-            X86OperandType::Reg(id) => {
-                if is_thread_segment(id) {
-                    instruction.forbidden = Some(THREAD_REGISTERS.to_owned());
-                }
-                decoder
-                    .register(id)
-                    .map_or(Operand::Unknown, Operand::Register)
+    for (index, kind) in (0..).zip(raw.op_kinds()) {
+        operands.push(if kind == OpKind::Register {
+            if is_thread_segment(raw.op_register(index)) {
+                instruction.forbidden = Some(THREAD_REGISTERS.to_owned());
             }
-            X86OperandType::Imm(value) if !immediate_patched => Operand::Constant(value as u64),
-            X86OperandType::Mem(place) => {
-                if is_thread_segment(place.segment()) && accesses_memory {
-                    judge_thread_memory(decoder.machine, &place, raw, instruction);
+            register(raw.op_register(index)).map_or(Operand::Unknown, Operand::Register)
+        } else if let Some(mut place) = memory(machine, raw, kind) {
+            if is_thread_segment(raw.segment_prefix()) {
+                if accesses_memory {
+                    judge_thread_memory(machine, &place, raw, instruction);
                 }
-                let base = decoder.register(place.base());
-                Operand::Memory(Memory {
-                    base,
-                    index: decoder.register(place.index()),
-                    scale: place.scale() as u64,
-                    displacement: place.disp(),
-                    size: operand.size,
-                    is_relative: displacement_patched
-                        || is_thread_segment(place.segment())
-                        || base.is_none() && place.base() != RegId::INVALID_REG
-                        || is_vector(decoder, place.index()),
-                })
+                place.is_relative = true;
             }
-            _ => Operand::Unknown,
+            place.is_relative |= displacement_patched;
+            Operand::Memory(place)
+        } else if matches!(kind, OpKind::NearBranch32 | OpKind::NearBranch64) {
+            Operand::Constant(raw.near_branch_target())
+        } else {
+            let value = raw.try_immediate(index).ok().filter(|_| !immediate_patched);
+            value.map_or(Operand::Unknown, Operand::Constant)
         });
     }
 
     if accesses_memory {
         instruction.accesses = operands.iter().filter_map(|o| o.memory()).collect();
     }
-    let compares = matches!(mnemonic, "cmp" | "test" | "push");
     let first = operands.first().and_then(|operand| operand.register());
-    instruction.only_reads = compares || first.is_some() && mnemonic != "xchg";
-    if !compares {
-        instruction.clobber(first);
-    }
-    // Capstone leaves this result out.
-    if mnemonic == "cmpxchg" {
-        instruction.clobber(register("rax"));
-    }
+    instruction.only_reads =
+        matches!(mnemonic, Cmp | Test | Push) || first.is_some() && mnemonic != Xchg;
     instruction.assigns = match (mnemonic, first, patches) {
         // Rust loads a function's address from the global offset table, and then calls it.
-        ("mov", Some(to), [patch]) if to.size == 8 => Some((
+        (Mov, Some(to), [patch]) if to.size == 8 => Some((
             Operand::Register(to),
             Expression::Copy(Operand::Linked(patch.offset)),
         )),
@@ -147,92 +147,87 @@ pub(super) fn lower(
     };
 
     let destination = Destination::new(operands.first(), patches.first().map(|p| p.offset));
-    instruction.flow = match mnemonic {
-        "call" => Flow::Call(destination),
-        "jmp" => Flow::Jump(destination),
-        "ret" => Flow::Return,
-        "ud0" | "ud1" | "ud2" | "int3" => Flow::Trap,
-        _ if mnemonic.starts_with('j') || mnemonic.starts_with("loop") => Flow::Branch(destination),
+    instruction.flow = match raw.flow_control() {
+        _ if mnemonic == Call => Flow::Call(destination),
+        FlowControl::UnconditionalBranch | FlowControl::IndirectBranch => Flow::Jump(destination),
+        FlowControl::ConditionalBranch => Flow::Branch(destination),
+        FlowControl::Return => Flow::Return,
+        _ if matches!(mnemonic, Ud0 | Ud1 | Ud2 | Int3) => Flow::Trap,
         _ => Flow::Next,
     };
 }
 
-/// The true length of a `ud0` or `ud1` at the start of `code`, as clang emits for a trapping check.
-///
-/// Capstone stops before their operand. A long `nop` is encoded alike, but for the opcode.
-pub(super) fn trap_length(decoder: &Decoder, raw: &Insn, code: &[u8]) -> Option<usize> {
-    if !matches!(raw.mnemonic()?, "ud0" | "ud1") {
-        return None;
-    }
-    let mut nop: Vec<u8> = code.iter().copied().take(15).collect();
-    let escape = nop.iter().position(|&byte| byte == 0x0f)?;
-    *nop.get_mut(escape + 1)? = 0x1f;
-    *nop.get_mut(escape + 2)? &= 0b11_000_111;
-    Some(
-        decoder
-            .capstone
-            .disasm_count(&nop, 0, 1)
-            .ok()?
-            .first()?
-            .len(),
-    )
-}
-
-/// A gather's index holds whole pointers.
-fn is_vector(decoder: &Decoder, index: RegId) -> bool {
-    let is_none = [
-        X86Reg::X86_REG_INVALID,
-        X86Reg::X86_REG_EIZ,
-        X86Reg::X86_REG_RIZ,
-    ];
-    decoder.register(index).is_none() && !is_none.contains(&index.0.into())
-}
-
-fn is_thread_segment(register: RegId) -> bool {
-    matches!(register.0.into(), X86Reg::X86_REG_FS | X86Reg::X86_REG_GS)
-}
-
-fn judge_thread_memory(machine: Machine, place: &X86OpMem, raw: &Insn, lowered: &mut Instruction) {
-    let canary = match machine {
-        Machine::I386 => (X86Reg::X86_REG_GS, 0x14),
-        _ => (X86Reg::X86_REG_FS, 0x28),
+/// What an operand of this kind names, if that is memory.
+fn memory(machine: Machine, raw: &Raw, kind: OpKind) -> Option<Memory> {
+    let (base, index) = match kind {
+        OpKind::Memory => (raw.memory_base(), raw.memory_index()),
+        OpKind::MemorySegRSI => (Name::RSI, Name::None),
+        OpKind::MemorySegESI => (Name::ESI, Name::None),
+        OpKind::MemorySegRDI | OpKind::MemoryESRDI => (Name::RDI, Name::None),
+        OpKind::MemorySegEDI | OpKind::MemoryESEDI => (Name::EDI, Name::None),
+        _ => return None,
     };
-    let is_absolute = place.base() == RegId::INVALID_REG && place.index() == RegId::INVALID_REG;
-    if is_absolute && (place.segment().0.into(), place.disp()) == canary {
+    let displacement = raw.memory_displacement64() as i64;
+    let is_narrow = machine == Machine::I386 || base.is_gpr32() || index.is_gpr32();
+    Some(Memory {
+        base: register(base),
+        index: register(index),
+        scale: raw.memory_index_scale().into(),
+        displacement: match is_narrow {
+            true => (displacement as i32).into(),
+            false => displacement,
+        },
+        size: u8::try_from(raw.memory_size().size()).unwrap_or(u8::MAX),
+        // A gather's index holds whole pointers.
+        is_relative: base.is_ip() || index.is_vector_register(),
+    })
+}
+
+fn is_thread_segment(register: Name) -> bool {
+    matches!(register, Name::FS | Name::GS)
+}
+
+fn judge_thread_memory(machine: Machine, place: &Memory, raw: &Raw, lowered: &mut Instruction) {
+    let canary = match machine {
+        Machine::I386 => (Name::GS, 0x14),
+        _ => (Name::FS, 0x28),
+    };
+    let is_absolute = place.base.is_none() && place.index.is_none() && !place.is_relative;
+    if is_absolute && (raw.segment_prefix(), place.displacement) == canary {
         lowered.reads_canary = true;
     } else {
-        let mnemonic = raw.mnemonic().unwrap_or_default();
-        let operands = raw.op_str().unwrap_or_default();
-        lowered.forbidden = Some(format!(
-            "uses the thread pointer, in `{mnemonic} {operands}`"
-        ));
+        lowered.forbidden = Some(deed("uses the thread pointer", &spelling(raw.mnemonic())));
     }
 }
 
-fn assignment(mnemonic: &str, operands: &[Operand]) -> Option<(Operand, Expression)> {
+fn assignment(mnemonic: Mnemonic, operands: &[Operand]) -> Option<(Operand, Expression)> {
     use Operand::Constant;
     let expression = match (mnemonic, operands) {
-        ("mov" | "movabs", &[_, from]) => Expression::Copy(from),
-        ("lea", &[_, Operand::Memory(place)]) => Expression::AddressOf(place),
-        ("add", &[a, b]) | ("or", &[a, b @ Constant(_)]) => Expression::Sum(a, b),
-        ("sub", &[a, Constant(b)]) => Expression::Sum(a, Constant(b.wrapping_neg())),
-        ("shl", &[a, Constant(bits @ ..64)]) => Expression::Product(a, 1 << bits),
-        ("imul", &[_, a, Constant(factor)]) => Expression::Product(a, factor),
-        ("xor", &[Operand::Register(a), Operand::Register(b)]) if a == b => {
+        (Mov, &[_, from]) => Expression::Copy(from),
+        (Lea, &[_, Operand::Memory(place)]) => Expression::AddressOf(place),
+        (Add, &[a, b]) | (Or, &[a, b @ Constant(_)]) => Expression::Sum(a, b),
+        (Sub, &[a, Constant(b)]) => Expression::Sum(a, Constant(b.wrapping_neg())),
+        (Shl, &[a, Constant(bits @ ..64)]) => Expression::Product(a, 1 << bits),
+        (Imul, &[_, a, Constant(factor)]) => Expression::Product(a, factor),
+        (Xor, &[Operand::Register(a), Operand::Register(b)]) if a == b => {
             Expression::Copy(Constant(0))
         }
-        ("and", &[_, Constant(..0x10000)]) | ("movzx" | "movsx" | "movsxd", _) => {
+        (And, &[_, Constant(..0x10000)]) | (Movzx | Movsx | Movsxd, _) => {
             Expression::Copy(Operand::Integer)
         }
-        ("cdqe", _) => {
+        (Cdqe, _) => {
             return Some((
-                Operand::Register(register("rax")?),
+                Operand::Register(register(Name::RAX)?),
                 Expression::Copy(Operand::Integer),
             ));
         }
-        (_, &[a, b]) if mnemonic.starts_with("cmov") => Expression::Either(a, b),
+        (
+            Cmova | Cmovae | Cmovb | Cmovbe | Cmove | Cmovg | Cmovge | Cmovl | Cmovle | Cmovne
+            | Cmovno | Cmovnp | Cmovns | Cmovo | Cmovp | Cmovs,
+            &[a, b],
+        ) => Expression::Either(a, b),
         // On x86-64, writing the low half of a register clears the rest.
-        ("and" | "or" | "xor" | "sub" | "shr" | "sar" | "imul", &[Operand::Register(to), ..])
+        (And | Or | Xor | Sub | Shr | Sar | Imul, &[Operand::Register(to), ..])
             if to.size == 4 && operands.len() > 1 =>
         {
             Expression::Copy(Operand::Unknown)
