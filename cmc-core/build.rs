@@ -1,4 +1,4 @@
-//! Keeps planted bugs out of products, and tells `cargo cmc` how Cargo calls the compiler.
+//! Keeps planted bugs out of products.
 
 use std::env;
 
@@ -13,12 +13,5 @@ fn main() {
             "cargo::error=the rustflags would plant the bug `{bug}` in this build; \
              remove `--cfg cmc_bug` from them, and use `cargo cmc check --bug NAME` to try a bug"
         );
-    }
-    // Cargo works these out from many sources and shows them to build scripts alone. It repeats
-    // `rustc-env` in its JSON messages, from which a model is then compiled as its core was.
-    for name in ["RUSTC", "RUSTC_LINKER", "CARGO_ENCODED_RUSTFLAGS", "TARGET"] {
-        if let Ok(value) = env::var(name) {
-            println!("cargo::rustc-env=CMC_{name}={value}");
-        }
     }
 }

@@ -1,13 +1,13 @@
 //! The packages that a command acts on, and the folder that it writes to.
 
+use std::ffi::OsString;
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
-use cargo_metadata::Metadata;
-use cmc_build::manifest::Located;
+use cargo_metadata::{DependencyKind, Metadata};
+use cmc_build::manifest::{Language, Located};
 use cmc_build::{Error, Manifest, Result, files, suggest, tool};
 
 use crate::interrupt;
@@ -23,6 +23,9 @@ pub struct Workspace {
     pub metadata: Metadata,
     /// Those with a `[package.metadata.cmc]`; never empty.
     pub packages: Vec<Package>,
+    /// The flags that give a Cargo command the user's choice of manifest, packages and features.
+    /// Packages without cores are part of it, since Cargo unifies the features of all.
+    pub selection: Vec<OsString>,
     /// Cargo's target directory.
     pub target_dir: PathBuf,
     /// `cmc` in the target directory. No other run uses it while this one lasts.
@@ -37,7 +40,7 @@ pub struct Package {
     pub manifest: Arc<Manifest>,
     /// Its own folder in [`Workspace::out_dir`].
     pub out_dir: PathBuf,
-    /// What to give `-p` in a command that repeats a result, if anything.
+    /// What to give `-p` in a command that repeats a result. With none, it selects as this run did.
     pub spec: Option<String>,
 }
 
@@ -54,26 +57,34 @@ impl Workspace {
             return Err(Error::new(message).with_help("choose another with `--target-dir`"));
         }
         let out_dir = target_dir.join(OUT_DIR);
-        let selected = select(session, &metadata)?;
-        check_features(session, &selected)?;
+        let built = select(session, &metadata)?;
+        let selected = with_cores(&built, &metadata)?;
+        check_features(session, &built)?;
         let is_elsewhere = metadata.workspace_default_packages().len() > 1;
         let named = session.repeat.needs_package(selected.len()) || is_elsewhere;
         let read = |cargo: &&cargo_metadata::Package| {
             let name = cargo.name.to_string();
+            let manifest = Manifest::read(cargo.manifest_path.as_ref())?;
+            let has_rust =
+                (manifest.cores.iter()).any(|it| matches!(it.language, Language::Rust(_)));
+            // Built alone, it might get other features.
+            let needs_others = built.len() > 1 && (has_rust || uses_cmc_build(cargo));
             Ok(Package {
-                manifest: Arc::new(Manifest::read(cargo.manifest_path.as_ref())?),
+                manifest: Arc::new(manifest),
                 cargo: (*cargo).clone(),
                 out_dir: out_dir.join(&name),
-                spec: named.then(|| name.clone()),
+                spec: (named && !needs_others).then(|| name.clone()),
                 name,
             })
         };
         let packages = selected.iter().map(read).collect::<Result<Vec<_>>>()?;
+        let selection = selection(session, &built);
         session.reporter.set_several_packages(packages.len() > 1);
         let _lock = lock(session, &out_dir)?;
         Ok(Self {
             metadata,
             packages,
+            selection,
             target_dir,
             out_dir,
             _lock,
@@ -82,34 +93,6 @@ impl Workspace {
 }
 
 impl Package {
-    /// `cargo SUBCOMMAND` for this package, with the user's profile and features.
-    pub fn cargo(&self, session: &Session, subcommand: &str) -> Command {
-        let options = &session.options;
-        let mut command = session.cargo(subcommand);
-        command.arg("--manifest-path").arg(&self.manifest.path);
-        command.args(["--profile", &options.profile]);
-        command.args(self.feature_flags(session));
-        command
-    }
-
-    /// The user's choice of features, as far as it concerns this package.
-    pub fn feature_flags(&self, session: &Session) -> Vec<String> {
-        let options = &session.options;
-        let all = options.all_features.then_some("--all-features");
-        let no_default = options
-            .no_default_features
-            .then_some("--no-default-features");
-        let own = options
-            .feature_names()
-            .filter(|name| has_feature(&self.cargo, name));
-        let named = own.flat_map(|feature| ["--features", feature]);
-        all.into_iter()
-            .chain(no_default)
-            .chain(named)
-            .map(str::to_owned)
-            .collect()
-    }
-
     /// The event for an error. A compiler names its files from the package's folder.
     pub fn error(&self, reason: Reason, name: &str, error: &Error) -> Event {
         let mut event = Event::error(reason, &self.name, name, error);
@@ -125,6 +108,12 @@ impl Package {
         }
         event
     }
+}
+
+/// Whether a package's build script can call `cmc_build::build`.
+pub fn uses_cmc_build(package: &cargo_metadata::Package) -> bool {
+    let mut dependencies = package.dependencies.iter();
+    dependencies.any(|it| it.name == "cmc-build" && it.kind == DependencyKind::Build)
 }
 
 /// A path as short as it can be from the current folder, for messages and commands.
@@ -148,13 +137,35 @@ pub fn metadata(session: &Session) -> Result<Metadata> {
     })
 }
 
+/// Gives the flags as they were typed, since what features mean depends on that under resolver 1.
+fn selection(session: &Session, built: &[&cargo_metadata::Package]) -> Vec<OsString> {
+    let options = &session.options;
+    let mut flags = Vec::new();
+    if options.workspace {
+        flags.push("--workspace".to_owned());
+        flags.extend(options.exclude.iter().map(|it| format!("--exclude={it}")));
+    } else if !options.package.is_empty() || !options.exclude.is_empty() {
+        flags.extend(built.iter().map(|it| format!("--package={}", it.id)));
+    }
+    flags.extend(options.feature_names().map(|it| format!("--features={it}")));
+    flags.extend(options.all_features.then(|| "--all-features".to_owned()));
+    flags.extend((options.no_default_features).then(|| "--no-default-features".to_owned()));
+    let manifest = options.manifest_path.iter();
+    let manifest = manifest.flat_map(|path| ["--manifest-path".into(), path.into()]);
+    manifest.chain(flags.into_iter().map(Into::into)).collect()
+}
+
+fn has_table(package: &&cargo_metadata::Package) -> bool {
+    package.metadata.get("cmc").is_some()
+}
+
+/// The packages that `cargo build` would build with the same flags, in order of name.
 fn select<'a>(
     session: &Session,
     metadata: &'a Metadata,
 ) -> Result<Vec<&'a cargo_metadata::Package>> {
     let options = &session.options;
     let members = metadata.workspace_packages();
-    let has_table = |package: &&cargo_metadata::Package| package.metadata.get("cmc").is_some();
     let matching = |spec: &String| {
         let pattern = glob::Pattern::new(spec).ok();
         let mut found = members.clone();
@@ -171,17 +182,6 @@ fn select<'a>(
         }
         Ok(found)
     };
-    let nothing = |problem: String| {
-        let others = members.iter().copied().filter(has_table);
-        let others: Vec<_> = others.map(|it| format!("`{}`", it.name)).collect();
-        Error::new(problem).with_help(match others.is_empty() {
-            true => "`cargo cmc init` adds a core to a package".to_owned(),
-            false => format!(
-                "pass `--workspace`, or `-p` with one of {}",
-                others.join(", ")
-            ),
-        })
-    };
 
     let mut selected = match (options.workspace, options.package.is_empty()) {
         (true, _) => members.clone(),
@@ -189,16 +189,22 @@ fn select<'a>(
         (false, false) => Vec::new(),
     };
     for spec in &options.package {
-        let found = matching(spec)?;
-        if !found.iter().any(has_table) {
-            return Err(nothing(format!("`{spec}` has no `[package.metadata.cmc]`")));
-        }
-        selected.extend(found);
+        selected.extend(matching(spec)?);
     }
     for spec in &options.exclude {
         let found = matching(spec)?;
         selected.retain(|package| found.iter().all(|it| it.id != package.id));
     }
+    selected.sort_by_key(|package| &package.name);
+    selected.dedup_by_key(|package| &package.id);
+    Ok(selected)
+}
+
+/// Those that have a `[package.metadata.cmc]`. There is at least one.
+fn with_cores<'a>(
+    selected: &[&'a cargo_metadata::Package],
+    metadata: &Metadata,
+) -> Result<Vec<&'a cargo_metadata::Package>> {
     // Reading them refuses a misplaced table, whose package or budgets would be left out in silence.
     let root = metadata.workspace_root.join("Cargo.toml");
     let skipped = selected.iter().filter(|package| !has_table(package));
@@ -206,13 +212,20 @@ fn select<'a>(
     for path in skipped.map(|it| &it.manifest_path).chain(shared) {
         Manifest::read(path.as_ref())?;
     }
-    selected.retain(has_table);
-    selected.sort_by_key(|package| &package.name);
-    selected.dedup_by_key(|package| &package.id);
+    let selected: Vec<_> = selected.iter().copied().filter(has_table).collect();
     if selected.is_empty() {
-        return Err(nothing(
-            "no selected package has a `[package.metadata.cmc]`".to_owned(),
-        ));
+        let others = metadata.workspace_packages().into_iter().filter(has_table);
+        let others: Vec<_> = others.map(|it| format!("`{}`", it.name)).collect();
+        let help = match others.is_empty() {
+            true => "`cargo cmc init` adds a core to a package".to_owned(),
+            false => format!(
+                "pass `--workspace`, or `-p` with one of {}",
+                others.join(", ")
+            ),
+        };
+        return Err(
+            Error::new("no selected package has a `[package.metadata.cmc]`").with_help(help),
+        );
     }
     Ok(selected)
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-/// The files of the first rule, whose target must hold no colon. Their names start from `root`.
+/// The files of the first rule. Their names start from `root`.
 pub(crate) fn files(rules: &[u8], root: &Path) -> Vec<PathBuf> {
     let names = prerequisites(&String::from_utf8_lossy(rules));
     names.iter().map(|name| root.join(name)).collect()
@@ -16,7 +16,7 @@ pub(crate) fn variables(rules: &[u8]) -> Vec<String> {
 }
 
 fn prerequisites(rules: &str) -> Vec<String> {
-    let list = rules.split_once(':').map_or("", |(_, list)| list);
+    let list = rules.split_once(": ").map_or("", |(_, list)| list);
     let mut names = vec![String::new()];
     let mut chars = list.chars().peekable();
     while let Some(c) = chars.next() {

@@ -6,6 +6,7 @@ pub mod c;
 mod cache;
 mod code_hash;
 mod depfile;
+mod environment;
 mod error;
 pub mod files;
 pub mod manifest;
@@ -15,6 +16,7 @@ pub mod script;
 pub mod tool;
 
 pub use built::{Builder, Built, Identity, Library, LineCounts, Parts};
+pub use environment::Environment;
 pub use error::{Error, Result, suggest};
 pub use manifest::Manifest;
 pub use script::{Build, build};

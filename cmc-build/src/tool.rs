@@ -9,6 +9,9 @@ use crate::{Error, Result};
 /// Set while `cargo cmc` runs, so that no build script under it runs the gates again.
 pub(crate) const GATES_RUNNING: &str = "CMC_GATES_RUNNING";
 
+/// The variables through which a program finds a jobserver.
+pub(crate) const JOBSERVER_VARIABLES: [&str; 3] = ["CARGO_MAKEFLAGS", "MAKEFLAGS", "MFLAGS"];
+
 static RUNNING: Mutex<BTreeSet<u32>> = Mutex::new(BTreeSet::new());
 
 /// The process ids of the programs that are running now, for a caller that must stop them.

@@ -10,7 +10,7 @@ use super::search_flags::SEARCH;
 /// The typed flags that decide a result.
 #[derive(Default)]
 pub struct Repeat {
-    selects_packages: bool,
+    packages: Vec<String>,
     build: Vec<String>,
     budgets: Vec<String>,
     /// The budgets, and the flags that choose the search.
@@ -24,7 +24,7 @@ impl Repeat {
             .and_then(|(name, matches)| Some((command.find_subcommand(name)?, matches)));
         let (own_command, own_matches) = own.unwrap_or((command, matches));
         Self {
-            selects_packages: !typed(command, matches, &[PACKAGES]).is_empty(),
+            packages: typed(command, matches, &[PACKAGES]),
             build: typed(command, matches, &[BUILD]),
             budgets: typed(own_command, own_matches, &[BUDGETS]),
             search: typed(own_command, own_matches, &[BUDGETS, SEARCH]),
@@ -33,12 +33,15 @@ impl Repeat {
 
     /// Says that several packages are in play, so that a command must name its own.
     pub fn needs_package(&self, selected: usize) -> bool {
-        self.selects_packages || selected > 1
+        !self.packages.is_empty() || selected > 1
     }
 
     /// `cargo cmc WORDS` with the flags that choose the build, quoted for a shell.
     pub fn command(&self, package: Option<&str>, words: &[&str]) -> String {
-        let package = package.into_iter().flat_map(|name| ["-p", name]);
+        let package = match package {
+            Some(name) => vec!["-p", name],
+            None => self.packages.iter().map(String::as_str).collect(),
+        };
         let words =
             (words.iter().copied().chain(package)).chain(self.build.iter().map(String::as_str));
         let quote = |word: &str| match word

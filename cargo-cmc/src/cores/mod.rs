@@ -3,7 +3,7 @@
 mod build_script;
 mod built;
 mod c;
-mod profile;
+mod probe;
 mod rust;
 
 use std::path::PathBuf;
@@ -24,9 +24,10 @@ fn builder(
     core: &Core,
 ) -> Result<Box<dyn Builder>> {
     let dir = dir(session, package, core);
+    let scripts = probe::ask(session, workspace, package)?;
     match &core.language {
-        Language::C(c) => c::builder(session, workspace, package, core, c, &dir),
-        Language::Rust(rust) => rust::builder(session, workspace, package, rust, &dir),
+        Language::C(c) => c::builder(session, workspace, package, core, c, &scripts.native, &dir),
+        Language::Rust(rust) => rust::builder(session, workspace, package, rust, scripts, &dir),
     }
 }
 

@@ -7,6 +7,7 @@ use cmc_build::manifest::RustCore;
 use cmc_build::rust::{Cargo, RustBuilder};
 use cmc_build::{Builder, Result};
 
+use super::probe::Scripts;
 use crate::session::Session;
 use crate::workspace::{Package, Workspace};
 
@@ -15,16 +16,18 @@ pub(super) fn builder(
     workspace: &Workspace,
     package: &Package,
     core: &RustCore,
+    scripts: Scripts,
     dir: &Path,
 ) -> Result<Box<dyn Builder>> {
     let cargo = Cargo {
         package: package.name.clone(),
         workspace: workspace.metadata.workspace_root.clone().into(),
-        feature_flags: package.feature_flags(session),
+        selection: workspace.selection.clone(),
         flags: session.cargo_flags().map(str::to_owned).collect(),
         jobs: Some(session.jobs.count()),
         profile: session.options.profile.clone(),
-        target: env!("CMC_HOST").to_owned(),
+        script: scripts.native,
+        cross_script: scripts.cross,
         // No package can have this name.
         target_dir: workspace.out_dir.join(".cargo-target"),
     };

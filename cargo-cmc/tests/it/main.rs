@@ -4,6 +4,7 @@ mod bad_input;
 mod bugs;
 mod check;
 mod ci;
+mod configuration;
 mod generated;
 mod interruption;
 mod linearizability;

@@ -272,7 +272,7 @@ fn a_core_beside_glue_has_the_features_flags_and_dependencies_of_its_product() {
     Ran::of(bugs.env("RUSTC_WRAPPER", project.path("log.sh"))).exits(0);
     let log = project.read("log");
     assert!(
-        log.contains("mirror") && log.split_whitespace().all(|it| it == "mirror"),
+        log.contains("mirror") && !log.contains("helper") && !log.contains("cmc_core"),
         "{log}"
     );
     project.run("check --features hasty").exits(1);

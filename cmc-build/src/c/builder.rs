@@ -57,6 +57,7 @@ impl CBuilder {
     ) -> Self {
         // The model sees the core's macros and flags, so that both lay out the state alike.
         let model = compiler
+            .for_model()
             .with_flags(MODEL_FLAGS)
             .with_flags(SECTION_FLAGS)
             .with_include(&c.model_include);
@@ -145,10 +146,8 @@ impl Shared {
             let (source, object) = (self.dir.join("shim.c"), self.dir.join("shim.o"));
             files::write(&source, cmc_sys::SHIM)?;
             let flags = MODEL_FLAGS.into_iter().chain(["-std=gnu11", "-w"]);
-            self.core
-                .compiler
-                .with_flags(flags)
-                .compile(&source, &object)?;
+            let compiler = self.core.compiler.for_model().with_flags(flags);
+            compiler.compile(&source, &object)?;
             Ok(object)
         };
         self.shim.get_or_init(compile).clone()
@@ -203,7 +202,8 @@ impl Variant {
             // Which files the linker finds for them is not known, so no earlier link is current.
             files::remove(to)?;
         }
-        with.link(&objects, &all_flags, to, "link the core with its model")
+        with.for_model()
+            .link(&objects, &all_flags, to, "link the core with its model")
             .map(drop)
             .map_err(|error| {
                 error.with_help(

@@ -1,6 +1,8 @@
 //! A core's compiler and flags, and compiling one file with them.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::{Arc, Mutex};
@@ -8,10 +10,19 @@ use std::sync::{Arc, Mutex};
 use serde::{Deserialize, Serialize};
 
 use super::headers;
-use super::toolchain::{Behaviour, Target, Toolchain, without_side_outputs};
+use super::toolchain::{Behaviour, Toolchain, without_side_outputs};
 use crate::cache::{Made, Step};
 use crate::manifest::{CCore, Core, Define, Manifest, ManifestPath};
-use crate::{Error, Result, depfile, files, tool};
+use crate::{Environment, Error, Result, depfile, files, tool};
+
+/// Flags that can suit a core, and under which no model can be linked and loaded.
+const NEVER_FOR_MODELS: [&str; 5] = [
+    "-fwhole-program",
+    "-nodefaultlibs",
+    "-nostdlib",
+    "-static",
+    "-static-pie",
+];
 
 /// A compiler with all the flags of one core. It runs in the package's folder.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -21,13 +32,19 @@ pub struct Compiler {
     pub(super) program: PathBuf,
     pub(super) is_clang: bool,
     flags: Vec<String>,
+    /// Where the manifest's `core-cflags` are among them.
+    core_only: Range<usize>,
     behaviour: Behaviour,
+    /// What `[env]` in Cargo's configuration adds to this process's environment.
+    #[serde(skip)]
+    pub(crate) variables: Vec<(OsString, OsString)>,
     #[serde(skip)]
     warnings: Arc<Mutex<Vec<String>>>,
 }
 
 impl Compiler {
-    /// Chooses the compiler and flags for a core, and writes `cmc.h` under the absolute `out_dir`.
+    /// Chooses the compiler and flags for a core, as a build script with the environment `script`
+    /// would, and writes `cmc.h` under the absolute `out_dir`.
     ///
     /// Objects do not depend on where the package or `out_dir` is. They always have debug
     /// information, which findings and traces are told with.
@@ -35,14 +52,14 @@ impl Compiler {
         manifest: &Manifest,
         core: &Core,
         c: &CCore,
-        target: &Target,
+        script: &Environment,
         out_dir: &Path,
     ) -> Result<Self> {
         let root = manifest.root();
         let root = root.canonicalize().map_err(Error::io("open", root))?;
         let header_dir = out_dir.join("include");
         files::write(&header_dir.join("cmc.h"), cmc_sys::HEADER)?;
-        let toolchain = Toolchain::find(manifest, c, target, &root, out_dir)?;
+        let toolchain = Toolchain::find(manifest, c, script, &root, out_dir)?;
         let mut flags = toolchain.flags;
 
         // `CFLAGS` must not be able to plant a bug.
@@ -56,6 +73,10 @@ impl Compiler {
             flags.push(format!("-I{folder}"));
         }
         flags.extend(c.cflags.iter().cloned());
+        let mut flags = without_side_outputs(flags);
+        let shared = flags.len();
+        flags.extend(without_side_outputs(c.core_cflags.clone()));
+        let core_only = shared..flags.len();
         flags.extend(c.defines.iter().map(|define| format!("-D{define}")));
         flags.extend(core.msg_max.map(|bytes| format!("-DCMC_MSG_MAX={bytes}")));
         flags.extend(core.out_max.map(|count| format!("-DCMC_OUT_MAX={count}")));
@@ -69,7 +90,9 @@ impl Compiler {
             header_dir,
             program: toolchain.program,
             is_clang: toolchain.is_clang,
-            flags: without_side_outputs(flags),
+            flags,
+            core_only,
+            variables: script.configured(),
             behaviour: Behaviour::default(),
             warnings: Arc::default(),
         };
@@ -80,6 +103,7 @@ impl Compiler {
     /// The compiler with its flags, and no input or output.
     pub(crate) fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
+        command.envs(self.variables.iter().cloned());
         // The compiler takes the folder for its debug information from `PWD`.
         command.current_dir(&self.root).env("PWD", &self.root);
         command.env("LC_ALL", "C").args(&self.flags);
@@ -110,6 +134,17 @@ impl Compiler {
     pub(super) fn with_flags<S: Into<String>>(&self, flags: impl IntoIterator<Item = S>) -> Self {
         let mut compiler = self.clone();
         compiler.flags.extend(flags.into_iter().map(Into::into));
+        compiler
+    }
+
+    /// The same compiler, without the flags that are for the core alone.
+    #[must_use]
+    pub(super) fn for_model(&self) -> Self {
+        let mut compiler = self.clone();
+        compiler
+            .flags
+            .drain(std::mem::take(&mut compiler.core_only));
+        (compiler.flags).retain(|flag| !NEVER_FOR_MODELS.contains(&&**flag));
         compiler
     }
 
@@ -181,7 +216,9 @@ impl Compiler {
                 command
             };
             make(&command, partial)?;
-            Ok(self.inputs(source, &files::read(&rules)?)?.into())
+            let mut inputs = self.inputs(source, &files::read(&rules)?)?;
+            inputs.extend(self.precompiled_header(source));
+            Ok(inputs.into())
         })
     }
 
@@ -229,13 +266,35 @@ impl Compiler {
             let message = format!("`{program}` did not list the headers of `{source}`");
             return Err(Error::new(message).with_help("remove any `-M` flag that is added to it"));
         }
-        let flag_files = self.flags.iter().filter_map(|flag| flag.strip_prefix('@'));
-        inputs.extend(flag_files.map(|path| self.root.join(path)));
+        // No list has the files that flags name, as in `@flags`, `-include-pch a` or `-specs=a`.
+        let named = self.flags.iter().map(|flag| {
+            let value = flag.split_once('=').filter(|_| flag.starts_with('-'));
+            let path = value.map_or(flag.trim_start_matches('@'), |(_, value)| value);
+            self.root.join(path)
+        });
+        inputs.extend(named.filter(|path| path.is_file()));
         Ok(inputs)
     }
 
+    /// The precompiled header that gcc reads for a source. It lists neither that file nor the
+    /// headers that it stands for.
+    fn precompiled_header(&self, source: &Path) -> Option<PathBuf> {
+        if self.is_clang {
+            return None;
+        }
+        let mut command = self.command();
+        command.arg("-fpch-preprocess");
+        let text = preprocess_with(command, "-E", source).ok()?;
+        let text = String::from_utf8_lossy(&text);
+        let (_, rest) = text.split_once("#pragma GCC pch_preprocess \"")?;
+        Some(self.root.join(rest.lines().next()?.strip_suffix('"')?))
+    }
+
+    /// What the environment changes is part of the identity.
     fn recipe(&self, command: &Command) -> String {
-        format!("{} {command:?}", self.behaviour.identity)
+        let (folder, program) = (&self.root, &self.program);
+        let (identity, arguments) = (&self.behaviour.identity, command.get_args());
+        format!("{identity} {folder:?} {program:?} {arguments:?}")
     }
 
     fn compile_with(&self, mut command: Command, source: &Path, object: &Path) -> Result<()> {

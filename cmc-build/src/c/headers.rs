@@ -1,12 +1,16 @@
 //! The headers whose coming or going could change which files a compiler reads.
 //!
 //! A compiler lists only what it found. It lists neither the places that it tried first, nor
-//! what `__has_include` looked for in vain.
+//! what `__has_include` looked for in vain, nor a precompiled header that it passed over.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::cache::Source;
+use crate::files;
+
+/// What gcc and clang add to a header's name to find its precompiled form.
+const PRECOMPILED: [&str; 2] = ["gch", "pch"];
 
 /// Names such headers in `search_dirs`, and beside those of `sources` that are under `root`.
 pub(super) fn rivals(root: &Path, search_dirs: &[PathBuf], sources: &[Source]) -> String {
@@ -22,6 +26,9 @@ pub(super) fn rivals(root: &Path, search_dirs: &[PathBuf], sources: &[Source]) -
         spellings.extend(asked_for(&String::from_utf8_lossy(contents)).map(PathBuf::from));
     }
 
+    let precompiled = |it: &PathBuf| PRECOMPILED.map(|ending| it.with_added_extension(ending));
+    spellings.extend(Vec::from_iter(spellings.iter().flat_map(precompiled)));
+
     let mut text = String::new();
     for folder in folders {
         let entries = folder.read_dir().into_iter().flatten().flatten();
@@ -36,6 +43,21 @@ pub(super) fn rivals(root: &Path, search_dirs: &[PathBuf], sources: &[Source]) -
         // A macro may stand between `__has_include` and a name.
         names.retain(|name| name.as_encoded_bytes().ends_with(b".h"));
         text += &format!("\n{folder:?} {found:?} {names:?}");
+        // A precompiled header is a file, or a folder of them. Making it again can make it fit.
+        let is_precompiled = |it: &&PathBuf| {
+            PRECOMPILED
+                .iter()
+                .any(|end| it.extension() == Some(end.as_ref()))
+        };
+        for path in found
+            .into_iter()
+            .filter(is_precompiled)
+            .map(|it| folder.join(it))
+        {
+            for file in files::list(&path).iter().chain([&path]) {
+                text += &files::version(file).unwrap_or_default();
+            }
+        }
     }
     text
 }

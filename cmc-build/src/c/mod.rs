@@ -19,4 +19,3 @@ pub use builder::CBuilder;
 pub use compiler::Compiler;
 pub use core_object::CoreObject;
 pub use scan::scan_c_core;
-pub use toolchain::Target;

@@ -31,6 +31,7 @@ pub(super) fn import(
         })?;
         let mut command = Command::new(path);
         command.args(args).current_dir(&compiler.root);
+        command.envs(compiler.variables.iter().cloned());
         command.env("CMC_INCLUDE", &compiler.header_dir);
         tool::run(&mut command, &format!("run `{}`", build.join(" "))).map_err(at_build)?;
     }

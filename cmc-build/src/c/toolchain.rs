@@ -6,23 +6,9 @@ use std::process::Command;
 use serde::{Deserialize, Serialize};
 
 use crate::manifest::{CCore, Manifest};
-use crate::{Error, Result, files, tool};
+use crate::{Environment, Error, Result, files, tool};
 
-/// What to compile for.
-#[derive(Clone, Debug)]
-pub enum Target {
-    /// Whatever Cargo tells the running build script.
-    BuildScript,
-    /// This machine.
-    Host {
-        /// Its target triple.
-        triple: String,
-        /// The `opt-level` of the profile.
-        opt_level: String,
-    },
-}
-
-/// A compiler, with the flags that `cc` gives it for the target.
+/// A compiler, with the flags that `cc` gives it in a build script.
 pub(super) struct Toolchain {
     pub program: PathBuf,
     pub is_clang: bool,
@@ -33,24 +19,22 @@ impl Toolchain {
     pub fn find(
         manifest: &Manifest,
         c: &CCore,
-        target: &Target,
+        script: &Environment,
         root: &Path,
         out_dir: &Path,
     ) -> Result<Self> {
-        let find = |name: &Path| which::which_in(name, std::env::var_os("PATH"), root);
+        let find = |name: &Path| which::which_in(name, script.get("PATH"), root);
         let install = "install one (`apt install build-essential`, or `dnf install gcc`), \
             or name another with `compiler` in the manifest or `CC` in the environment";
         let missing = |name: &Path| format!("cannot find the C compiler `{}`", name.display());
 
         let mut build = cc::Build::new();
-        build
-            .out_dir(out_dir)
-            .cargo_warnings(false)
-            .extra_warnings(false);
-        if let Target::Host { triple, opt_level } = target {
-            build.target(triple).host(triple).opt_level_str(opt_level);
-            build.debug(false).cargo_metadata(false);
-        }
+        build.set_envs_snapshot(script.iter());
+        build.out_dir(out_dir).cargo_warnings(false);
+        // Only a real build script may give Cargo instructions.
+        build.cargo_metadata(script.is_current());
+        // `cc` adds `-Wall` or `-w`. This way it is always the first `-Wall`, which is dropped below.
+        build.warnings(true).extra_warnings(false);
         if let Some(compiler) = &c.compiler {
             let name = Path::new(&**compiler);
             let error = |_| manifest.error(compiler.span(), missing(name));
@@ -65,11 +49,14 @@ impl Toolchain {
         let command = tool.to_command();
         let wrapped = usize::from(command.get_program() != tool.path());
         let flags = command.get_args().skip(wrapped);
-        let flags = flags.filter(|&flag| flag != "-Wall");
+        let mut flags: Vec<_> = flags.map(|it| it.to_string_lossy().into_owned()).collect();
+        if let Some(added) = flags.iter().position(|flag| flag == "-Wall") {
+            flags.remove(added);
+        }
         Ok(Self {
             program,
             is_clang: tool.is_like_clang(),
-            flags: flags.map(|it| it.to_string_lossy().into_owned()).collect(),
+            flags,
         })
     }
 }

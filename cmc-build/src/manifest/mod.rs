@@ -143,6 +143,8 @@ pub struct CCore {
     pub defines: Vec<Define>,
     /// More flags for the core and the model.
     pub cflags: Vec<String>,
+    /// More flags for the core alone.
+    pub core_cflags: Vec<String>,
     /// The compiler, if not the default.
     pub compiler: Option<Located<String>>,
     /// The model's files.

@@ -132,6 +132,8 @@ pub(super) struct CoreTable {
     pub defines: Optional<Strings>,
     /// C: more flags for the core and the model, one to an item.
     pub cflags: Optional<Strings>,
+    /// C: more flags for the core alone. None may change the layout of a type that the model reads.
+    pub core_cflags: Optional<Strings>,
     /// C: the compiler. Default: `$CC`, or else `cc`.
     pub compiler: Optional<String>,
     /// C: more header folders for the model alone.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use super::cargo::Flavor;
+use super::dependencies::Purpose;
 use super::model::Model;
 use super::{Cargo, CoreCrate, Rlibs};
 use crate::code_hash::code_hash;
@@ -70,7 +70,7 @@ impl Builder for RustBuilder {
             None => (Vec::new(), self.dir.clone()),
             Some(bug) => (planting(bug), self.dir.join("bugs").join(&*bug.name)),
         };
-        let rlibs = self.shared.build(&cfgs, None, &dir)?;
+        let rlibs = self.shared.core.build_for(Purpose::Search, &cfgs, &dir)?;
         if bug.is_none() && !rlibs.warnings.is_empty() {
             let mut warnings = self.warnings.lock().expect("no holder panics");
             warnings.push(rlibs.warnings.clone());
@@ -86,17 +86,6 @@ impl Builder for RustBuilder {
 
     fn take_warnings(&self) -> Vec<String> {
         std::mem::take(&mut self.warnings.lock().expect("no holder panics"))
-    }
-}
-
-impl Shared {
-    fn build(&self, cfgs: &[String], twin: Option<&str>, dir: &Path) -> Result<Rlibs> {
-        let flavor = Flavor {
-            cfgs,
-            for_model: true,
-            twin,
-        };
-        self.core.build_flavor(flavor, dir)
     }
 }
 
@@ -135,9 +124,7 @@ impl Built for Variant {
 
     fn twin(&self) -> Result<Option<Library>> {
         let dir = self.dir.join("twin");
-        let rlibs = self
-            .shared
-            .build(&self.cfgs, Some(self.rlibs.rustflags()), &dir)?;
+        let rlibs = (self.shared.core).build_for(Purpose::Twin, &self.cfgs, &dir)?;
         self.link(&rlibs, 0, &dir).map(Some)
     }
 }
@@ -150,7 +137,6 @@ fn identify(rlibs: &Rlibs) -> Result<Identity> {
             "`{}` holds no machine code: {cause}",
             file.display()
         ))
-        .with_help("remove `-C linker-plugin-lto` from the rustflags while checking")
     })?;
     Ok(Identity {
         file: file.to_owned(),

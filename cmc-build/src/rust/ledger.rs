@@ -40,8 +40,12 @@ impl Ledger {
     }
 
     /// Notes the sources as they are now, with `more` among them.
-    pub fn save(&mut self, path: &Path, more: &[PathBuf]) -> Result<()> {
-        let more = more.iter().map(|source| (source.clone(), None));
+    pub fn save<'a>(
+        &mut self,
+        path: &Path,
+        more: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Result<()> {
+        let more = more.into_iter().map(|source| (source.clone(), None));
         self.sources.extend(more);
         for (source, now) in &mut self.sources {
             *now = hash(source);
@@ -80,7 +84,7 @@ mod tests {
             fs::write(&source, "built").unwrap();
             let mut ledger = Ledger::open(&path, Path::new("here"), &builds).unwrap();
             fs::create_dir(&builds).unwrap();
-            ledger.save(&path, std::slice::from_ref(&source)).unwrap();
+            ledger.save(&path, [&source]).unwrap();
 
             fs::write(&source, text).unwrap();
             fs::File::open(&source).unwrap().set_modified(time).unwrap();

@@ -1,12 +1,11 @@
 //! Compiling a model's file, with one build of its core, into a shared library.
 
-use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
 
 use object::{Object, ObjectSymbol};
 
-use super::Rlibs;
+use super::{Rlibs, joined};
 use crate::cache::{Inputs, Step};
 use crate::{Error, Library, Parts, Result, depfile, files, tool};
 
@@ -19,10 +18,6 @@ pub(super) struct Model<'a> {
     /// Values for `--cfg`.
     pub cfgs: Vec<String>,
     pub opt_level: u8,
-}
-
-fn joined(prefix: &str, path: &Path) -> OsString {
-    OsString::from_iter([prefix.as_ref(), path.as_os_str()])
 }
 
 impl Model<'_> {
@@ -69,7 +64,7 @@ impl Model<'_> {
         let mut rustc = rlibs.rustc()?;
         rustc.current_dir(self.root).arg(Path::new(self.source));
         rustc.args(["--crate-name=cmc_model", "--crate-type=cdylib"]);
-        rustc.args(["--edition", &rlibs.edition]);
+        rustc.args(&rlibs.flags);
         // `cargo clippy` and `cargo test` lint the file, and know its features and test code.
         rustc.args(["--cap-lints=allow", "--color=never", "-Cstrip=debuginfo"]);
         // A property that overflows is a mistake in the model, and must not pass.
@@ -78,7 +73,6 @@ impl Model<'_> {
         rustc.args(["-Ccodegen-units=1", "-Cdebuginfo=line-tables-only"]);
         rustc.arg(format!("-Copt-level={}", self.opt_level));
         rustc.args(self.cfgs.iter().map(|cfg| format!("--cfg={cfg}")));
-        rustc.args(rlibs.search_paths.iter().map(|path| format!("-L{path}")));
         for (index, (name, rlib)) in rlibs.libraries.iter().enumerate() {
             // Of two versions of a crate, the model gets the one that is nearer to the core.
             if rlibs.libraries[..index]

@@ -30,7 +30,8 @@ pub(super) fn write(script: &Script, core: &str, header: &Path) -> Result<()> {
         return Err(Error::new(message).with_help(suggest(core, names)));
     }
 
-    let compiler = Record::load(&script.cores_dir(), core)?.compiler.command();
+    let record = Record::load(&script.cores_dir(), core, &script.environment)?;
+    let compiler = record.compiler.command();
     let mut given = compiler.get_args().map(|flag| flag.to_string_lossy());
     let mut flags = Vec::new();
     while let Some(flag) = given.next() {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::protocol::{tell, watch, watched_variable};
 use super::{Record, Script};
-use crate::c::{Compiler, CoreObject, Target, scan_c_core};
+use crate::c::{Compiler, CoreObject, scan_c_core};
 use crate::manifest::{Bug, CCore, Core};
 use crate::purity::Finding;
 use crate::{Error, Result};
@@ -26,7 +26,7 @@ const MAKE_VARIABLES: [&str; 4] = ["CC", "CFLAGS", "CPPFLAGS", "MAKEFLAGS"];
 pub(super) fn ship(script: &Script, core: &Core, c: &CCore) -> Result<Vec<Finding>> {
     let manifest = &script.manifest;
     let dir = script.cores_dir().join(&*core.name);
-    let compiler = Compiler::for_core(manifest, core, c, &Target::BuildScript, &dir)?;
+    let compiler = Compiler::for_core(manifest, core, c, &script.environment, &dir)?;
     refuse_planted_bugs(compiler.macros(), c, manifest.bugs_of(core))?;
 
     let object = CoreObject::build(manifest, c, &compiler, &dir)?;
@@ -69,7 +69,7 @@ fn refuse_planted_bugs<'a>(
             let name = define.name();
             let mut definitions = macros.lines().map(|line| line.split([' ', '(']).nth(1));
             let in_manifest = c.defines.iter().any(|ours| ours.name() == name)
-                || c.cflags.iter().any(|flag| flag.contains(name));
+                || (c.cflags.iter().chain(&c.core_cflags)).any(|flag| flag.contains(name));
             let from_outside = !in_manifest && definitions.any(|defined| defined == Some(name));
             let value = define.0.split_once('=').map_or("1", |(_, value)| value);
             let as_planted = format!("#define {name} {value}");

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Script;
-use super::protocol::{feature_flags, profile, variable, watch, watched_variable};
+use super::protocol::{feature_flags, watch, watched_variable};
 use crate::{Error, Result, tool};
 
 /// Where the build script that started `cargo cmc` has put its cores.
@@ -50,8 +50,9 @@ pub(super) fn run(script: &Script) -> Result<()> {
 
     let mut cargo = tool::cargo("cmc");
     cargo.args(["--quiet", "--color=never", "--github=never", "--offline"]);
-    cargo.args(["--package", &variable("CARGO_PKG_NAME")?]);
-    cargo.args(["--profile", profile()?]).args(feature_flags());
+    cargo.args(["--package", script.environment.require("CARGO_PKG_NAME")?]);
+    cargo.args(["--profile", script.profile()?]);
+    cargo.args(feature_flags());
     cargo.arg("--manifest-path").arg(&manifest.path);
     cargo.arg("--target-dir").arg(script.out_dir.join("gates"));
     cargo.env(CALLING_SCRIPT, script.cores_dir());

@@ -17,8 +17,8 @@ pub use record::{CORES_DIR, Record};
 
 use crate::manifest::Language;
 use crate::purity::Finding;
-use crate::{Error, Manifest, Result};
-use protocol::{tell, variable, watch};
+use crate::{Environment, Error, Manifest, Result, tool};
+use protocol::{tell, watch};
 
 /// Compiles the package's C cores and links them into it, and fails the build if any core, C or
 /// Rust, is impure. This is all that `main` in `build.rs` needs:
@@ -43,6 +43,7 @@ pub struct Build {
 struct Script {
     manifest: Manifest,
     out_dir: PathBuf,
+    environment: Environment,
 }
 
 impl Build {
@@ -87,9 +88,11 @@ impl Build {
     }
 
     fn try_run(self) -> Result<Vec<Finding>> {
+        let environment = Environment::current();
         let script = Script {
-            manifest: Manifest::read(variable("CARGO_MANIFEST_PATH")?.as_ref())?,
-            out_dir: variable("OUT_DIR")?.into(),
+            manifest: Manifest::read(environment.require("CARGO_MANIFEST_PATH")?.as_ref())?,
+            out_dir: environment.require("OUT_DIR")?.into(),
+            environment,
         };
         let manifest = &script.manifest;
         watch(&manifest.path);
@@ -125,5 +128,22 @@ impl Script {
     /// Holds a folder for each core.
     fn cores_dir(&self) -> PathBuf {
         self.out_dir.join("cmc")
+    }
+
+    /// The build's profile, as a Cargo command in this package can name it.
+    fn profile(&self) -> Result<&str> {
+        let name = self.environment.profile()?;
+        let parent = match self.environment.require("PROFILE")? {
+            "release" => "release",
+            _ => "dev",
+        };
+        // The package may be a dependency of the workspace that defines the profile.
+        let scratch = self.out_dir.join("profile");
+        let mut cargo = tool::cargo("clean");
+        cargo.args(["--dry-run", "--offline", "--profile", name]);
+        cargo.arg("--target-dir").arg(&scratch);
+        cargo.env("CARGO_BUILD_BUILD_DIR", &scratch);
+        let is_defined = name == parent || tool::output(&mut cargo)?.status.success();
+        Ok(if is_defined { name } else { parent })
     }
 }

@@ -3,16 +3,6 @@
 use std::fmt::Display;
 use std::path::Path;
 
-use crate::{Error, Result};
-
-/// A variable that Cargo sets for build scripts.
-pub(super) fn variable(name: &str) -> Result<String> {
-    std::env::var(name).map_err(|cause| {
-        Error::new(format!("cannot read `{name}`: {cause}"))
-            .with_help("call `cmc_build::build` from a build.rs")
-    })
-}
-
 /// Gives Cargo an instruction. A value cannot start another.
 pub(super) fn tell(key: &str, value: impl Display) {
     let value = value.to_string().replace(['\n', '\r'], " ");
@@ -28,14 +18,6 @@ pub(super) fn watch(path: &Path) {
 pub(super) fn watched_variable(name: &str) -> Option<std::ffi::OsString> {
     tell("rerun-if-env-changed", name);
     std::env::var_os(name)
-}
-
-/// The built-in profile that the build's own is, or inherits from.
-pub(super) fn profile() -> Result<&'static str> {
-    Ok(match &*variable("PROFILE")? {
-        "release" => "release",
-        _ => "dev",
-    })
 }
 
 /// Flags that give another Cargo command this build's features.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::protocol::watch;
 use crate::c::{Compiler, CoreObject};
 use crate::manifest::CCore;
-use crate::{Error, Manifest, Result, files};
+use crate::{Environment, Error, Manifest, Result, files};
 
 /// The variable in which a build script names the folder that has a folder for each C core.
 pub const CORES_DIR: &str = "CMC_CORES_DIR";
@@ -56,13 +56,16 @@ impl Record {
     }
 
     /// Reads the record of a core from the folder that [`CORES_DIR`] names.
-    pub fn load(cores_dir: &Path, core: &str) -> Result<Self> {
+    ///
+    /// Its compiler will run with the `[env]` that `script` has.
+    pub fn load(cores_dir: &Path, core: &str, script: &Environment) -> Result<Self> {
         let dir = cores_dir.join(core);
         let path = dir.join(FILE);
-        let record = serde_json::from_slice(&files::read(&path)?).map_err(|cause| {
+        let mut record: Self = serde_json::from_slice(&files::read(&path)?).map_err(|cause| {
             Error::new(format!("cannot read `{}`: {cause}", path.display()))
                 .with_help("`cmc-build` and `cargo-cmc` must be of the same release")
         })?;
+        record.compiler.variables = script.configured();
         Ok(Self { dir, ..record })
     }
 

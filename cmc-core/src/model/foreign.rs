@@ -34,6 +34,10 @@ pub fn report_panics_to(fail: Fail) {
                 _ = PANICKED_AT.try_with(|at| at.set(format!(" at {location}")));
             }
             previous(info);
+            // The abort that follows is caught by the engine, and never by `guard`.
+            if cfg!(panic = "abort") {
+                fail_with(info.payload());
+            }
         }));
         fail
     });
@@ -52,7 +56,11 @@ pub fn describe_panic(payload: &(dyn Any + Send)) -> String {
 #[cold]
 #[inline(never)]
 fn report(payload: Box<dyn Any + Send>) {
-    let message = describe_panic(&*payload).replace('\0', "\\0") + "\0";
+    fail_with(&*payload);
+}
+
+fn fail_with(payload: &(dyn Any + Send)) {
+    let message = describe_panic(payload).replace('\0', "\\0") + "\0";
     let fail = FAIL.get().expect("set before the engine has the model");
     // SAFETY: the message ends in its only NUL.
     unsafe { fail(message.as_ptr().cast()) };

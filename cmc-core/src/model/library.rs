@@ -87,7 +87,12 @@ pub unsafe fn run_main(
 
 fn table(models: &[fn(Fail) -> &'static CmcModel], fail: Fail) -> Option<&'static [CmcModelEntry]> {
     // The library has a `std` of its own, in which every panic is caught and then reported.
-    panic::set_hook(Box::new(|_| {}));
+    panic::set_hook(Box::new(|info| {
+        // Nothing catches an abort in the twin, or before the engine has the models.
+        if cfg!(panic = "abort") {
+            eprintln!("{info}");
+        }
+    }));
     let entries = panic::catch_unwind(|| {
         let models = models.iter().map(|model| model(fail));
         Vec::from_iter(models.map(|m| CmcModelEntry { name: m.name, m }))
