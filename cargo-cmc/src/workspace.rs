@@ -3,12 +3,12 @@
 use std::ffi::OsString;
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use cargo_metadata::{DependencyKind, Metadata};
 use cmc_build::manifest::{Language, Located};
-use cmc_build::{Error, Manifest, Result, files, suggest, tool};
+use cmc_build::{Environment, Error, Manifest, Result, files, suggest, tool};
 
 use crate::interrupt;
 use crate::report::{Event, Reason};
@@ -42,6 +42,17 @@ pub struct Package {
     pub out_dir: PathBuf,
     /// What to give `-p` in a command that repeats a result. With none, it selects as this run did.
     pub spec: Option<String>,
+    /// Known once a core has been built.
+    pub scripts: OnceLock<Result<Scripts>>,
+}
+
+/// What Cargo would tell a package's build script.
+#[derive(Clone)]
+pub struct Scripts {
+    /// In a build for this machine.
+    pub native: Environment,
+    /// In the product's build, if that is for another machine.
+    pub cross: Option<Environment>,
 }
 
 impl Workspace {
@@ -74,6 +85,7 @@ impl Workspace {
                 cargo: (*cargo).clone(),
                 out_dir: out_dir.join(&name),
                 spec: (named && !needs_others).then(|| name.clone()),
+                scripts: OnceLock::new(),
                 name,
             })
         };

@@ -24,7 +24,7 @@ fn builder(
     core: &Core,
 ) -> Result<Box<dyn Builder>> {
     let dir = dir(session, package, core);
-    let scripts = probe::ask(session, workspace, package)?;
+    let scripts = probe::scripts(session, workspace, package)?;
     match &core.language {
         Language::C(c) => c::builder(session, workspace, package, core, c, &scripts.native, &dir),
         Language::Rust(rust) => rust::builder(session, workspace, package, rust, scripts, &dir),

@@ -12,17 +12,9 @@ use cmc_build::{Environment, Error, Result, files, suggest, tool};
 use toml::{Table, Value};
 
 use crate::session::Session;
-use crate::workspace::{Package, Workspace};
+use crate::workspace::{Package, Scripts, Workspace};
 
 const BUILT_IN_PROFILES: [&str; 4] = ["release", "dev", "bench", "test"];
-
-/// The environments of a package's build script.
-pub(super) struct Scripts {
-    /// In a build for this machine.
-    pub native: Environment,
-    /// In the product's build, if that is for another machine.
-    pub cross: Option<Environment>,
-}
 
 struct Probe<'a> {
     session: &'a Session,
@@ -31,7 +23,17 @@ struct Probe<'a> {
     profiles: Vec<String>,
 }
 
-pub(super) fn ask(session: &Session, workspace: &Workspace, package: &Package) -> Result<Scripts> {
+/// Asks once for all the cores of a package.
+pub(super) fn scripts(
+    session: &Session,
+    workspace: &Workspace,
+    package: &Package,
+) -> Result<Scripts> {
+    let ask = || ask(session, workspace, package);
+    package.scripts.get_or_init(ask).clone()
+}
+
+fn ask(session: &Session, workspace: &Workspace, package: &Package) -> Result<Scripts> {
     let probe = Probe::write(session, workspace, package)?;
     let product = probe.run(None)?;
     Ok(match product.is_cross_compiling() {

@@ -7,9 +7,8 @@ use cmc_build::manifest::RustCore;
 use cmc_build::rust::{Cargo, RustBuilder};
 use cmc_build::{Builder, Result};
 
-use super::probe::Scripts;
 use crate::session::Session;
-use crate::workspace::{Package, Workspace};
+use crate::workspace::{Package, Scripts, Workspace};
 
 pub(super) fn builder(
     session: &Session,

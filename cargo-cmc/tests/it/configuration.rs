@@ -179,6 +179,12 @@ fn a_rust_core_is_checked_as_cargo_builds_it() {
         .says("panicked at kernel/src/lib.rs:23:")
         .says("hasty 0");
 
+    // Cargo cannot see a change to a dependency that comes with an old time.
+    check(&[]).exits(2);
+    project.replace("leaf/src/lib.rs", "cfg!", "!cfg!");
+    project.shell("touch -d 2001-01-01 leaf/src/lib.rs");
+    is_hasty(&[]);
+
     let broken = check(&[("leaf/src/lib.rs", "", "const BROKEN: u8 = ();")]);
     broken
         .exits(3)

@@ -214,7 +214,7 @@ fn the_first_model_passes_and_each_mistake_in_it_is_told() {
         .exits(0)
         .says("take turns: Keeps\n");
 
-    // Cargo cannot see a change that comes with an old time.
+    // A change that comes with an old time is seen.
     project.replace(CORE, "#[cfg(cmc_bug = \"ack-before-fsync\")]", "");
     project.shell(&format!("touch -d 2001-01-01 {CORE}"));
     project.run("check --no-twin").exits(1);
@@ -252,10 +252,11 @@ fn a_core_beside_glue_has_the_features_flags_and_dependencies_of_its_product() {
         "#[cfg(cmc_bug = \"ack-before-fsync\")]",
         "#[cfg(any(cmc_bug = \"ack-before-fsync\", feature = \"hasty\"))]",
     );
-    // Neither file compiles without the user's rustflags, and the profile is not one to scan.
+    // None of these files compiles without the user's rustflags, and the profile is not one to scan.
     let needs_flag = "#[cfg(not(mine))] compile_error!(\"no rustflags\");\n";
     project.write(CORE, project.read(CORE) + needs_flag);
     project.write(MODEL, project.read(MODEL) + needs_flag);
+    project.write("helper/build.rs", ["fn main() {}\n", needs_flag].concat());
     project.write(
         ".cargo/config.toml",
         "net.offline = true\nbuild.rustflags = ['--cfg', 'mine', '-Clink-arg=-s']\n\

@@ -181,7 +181,7 @@ impl Compiler {
         self.derive(source, "", object, |command, partial| {
             let text = preprocess_with(command(), "-E", source);
             match text.ok().and_then(|text| known(&text)) {
-                Some(object) => files::write(partial, object),
+                Some(object) => files::write(partial, object).map(|()| None),
                 None => self.compile_with(command(), source, partial),
             }
         })
@@ -194,13 +194,13 @@ impl Compiler {
     /// Calls `make` with the path to write, unless `output` is what that would give for `source`.
     ///
     /// `make` is also given commands for the compiler, which note the headers that they read.
-    /// `recipe` stands for all else that decides the output.
+    /// It returns any input that they do not note. `recipe` stands for all else that decides the output.
     pub(super) fn derive(
         &self,
         source: &Path,
         recipe: &str,
         output: &Path,
-        make: impl FnOnce(&dyn Fn() -> Command, &Path) -> Result<()>,
+        make: impl FnOnce(&dyn Fn() -> Command, &Path) -> Result<Option<PathBuf>>,
     ) -> Result<Made> {
         let search_dirs = &self.behaviour.search_dirs;
         let step = Step {
@@ -215,9 +215,9 @@ impl Compiler {
                 command.args(["-MD", "-MT", "object", "-MF"]).arg(&rules);
                 command
             };
-            make(&command, partial)?;
+            let unlisted = make(&command, partial)?;
             let mut inputs = self.inputs(source, &files::read(&rules)?)?;
-            inputs.extend(self.precompiled_header(source));
+            inputs.extend(unlisted);
             Ok(inputs.into())
         })
     }
@@ -297,9 +297,16 @@ impl Compiler {
         format!("{identity} {folder:?} {program:?} {arguments:?}")
     }
 
-    fn compile_with(&self, mut command: Command, source: &Path, object: &Path) -> Result<()> {
+    /// Returns the precompiled header that was read, if any.
+    fn compile_with(
+        &self,
+        mut command: Command,
+        source: &Path,
+        object: &Path,
+    ) -> Result<Option<PathBuf>> {
         let goal = format!("compile `{}`", source.display());
-        self.run(command.arg("-c").arg(as_operand(source)), &goal, object)
+        self.run(command.arg("-c").arg(as_operand(source)), &goal, object)?;
+        Ok(self.precompiled_header(source))
     }
 
     fn run(&self, command: &mut Command, goal: &str, made: &Path) -> Result<()> {

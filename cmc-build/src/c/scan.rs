@@ -33,7 +33,7 @@ fn scan_unless_marked(compiler: &Compiler, source: &Path, mark: &Path) -> Result
     let marked = compiler.derive(source, &scanner, mark, |command, partial| {
         findings = scan_source(&command(), source)?;
         match findings.is_empty() {
-            true => files::write(partial, ""),
+            true => files::write(partial, "").map(|()| None),
             false => Err(Error::new("impure")),
         }
     });

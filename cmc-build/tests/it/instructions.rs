@@ -100,9 +100,18 @@ fn results_that_are_not_followed_replace_a_constant() {
         AARCH64,
         "mov x0, #0x40000000; @; ldr w5, [x0]",
         "ldlar x0, [x1] | casal x0, x2, [x1] | casp x0, x1, x2, x3, [x4] | swp x2, x0, [x1]
-        | ldaddal x2, x0, [x1] | addvl x0, x1, #1 | lastb x0, p0, z0.d",
+        | ldaddal x2, x0, [x1] | addvl x0, x1, #1 | lastb x0, p0, z0.d
+        | fmov x0, d0 | fcvtzs x0, d0 | umov w0, v0.b[1] | ldr x0, case0 | ldapur x0, [x1]
+        | stxr w0, w1, [x2] | madd x0, x1, x2, x3",
     );
     fixed(AARCH64, "mov x0, #0x40000000; @", "blraaz x0 | brabz x0");
+    // These write vectors, memory or nothing, though their first field is 0.
+    fixed(
+        AARCH64,
+        "mov x0, #0x40000000; @; ldr w5, [x0]",
+        "fmov d0, x1 | scvtf d0, x1 | fadd d0, d1, d2 | dup v0.4s, w1 | ldr q0, [x1] | ldp q0, q1, [x1]
+        | stlr x0, [x1] | prfm pldl1keep, [x1] | ld1w {z0.s}, p0/z, [x1] | dmb ish | bti c | paciasp",
+    );
 }
 
 #[test]
