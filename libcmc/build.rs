@@ -1,6 +1,14 @@
 //! Compiles the weak definitions, which Rust cannot express.
 
+use std::path::PathBuf;
+use std::{env, fs};
+
 fn main() {
-    println!("cargo::rerun-if-changed=src/exit.c");
-    cc::Build::new().file("src/exit.c").compile("cmc_exit");
+    let exits = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets it")).join("exits.c");
+    fs::write(&exits, cmc_sys::EXITS).expect("OUT_DIR is writable");
+    println!("cargo::rerun-if-changed=build.rs");
+    cc::Build::new()
+        .define("_GNU_SOURCE", None)
+        .file(exits)
+        .compile("cmc_exits");
 }

@@ -1,6 +1,7 @@
 //! Stepping through one behaviour by hand, with no property checked.
 
 use crate::failure::Failure;
+use crate::sandbox::Oversight;
 use crate::walk::{BoxedWalker, Choice, Space, Walker, World};
 use crate::{Action, Effects, Run, Snapshot};
 
@@ -38,7 +39,9 @@ pub struct Cursor<'a> {
 impl Run {
     /// A cursor at the initial world, unless `init` breaks a rule of the engine.
     pub fn cursor(&self) -> Result<Cursor<'_>, StepError> {
-        let mut walk = Walk::new(Space::new(self, None, None), |space| space.walker());
+        let mut walk = Walk::new(Space::new(self, Oversight::default()), |space| {
+            space.walker()
+        });
         let world = walk.with_dependent_mut(|_, walker| walker.initial())?;
         Ok(Cursor { walk, world })
     }

@@ -4,7 +4,9 @@ mod action;
 pub mod capi;
 mod cursor;
 mod failure;
+mod limit;
 mod model;
+mod monitor;
 mod options;
 mod plain_trace;
 mod raw_world;
@@ -22,14 +24,13 @@ mod walk;
 
 pub use action::{Action, ActionKind};
 pub use cursor::{Cursor, StepError};
+pub use limit::Limit;
 pub use model::{Abi, Model, Property, SetupError};
+pub use monitor::default_max_memory;
 pub use options::{Budgets, Controls, Engine, Limits, Net, Search, Setup};
-pub use report::{
-    Coverage, Growth, Limit, Progress, PropertyKind, Report, Verdict, Violation, Witness,
-};
+pub use report::{Coverage, Growth, Progress, PropertyKind, Report, Verdict, Violation, Witness};
 pub use run::Run;
-pub use sandbox::{Calls, Difference, Twin};
-pub use search::default_max_memory;
+pub use sandbox::{Calls, Difference, Twin, recovering};
 pub use snapshot::{Effects, Envelope, Event, NodeSnapshot, Output, Reply, Snapshot};
 pub use testing::Test;
 

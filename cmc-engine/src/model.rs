@@ -66,8 +66,6 @@ pub struct Property {
     /// Whether it is checked whichever others are selected.
     pub always: bool,
     pub(crate) test: Test,
-    /// Among the model's own.
-    pub(crate) position: usize,
 }
 
 /// A core with its properties.
@@ -216,6 +214,5 @@ fn property(
         kind,
         always: position < nalways,
         test,
-        position,
     })
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use crate::{Action, Engine};
+use crate::{Action, Engine, Limit};
 
 /// When a property must be true.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,37 +72,6 @@ impl Violation {
                 .to_owned(),
             None => self.why.clone(),
         }
-    }
-}
-
-/// Why a search stopped early.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Limit {
-    /// The limit on distinct states.
-    States,
-    /// The limit on time.
-    Time,
-    /// The limit on memory.
-    Memory,
-    /// The depth-first search's bound.
-    Depth,
-    /// The caller's stop flag.
-    Interrupted,
-    /// Every witness was seen, and the caller asked for no more.
-    Witnesses,
-}
-
-impl fmt::Display for Limit {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Self::States => "max_states reached",
-            Self::Time => "time limit reached",
-            Self::Memory => "memory limit reached",
-            Self::Depth => "depth bound reached",
-            Self::Interrupted => "interrupted",
-            Self::Witnesses => "stopped once every witness was seen",
-        })
     }
 }
 

@@ -7,14 +7,11 @@ use cmc_sys::world::{Layout, RequestBody};
 use cmc_sys::{CMC_MAX_NODES, CmcRun};
 
 use crate::model::CFG_BYTES;
-use crate::sandbox::{BODY_BYTES, Fenced, Patience, Statics, guarded};
+use crate::sandbox::{BODY_BYTES, Fenced, Guard};
 use crate::{Budgets, Model, Net, Property, PropertyKind, Setup, SetupError, raw_world};
 
 /// The most nodes that a model may have.
 pub const MAX_NODES: usize = CMC_MAX_NODES as usize;
-
-/// A body padded with zeros, and its length.
-type PaddedBody = (Box<[u8; BODY_BYTES]>, usize);
 
 /// Everything that a search needs to know, fixed and checked.
 #[repr(C)]
@@ -29,11 +26,12 @@ pub struct Run {
     takes_requests: Vec<bool>,
     crashable: Vec<bool>,
     /// By node and then number.
-    requests: Vec<PaddedBody>,
-    /// What the layout points at.
-    _request_table: Vec<RequestBody>,
+    request_table: Vec<RequestBody>,
+    /// What the table points at, each body padded with zeros. It cannot be written.
+    request_bodies: Fenced,
     world_size: usize,
-    statics: Statics,
+    core_guard: Guard,
+    property_guard: Guard,
 }
 
 // SAFETY: the raw pointers lead to memory that the run owns and never changes.
@@ -42,9 +40,14 @@ unsafe impl Send for Run {}
 unsafe impl Sync for Run {}
 
 /// Runs one of the callbacks that set a run up.
-fn ask<T: Default>(name: &str, mut callback: impl FnMut() -> T) -> Result<T, SetupError> {
+fn ask<T: Default>(
+    model: &Model,
+    name: &str,
+    mut callback: impl FnMut() -> T,
+) -> Result<T, SetupError> {
     let mut answer = T::default();
-    guarded(Patience::Model, || answer = callback())
+    Guard::of_model(model.core.state_size, false)
+        .call(|| answer = callback())
         .map_err(|fault| SetupError::Model(format!("{name} {fault}")))?;
     Ok(answer)
 }
@@ -62,18 +65,12 @@ impl Run {
             // SAFETY: `Model` vouches for the hook.
             let of = |node| hook.is_none_or(|hook| unsafe { hook(cfg, node as c_int) } != 0);
             (0..nodes)
-                .map(|node| ask(name, || of(node)))
+                .map(|node| ask(model, name, || of(node)))
                 .collect::<Result<Vec<_>, _>>()
         };
         let takes_requests = per_node("clients", model.core.clients)?;
-        let requests = request_bodies(model, cfg, &takes_requests, setup.budgets.clients)?;
-        let request_table: Vec<_> = requests
-            .iter()
-            .map(|(body, len)| RequestBody {
-                bytes: body.as_ptr(),
-                len: *len,
-            })
-            .collect();
+        let (request_bodies, request_table) =
+            request_bodies(model, cfg, &takes_requests, setup.budgets.clients)?;
         let logged =
             (model.core.request.is_some() && !model.is_direct()).then_some(&request_table[..]);
         let (layout, world_size) = raw_world::lay_out(model, &setup.budgets, cfg, nodes, logged);
@@ -91,11 +88,12 @@ impl Run {
                     .cloned()
                     .collect()
             }),
-            statics: Statics::of(&selected),
+            core_guard: Guard::of_core(model.core.state_size, setup.pure_core),
+            property_guard: Guard::of_model(model.core.state_size, setup.pure_properties),
             selected,
             takes_requests,
-            requests,
-            _request_table: request_table,
+            request_table,
+            request_bodies,
             world_size,
         })
     }
@@ -156,10 +154,14 @@ impl Run {
 
     /// The body of a request, if there is a request log.
     pub fn request_body(&self, node: usize, number: u8) -> Option<&[u8]> {
-        let (body, len) = self
-            .requests
-            .get(node * self.layout.clients + usize::from(number))?;
-        Some(&body[..*len])
+        let slot = node * self.layout.clients + usize::from(number);
+        let len = self.request_table.get(slot)?.len;
+        Some(&self.request_bodies.bytes()[slot * BODY_BYTES..][..len])
+    }
+
+    /// Bytes of stack that a callback may use.
+    pub fn stack_bytes(&self) -> usize {
+        self.core_guard.stack_bytes()
     }
 
     #[inline]
@@ -191,8 +193,18 @@ impl Run {
     }
 
     #[inline]
-    pub(crate) fn statics(&self) -> &Statics {
-        &self.statics
+    pub(crate) fn core_guard(&self) -> Guard {
+        self.core_guard
+    }
+
+    #[inline]
+    pub(crate) fn property_guard(&self) -> Guard {
+        self.property_guard
+    }
+
+    /// For the hooks that describe things, of which nothing is known.
+    pub(crate) fn hook_guard(&self) -> Guard {
+        Guard::of_core(self.state_size(), false)
     }
 
     pub(crate) fn is_crashable(&self, node: usize) -> bool {
@@ -204,8 +216,13 @@ impl Run {
         self.layout.cfg
     }
 
-    pub(crate) fn is_near_cfg(&self, address: usize) -> bool {
-        self.cfg.is_near(address)
+    /// What a callback did that crashed at an address, if that is in the run's own memory.
+    pub(crate) fn explain_access(&self, address: usize) -> Option<&'static str> {
+        if self.cfg.is_near(address) {
+            Some("wrote into its cfg")
+        } else {
+            (self.request_bodies.is_near(address)).then_some("wrote into the request log")
+        }
     }
 
     #[inline]
@@ -271,7 +288,7 @@ fn configure(model: &Model, settings: &str) -> Result<Fenced, SetupError> {
     let mut buffer = Fenced::new(CFG_BYTES);
     let cfg = buffer.bytes_mut().as_mut_ptr().cast();
     // SAFETY: the buffer is as large as any configuration, and `Model` vouches for the callback.
-    ask("cfg_default", || unsafe { (model.cfg_default)(cfg) })?;
+    ask(model, "cfg_default", || unsafe { (model.cfg_default)(cfg) })?;
     for setting in settings.split(',').filter(|setting| !setting.is_empty()) {
         let error = |problem| SetupError::Setting {
             setting: setting.to_owned(),
@@ -288,7 +305,7 @@ fn configure(model: &Model, settings: &str) -> Result<Fenced, SetupError> {
             .cfg_set
             .ok_or(error("cannot be used: the core has no cfg_set"))?;
         // SAFETY: as above, and both strings outlive the call.
-        if ask("cfg_set", || unsafe {
+        if ask(model, "cfg_set", || unsafe {
             set(cfg, key.as_ptr(), value.as_ptr())
         })? != 0
         {
@@ -309,7 +326,7 @@ fn count_nodes(model: &Model, cfg: *const c_void) -> Result<usize, SetupError> {
         return Err(SetupError::Model("the core's nnodes is NULL".to_owned()));
     };
     // SAFETY: `Model` vouches for the callback.
-    let count = ask("nnodes", || unsafe { nnodes(cfg) })?;
+    let count = ask(model, "nnodes", || unsafe { nnodes(cfg) })?;
     usize::try_from(count)
         .ok()
         .filter(|count| (1..=MAX_NODES).contains(count))
@@ -325,31 +342,34 @@ fn request_bodies(
     cfg: *const c_void,
     takes_requests: &[bool],
     clients: u8,
-) -> Result<Vec<PaddedBody>, SetupError> {
+) -> Result<(Fenced, Vec<RequestBody>), SetupError> {
     let Some(request) = model.core.request else {
-        return Ok(Vec::new());
+        return Ok((Fenced::new(0), Vec::new()));
     };
-    let mut bodies = Vec::new();
-    let mut buffer = Fenced::new(BODY_BYTES);
+    let mut bodies = Fenced::new(takes_requests.len() * usize::from(clients) * BODY_BYTES);
+    let (mut table, mut buffer) = (Vec::new(), Fenced::new(BODY_BYTES));
     for (node, &takes) in takes_requests.iter().enumerate() {
         for number in 0..clients {
             buffer.bytes_mut().fill(0);
             let to = buffer.bytes_mut().as_mut_ptr();
             // SAFETY: the buffer has the largest size, and `Model` vouches for the hook.
             let write = || unsafe { request(cfg, node as c_int, number.into(), to) };
-            let len = if takes { ask("request", write)? } else { 0 };
-            let Some(written) = usize::try_from(len)
-                .ok()
-                .and_then(|len| buffer.bytes().get(..len))
-            else {
+            let len = if takes {
+                ask(model, "request", write)?
+            } else {
+                0
+            };
+            let Some(len) = usize::try_from(len).ok().filter(|&len| len <= BODY_BYTES) else {
                 return Err(SetupError::Model(format!(
                     "request returned the length {len}"
                 )));
             };
-            let mut body = Box::new([0; BODY_BYTES]);
-            body[..written.len()].copy_from_slice(written);
-            bodies.push((body, written.len()));
+            let at = table.len() * BODY_BYTES;
+            bodies.bytes_mut()[at..at + len].copy_from_slice(&buffer.bytes()[..len]);
+            let bytes = bodies.as_ptr().wrapping_add(at);
+            table.push(RequestBody { bytes, len });
         }
     }
-    Ok(bodies)
+    bodies.freeze();
+    Ok((bodies, table))
 }

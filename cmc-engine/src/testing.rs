@@ -3,7 +3,7 @@
 use cmc_core::{Exported, Settings};
 
 use crate::{Abi, Budgets, Controls, Engine, Limits, Model, Net, Report, Run};
-use crate::{Search, Setup, Verdict, Violation, capi};
+use crate::{Search, Setup, Verdict, Violation, capi, recovering};
 
 /// An exhaustive search of a Rust model, with the defaults of a check in a manifest: one request
 /// for each node, no faults, every property, and each step run twice.
@@ -88,7 +88,7 @@ impl Test {
             Err(error) => panic!("{error}"),
         };
         let search = Search::Exhaustive(Engine::Auto);
-        let report = run.check(&search, &Limits::default(), Controls::default());
+        let report = recovering(|| run.check(&search, &Limits::default(), Controls::default()));
         (run, report)
     }
 

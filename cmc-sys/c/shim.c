@@ -1,4 +1,5 @@
 /* The engine's functions, for a model that is loaded into the engine's process. */
+#define _GNU_SOURCE
 #include "cmc.h"
 
 #undef cmc_main
@@ -34,7 +35,8 @@
     VOID(cmc_world_init, (CmcRun *r, uint8_t *w), (r, w))                                          \
     VALUE(int, cmc_enabled, (CmcRun *r, const uint8_t *w, CmcAction *a, int n), (r, w, a, n))      \
     VALUE(int, cmc_apply, (CmcRun *r, uint8_t *w, CmcAction a), (r, w, a))                         \
-    VOID(cmc_fingerprint, (const uint8_t *b, size_t n, uint64_t h[2]), (b, n, h))
+    VOID(cmc_fingerprint, (const uint8_t *b, size_t n, uint64_t h[2]), (b, n, h))                  \
+    VOID(cmc_guard_abandon, (const char *w, const void *c), (w, c))
 
 #define RUN_NEW_PARAMETERS                                                                         \
     (const CmcModel *m, const char *c, const char *const *p, const CmcOptions *o, char *e, size_t n)
@@ -51,6 +53,10 @@ __attribute__((visibility("default"))) const struct CmcEngineTable *cmc_engine_t
     type name parameters;                                                                          \
     type name parameters { return cmc_engine_table->name arguments; }
 #define VOID_CALL(name, parameters, arguments)                                                     \
-    void name parameters { cmc_engine_table->name arguments; }
+    void name parameters                                                                           \
+    {                                                                                              \
+        if (cmc_engine_table) /* a constructor that aborts runs before there is one */             \
+            cmc_engine_table->name arguments;                                                      \
+    }
 FUNCTIONS(VALUE_CALL, VOID_CALL)
 

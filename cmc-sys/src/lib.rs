@@ -20,7 +20,15 @@ pub const HEADER: &str = include_str!("../include/cmc.h");
 
 /// C that a model's shared library is linked with. It defines each function of `cmc.h` as a call
 /// through the table in its `cmc_engine_table` symbol, which whoever loads it must fill in.
-pub const SHIM: &str = concat!(include_str!("../c/shim.c"), include_str!("../c/why.c"));
+pub const SHIM: &str = concat!(
+    include_str!("../c/shim.c"),
+    include_str!("../c/why.c"),
+    include_str!("../c/exits.c")
+);
+
+/// C that replaces `exit`, `abort`, a failed `assert` and their like, so that a callback which
+/// uses one is a violation. It needs `_GNU_SOURCE`.
+pub const EXITS: &str = include_str!("../c/exits.c");
 
 /// C that defines `cmc_why`, which is variadic and so cannot be written in Rust.
 pub const WHY: &str = include_str!("../c/why.c");

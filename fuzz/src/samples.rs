@@ -111,7 +111,11 @@ pub fn raw_world() -> Samples {
 pub fn twin_batch() -> Samples {
     struct Recorder(Mutex<Samples>);
     impl Twin for Recorder {
-        fn first_difference(&self, calls: &Calls) -> Result<Option<Difference>, String> {
+        fn first_difference(
+            &self,
+            calls: &Calls,
+            _: &dyn Fn(),
+        ) -> Result<Option<Difference>, String> {
             self.0.lock().unwrap().push(calls.as_bytes().to_vec());
             Ok(None)
         }

@@ -10,7 +10,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use cmc_engine::capi::read_models;
 use cmc_engine::replay::{Origin, ReplayFile};
-use cmc_engine::{Abi, Controls, Model, Progress, Run, SetupError, Verdict};
+use cmc_engine::{Abi, Controls, Model, Progress, Run, SetupError, Verdict, recovering};
 use cmc_sys::CmcModelEntry;
 
 use arguments::{Arguments, Mode, USAGE};
@@ -125,19 +125,27 @@ fn run(arguments: &Arguments, models: &Models) -> Result<u8, String> {
         progress: Some(&progress),
         ..Controls::default()
     };
-    let report = match &replay {
-        Some(file) => run.replay_exactly(file, controls),
-        None => run.check(&search, &arguments.limits, controls),
-    };
-    output::verdict(&run, &search, &report, arguments.quiet, &mut out).map_err(unwritable)?;
-    let origin = Origin {
-        entry: entry.map(str::to_owned),
-        ..Origin::default()
-    };
+    // Telling a trace calls the model again, so it too is done before anything is printed.
+    let (report, text, trace) = recovering(|| {
+        let report = match &replay {
+            Some(file) => run.replay_exactly(file, controls),
+            None => run.check(&search, &arguments.limits, controls),
+        };
+        let mut text = Vec::new();
+        let told = output::verdict(&run, &search, &report, arguments.quiet, &mut text);
+        let origin = Origin {
+            entry: entry.map(str::to_owned),
+            ..Origin::default()
+        };
+        let trace = match (&report.verdict, &arguments.trace_out) {
+            (Verdict::Violation(found), Some(_)) => ReplayFile::of_violation(&run, origin, found),
+            _ => None,
+        };
+        (report, told.map(|()| text), trace)
+    });
+    (text.and_then(|text| out.write_all(&text))).map_err(unwritable)?;
     let mut saved = Ok(());
-    if let (Verdict::Violation(violation), Some(path)) = (&report.verdict, &arguments.trace_out)
-        && let Some(file) = ReplayFile::of_violation(&run, origin, violation)
-    {
+    if let Some((file, path)) = trace.zip(arguments.trace_out.as_ref()) {
         // The path may be /dev/stdout.
         out.flush().map_err(unwritable)?;
         saved = file.save(path);

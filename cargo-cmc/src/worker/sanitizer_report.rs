@@ -5,10 +5,25 @@ use std::process::ExitStatus;
 
 use signal_hook::consts::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
 
+/// What the core did to end the twin.
+pub(super) struct Death {
+    pub message: String,
+    /// As " at FILE:LINE, in FUNCTION".
+    pub place: Option<String>,
+}
+
 /// What the core did or, as an error, why the twin died through no fault of the core's.
-pub(super) fn explain(log: &str, status: ExitStatus) -> Result<String, String> {
-    if let Some(finding) = undefined_behaviour(log).or_else(|| bad_access(log)) {
-        return Ok(finding);
+pub(super) fn explain(log: &str, status: ExitStatus) -> Result<Death, String> {
+    let undefined = || undefined_behaviour(log).map(|(place, _)| format!(" at {place}"));
+    let place = undefined().or_else(|| log.lines().find_map(core_frame));
+    let death = |message| Death {
+        message,
+        place: place.clone(),
+    };
+    if let Some((place, what)) = undefined_behaviour(log) {
+        return Ok(death(format!("undefined behaviour at {place}: {what}")));
+    } else if let Some(message) = bad_access(log, place.as_deref().unwrap_or_default()) {
+        return Ok(death(message));
     }
     let last_lines: Vec<_> = log.trim().lines().rev().take(5).collect();
     let said = last_lines
@@ -17,23 +32,22 @@ pub(super) fn explain(log: &str, status: ExitStatus) -> Result<String, String> {
         .fold(String::new(), |text, line| text + "\n" + line);
     match status.signal() {
         Some(SIGABRT | SIGBUS | SIGFPE | SIGILL | SIGSEGV | SIGTRAP) => {
-            Ok(format!("the step crashed ({status}){said}"))
+            Ok(death(format!("the step crashed ({status}){said}")))
         }
         _ => Err(format!("it ended ({status}){said}")),
     }
 }
 
 /// UBSan prints `FILE:LINE:COLUMN: runtime error: WHAT`.
-fn undefined_behaviour(log: &str) -> Option<String> {
+fn undefined_behaviour(log: &str) -> Option<(&str, String)> {
     let (place, what) = log
         .lines()
         .find_map(|line| line.split_once(": runtime error: "))?;
-    let (place, what) = (place.trim_start_matches("./"), without_addresses(what));
-    Some(format!("undefined behaviour at {place}: {what}"))
+    Some((place.trim_start_matches("./"), without_addresses(what)))
 }
 
 /// ASan prints `READ of size 4 at ..`, a stack, and last `SUMMARY: AddressSanitizer: KIND ..`.
-fn bad_access(log: &str) -> Option<String> {
+fn bad_access(log: &str, place: &str) -> Option<String> {
     let after = |marker| {
         log.lines()
             .find_map(|line| line.split_once(marker))
@@ -56,7 +70,6 @@ fn bad_access(log: &str) -> Option<String> {
         (_, Some(verb)) if kind.contains("use-after") => format!("{verb} a local that is gone"),
         _ => "misuses memory".to_owned(),
     };
-    let place = log.lines().find_map(core_frame).unwrap_or_default();
     Some(format!("the step {what}{place} (AddressSanitizer: {kind})"))
 }
 
@@ -66,9 +79,18 @@ fn core_frame(line: &str) -> Option<String> {
     let (function, place) = frame.split_once(' ')?;
     let foreign = function.starts_with("__")
         || place.starts_with('(')
-        || ["libsanitizer/", "compiler-rt/", "/cmc.h:"]
-            .iter()
-            .any(|part| place.contains(part));
+        || [
+            "libsanitizer/",
+            "compiler-rt/",
+            "/cmc.h:",
+            "shim.c:",
+            "sysdeps/",
+            "nptl/",
+            "stdlib/abort.c",
+            "assert/assert.c",
+        ]
+        .iter()
+        .any(|part| place.contains(part));
     (!foreign).then(|| format!(" at {}, in {function}", place.trim_start_matches("./")))
 }
 

@@ -1,6 +1,6 @@
 //! The life of a worker.
 
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Read};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -54,14 +54,17 @@ fn parent() -> io::Result<UnixStream> {
 }
 
 fn serve(parent: UnixStream) -> io::Result<()> {
-    let mut lines = BufReader::new(parent.try_clone()?).lines();
-    let request: Request<Json> = serde_json::from_str(&lines.next().unwrap_or(Ok(String::new()))?)?;
+    let (mut input, mut line) = (BufReader::new(parent.try_clone()?), String::new());
+    input.read_line(&mut line)?;
+    let request: Request<Json> = serde_json::from_str(&line)?;
+    let group = getpid();
+    // It allocates nothing, since the model may leave the heap locked.
     std::thread::spawn(move || {
-        for _ in lines.map_while(Result::ok) {
+        while input.read_exact(&mut [0]).is_ok() {
             STOP.store(true, Ordering::Relaxed);
         }
-        // The command is gone, perhaps by SIGKILL. This group is the worker and its twin.
-        let _ = kill_process_group(getpid(), Signal::KILL);
+        // The command is gone, perhaps by SIGKILL. This group is the worker and all its children.
+        let _ = kill_process_group(group, Signal::KILL);
     });
 
     let Request {
@@ -70,7 +73,8 @@ fn serve(parent: UnixStream) -> io::Result<()> {
         task,
     } = request;
     let progress = |progress: &_| drop(send(&parent, &Reply::<()>::Progress(*progress)));
-    let answer = Models::load(&programs.library.path).and_then(|models| {
+    let answer = cmc_engine::recovering(|| {
+        let models = Models::load(&programs.library.path)?;
         dispatch(
             &name,
             &task,

@@ -11,8 +11,9 @@ use std::sync::Mutex;
 use cmc_build::Library;
 use cmc_engine::{Calls, Difference, Setup, Twin};
 
+use super::sanitizer_report::Death;
 use super::twin_process::{Answer, Assignment};
-use super::{TWIN, child, sanitizer_report, send};
+use super::{POLL, TWIN, child, sanitizer_report, send};
 
 const LOG_BYTES: u64 = 1 << 20;
 
@@ -30,6 +31,8 @@ struct Running {
     position: File,
     /// Its stdout and stderr.
     log: File,
+    /// Whether it owes an answer.
+    is_busy: bool,
 }
 
 impl<'a> TwinProcess<'a> {
@@ -46,7 +49,7 @@ impl<'a> TwinProcess<'a> {
         }
     }
 
-    fn start(&self) -> io::Result<Running> {
+    fn start(&self, while_waiting: &dyn Fn()) -> io::Result<Running> {
         let folder = self.library.path.parent().unwrap_or(&self.library.path);
         let (position, log) = (
             tempfile::tempfile_in(folder)?,
@@ -61,6 +64,7 @@ impl<'a> TwinProcess<'a> {
         unsafe { command.pre_exec(fix_addresses) };
         let process = command.spawn()?;
         drop(command);
+        socket.set_read_timeout(Some(POLL))?;
         let _ = send(&socket, &self.assignment);
 
         let mut twin = Running {
@@ -68,30 +72,34 @@ impl<'a> TwinProcess<'a> {
             socket: BufReader::new(socket),
             position,
             log,
+            is_busy: false,
         };
-        match twin.answer() {
+        match twin.answer(while_waiting) {
             Some(Answer::Ready) => Ok(twin),
             Some(Answer::Refused(reason)) => Err(io::Error::other(reason)),
-            _ => Err(io::Error::other(twin.cause_of_death()?)),
+            _ => Err(io::Error::other(twin.cause_of_death()?.message)),
         }
     }
 
-    fn ask(&self, calls: &Calls) -> io::Result<Option<Difference>> {
+    fn ask(&self, calls: &Calls, while_waiting: &dyn Fn()) -> io::Result<Option<Difference>> {
         let idle = || self.idle.lock().unwrap_or_else(|it| it.into_inner());
         let waiting = idle().pop();
-        let mut twin = waiting.map_or_else(|| self.start(), Ok)?;
+        let mut twin = waiting.map_or_else(|| self.start(while_waiting), Ok)?;
         let bytes = calls.as_bytes();
         let socket = twin.socket.get_mut();
         socket.write_all(&bytes.len().to_ne_bytes())?;
         socket.write_all(bytes)?;
-        let message = match twin.answer() {
+        let Death { message, place } = match twin.answer(while_waiting) {
             Some(Answer::Compared(difference)) => {
                 idle().push(twin);
                 return Ok(difference);
             }
-            Some(Answer::Hung) => "the step never returns; it may read uninitialised memory, \
-                or its result depends on the optimiser"
-                .to_owned(),
+            Some(Answer::Hung) => Death {
+                message: "the step never returns; it may read uninitialised memory, \
+                    or its result depends on the optimiser"
+                    .to_owned(),
+                place: None,
+            },
             _ => twin.cause_of_death()?,
         };
         let mut index = 0usize.to_ne_bytes();
@@ -99,26 +107,36 @@ impl<'a> TwinProcess<'a> {
         Ok(Some(Difference {
             index: usize::from_ne_bytes(index),
             message: format!("in the instrumented twin, {message}"),
+            place,
         }))
     }
 }
 
 impl Twin for TwinProcess<'_> {
-    fn first_difference(&self, calls: &Calls) -> Result<Option<Difference>, String> {
-        self.ask(calls)
+    fn first_difference(
+        &self,
+        calls: &Calls,
+        while_waiting: &dyn Fn(),
+    ) -> Result<Option<Difference>, String> {
+        self.ask(calls, while_waiting)
             .map_err(|cause| format!("cannot run the instrumented twin: {cause}"))
     }
 }
 
 impl Running {
-    fn answer(&mut self) -> Option<Answer> {
-        let mut line = String::new();
-        self.socket.read_line(&mut line).ok()?;
-        serde_json::from_str(&line).ok()
+    fn answer(&mut self, while_waiting: &dyn Fn()) -> Option<Answer> {
+        let mut line = Vec::new();
+        self.is_busy = true;
+        let is_late = |cause: io::Error| cause.kind() == io::ErrorKind::WouldBlock;
+        while self.socket.read_until(b'\n', &mut line).is_err_and(is_late) {
+            while_waiting();
+        }
+        self.is_busy = false;
+        serde_json::from_slice(&line).ok()
     }
 
     /// What the core did to end the twin. A death from outside is an error.
-    fn cause_of_death(&mut self) -> io::Result<String> {
+    fn cause_of_death(&mut self) -> io::Result<Death> {
         let status = self.process.wait()?;
         let mut log = Vec::new();
         self.log.seek(io::SeekFrom::Start(
@@ -132,6 +150,9 @@ impl Running {
 impl Drop for Running {
     /// The twin writes its line counts as it exits, which it does at the end of its input.
     fn drop(&mut self) {
+        if self.is_busy {
+            let _ = self.process.kill();
+        }
         let _ = self.socket.get_ref().shutdown(std::net::Shutdown::Both);
         let _ = self.process.wait();
     }

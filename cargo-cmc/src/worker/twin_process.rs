@@ -4,6 +4,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::thread;
 use std::time::Duration;
 
 use cmc_engine::{Calls, Difference, Run, Setup};
@@ -13,13 +14,17 @@ use serde::{Deserialize, Serialize};
 use super::load::Models;
 use super::send;
 
-/// Seconds of processor time after which one call has hung. Wall time would blame a busy machine.
-const HANG_SECONDS: i64 = 3;
+/// Seconds of processor time after which a quick call has hung. Wall time would blame a busy machine.
+const HANG_SECONDS: u64 = 5;
 /// The same, once something has been printed: a sanitizer's report can take long to finish.
-const REPORT_SECONDS: i64 = 30;
+const REPORT_SECONDS: u64 = 30;
+/// A call may also take this many times as long as in the shipping build, which may be vectorised.
+const SLOWDOWN: u32 = 1000;
 
 /// The serial number of the call being made, or 0 between batches.
 static CALL: AtomicU64 = AtomicU64::new(0);
+/// The seconds that it has earned by [`SLOWDOWN`].
+static EXTRA_SECONDS: AtomicU64 = AtomicU64::new(0);
 
 /// The first line to the twin. Each batch follows as its length and its bytes.
 #[derive(Serialize, Deserialize)]
@@ -54,10 +59,16 @@ pub(super) fn serve(worker: UnixStream) -> io::Result<()> {
         setup,
     } = serde_json::from_str(&line)?;
     let watched = worker.try_clone()?;
-    std::thread::spawn(move || watch_for_hang(&watched));
+    thread::spawn(move || watch_for_hang(&watched));
 
     match Models::load(&library).and_then(|models| models.run(&model, &setup)) {
-        Ok(run) => repeat_batches(&run, &mut input, &worker, position),
+        Ok(run) => thread::scope(|scope| {
+            let repeat = || repeat_batches(&run, &mut input, &worker, position);
+            // Unoptimised frames are larger, and a sanitizer pads them.
+            let thread = thread::Builder::new().stack_size(2 * run.stack_bytes());
+            let repeated = thread.spawn_scoped(scope, repeat)?.join();
+            repeated.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        }),
         Err(reason) => send(&worker, &Answer::Refused(reason)),
     }
 }
@@ -76,7 +87,8 @@ fn repeat_batches(
         bytes.resize(usize::from_ne_bytes(length), 0);
         input.read_exact(&mut bytes)?;
         let batch = Calls::from_bytes(bytes);
-        let difference = run.repeat_calls(&batch, |index| {
+        let difference = run.repeat_calls(&batch, |index, shipped| {
+            EXTRA_SECONDS.store((shipped * SLOWDOWN).as_secs(), Ordering::Relaxed);
             position.store(index, Ordering::Relaxed);
             calls += 1;
             CALL.store(calls, Ordering::Relaxed);
@@ -92,30 +104,31 @@ fn repeat_batches(
 #[derive(Default)]
 struct HangTimer {
     call: u64,
-    since: i64,
+    since: u64,
 }
 
 impl HangTimer {
-    fn has_hung(&mut self, call: u64, now: i64, has_printed: bool) -> bool {
+    fn has_hung(&mut self, call: u64, now: u64, patience: u64) -> bool {
         if call == 0 || call != self.call {
             *self = Self { call, since: now };
         }
-        now - self.since
-            >= if has_printed {
-                REPORT_SECONDS
-            } else {
-                HANG_SECONDS
-            }
+        now - self.since >= patience
     }
 }
 
 fn watch_for_hang(worker: &UnixStream) {
     let mut timer = HangTimer::default();
     loop {
-        std::thread::sleep(Duration::from_millis(100));
-        let now = clock_gettime(ClockId::ProcessCPUTime).tv_sec;
+        thread::sleep(Duration::from_millis(100));
+        let now = clock_gettime(ClockId::ProcessCPUTime).tv_sec as u64;
         let has_printed = rustix::fs::fstat(io::stderr()).is_ok_and(|log| log.st_size > 0);
-        if timer.has_hung(CALL.load(Ordering::Relaxed), now, has_printed) {
+        let least = if has_printed {
+            REPORT_SECONDS
+        } else {
+            HANG_SECONDS
+        };
+        let patience = least + EXTRA_SECONDS.load(Ordering::Relaxed);
+        if timer.has_hung(CALL.load(Ordering::Relaxed), now, patience) {
             let _ = send(worker, &Answer::Hung);
             let _ = signal_hook::low_level::raise(signal_hook::consts::SIGKILL);
         }
@@ -127,16 +140,16 @@ mod tests {
     use super::*;
 
     /// The second at which a hang is first declared, given the call that each second sees.
-    fn first_hang(call_at: fn(u64) -> u64, has_printed: bool) -> Option<i64> {
+    fn first_hang(call_at: fn(u64) -> u64, patience: u64) -> Option<u64> {
         let mut timer = HangTimer::default();
-        (100..200).find(|&now| timer.has_hung(call_at(now as u64), now, has_printed))
+        (100..200).find(|&now| timer.has_hung(call_at(now), now, patience))
     }
 
     #[test]
     fn only_one_long_call_is_a_hang() {
-        assert_eq!(first_hang(|_| 0, false), None);
-        assert_eq!(first_hang(|now| now / 2, false), None);
-        assert_eq!(first_hang(|now| now.min(150), false), Some(153));
-        assert_eq!(first_hang(|now| now.min(150), true), Some(180));
+        assert_eq!(first_hang(|_| 0, 3), None);
+        assert_eq!(first_hang(|now| now / 2, 3), None);
+        assert_eq!(first_hang(|now| now.min(150), 3), Some(153));
+        assert_eq!(first_hang(|now| now.min(150), 30), Some(180));
     }
 }

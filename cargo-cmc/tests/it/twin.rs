@@ -122,6 +122,35 @@ fn a_step_that_hangs_or_crashes_only_in_the_twin_is_a_violation() {
 }
 
 #[test]
+fn a_crash_names_its_line() {
+    let project = Project::tickets("");
+    let line_of = |file: &str, text: &str| {
+        let before = project
+            .read(file)
+            .split(text)
+            .next()
+            .unwrap()
+            .lines()
+            .count();
+        format!("{file}:{before}")
+    };
+    // The optimiser makes one trap of the two.
+    let traps = "if (ev->body[0] > 7) __builtin_trap();\nif (ev->body[0] > 0) __builtin_trap();\n";
+    with_fault(&project, traps);
+    let place = line_of("src/core.c", "> 0) __builtin_trap");
+    project.run("check").exits(1).says("trap").says(&place);
+
+    with_fault(&project, "");
+    project.replace("tests/model.c", "return cmc_nreplies(w) > 0;", "abort();");
+    let place = line_of("tests/model.c", "abort();");
+    project
+        .run("check")
+        .exits(1)
+        .says("Given called abort()")
+        .says(&place);
+}
+
+#[test]
 fn the_users_sanitizer_options_cannot_silence_the_twin() {
     let project = Project::tickets("");
     with_fault(&project, FAULTS[3].0);

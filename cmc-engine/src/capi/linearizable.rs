@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_void};
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::panic::{self, AssertUnwindSafe};
 
 use cmc_core::linearizability;
 use cmc_core::{Map, MapOp, Register, RegisterOp, Sequential};
@@ -10,6 +11,33 @@ use cmc_sys::world::WorldRef;
 use cmc_sys::{CmcSequential, CmcWhy, CmcWorld};
 
 use super::cmc_fail;
+use crate::sandbox::{self, Fault, Guard};
+
+/// Unwinds out of the checker, with what the property is to be blamed for.
+fn give_up(why: String) -> ! {
+    panic::resume_unwind(Box::new(GaveUp(why)))
+}
+
+struct GaveUp(String);
+
+/// An object that gives up once the property has used its time.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Timed<S>(S);
+
+impl<S: Sequential> Sequential for Timed<S> {
+    type Request = S::Request;
+    type Reply = S::Reply;
+
+    fn apply(&mut self, request: &S::Request) -> S::Reply {
+        if sandbox::is_overdue() {
+            let seconds = Guard::MODEL_SECONDS;
+            give_up(format!(
+                "no order of the requests was found in {seconds} seconds"
+            ));
+        }
+        self.0.apply(request)
+    }
+}
 
 /// A request's body, which the engine keeps for as long as the run.
 #[derive(PartialEq)]
@@ -54,8 +82,14 @@ impl<'a> Sequential for Object<'a> {
 
     fn apply(&mut self, Body(body): &Body<'a>) -> u32 {
         let state = self.state.as_mut_ptr().cast();
+        let (cfg, mut reply) = (self.world.cfg(), 0);
         // SAFETY: the state has the size that the model stated, and the body is its own.
-        unsafe { (self.apply)(self.world.cfg(), state, body.as_ptr(), body.len() as u16) }
+        let apply =
+            || reply = unsafe { (self.apply)(cfg, state, body.as_ptr(), body.len() as u16) };
+        if let Err(crash) = sandbox::call_within(apply) {
+            give_up(format!("its sequential object {}", Fault::Crashed(crash)));
+        }
+        reply
     }
 }
 
@@ -84,18 +118,33 @@ fn misuse(message: &CStr) -> bool {
 /// `why` must be null or writable.
 unsafe fn check<'a, S: Sequential<Reply = u32>>(
     world: WorldRef<'a>,
-    object: &S,
+    object: impl FnOnce() -> S,
     request: impl Fn(&'a [u8]) -> Option<S::Request>,
     why: *mut CmcWhy,
 ) -> bool {
     if !world.has_request_log() {
         return misuse(c"linearizability needs the request log; give the core a `request` hook");
     }
-    let Some(history) = linearizability::history(world, request, |reply| reply) else {
-        return misuse(c"a register or map needs each request to be a CmcOp with a CMC_OP_ kind");
+    let judge = || {
+        let Some(history) = linearizability::history(world, request, |reply| reply) else {
+            return misuse(
+                c"a register or map needs each request to be a CmcOp with a CMC_OP_ kind",
+            );
+        };
+        // SAFETY: the caller vouches for the pointer.
+        unsafe {
+            cmc_core::__private::judge(linearizability::check(&Timed(object()), history), why)
+        }
     };
-    // SAFETY: the caller vouches for the pointer.
-    unsafe { cmc_core::__private::judge(linearizability::check(object, history), why) }
+    sandbox::shielded(|| {
+        panic::catch_unwind(AssertUnwindSafe(judge)).unwrap_or_else(|payload| {
+            match payload.downcast::<GaveUp>() {
+                Ok(gave_up) => sandbox::fail(|| gave_up.0),
+                Err(payload) => panic::resume_unwind(payload),
+            }
+            false
+        })
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -114,17 +163,12 @@ pub unsafe extern "C" fn cmc_linearizable(
             return misuse(c"cmc_linearizable needs a CmcSequential with an `apply` function");
         };
         let world = WorldRef::from_raw(world);
-        let state = vec![0; state_size.div_ceil(size_of::<u128>())];
-        check(
+        let object = || Object {
             world,
-            &Object {
-                world,
-                apply,
-                state,
-            },
-            |body| Some(Body(body)),
-            why,
-        )
+            apply,
+            state: vec![0; state_size.div_ceil(size_of::<u128>())],
+        };
+        check(world, object, |body| Some(Body(body)), why)
     }
 }
 
@@ -135,11 +179,11 @@ pub unsafe extern "C" fn cmc_linearizable_register(
 ) -> bool {
     let request = |body| Some(map_op(body)?.op);
     // SAFETY: the caller vouches for the pointers.
-    unsafe { check(WorldRef::from_raw(world), &Register(0), request, why) }
+    unsafe { check(WorldRef::from_raw(world), || Register(0), request, why) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cmc_linearizable_map(world: *const CmcWorld, why: *mut CmcWhy) -> bool {
     // SAFETY: the caller vouches for the pointers.
-    unsafe { check(WorldRef::from_raw(world), &Map::default(), map_op, why) }
+    unsafe { check(WorldRef::from_raw(world), Map::default, map_op, why) }
 }

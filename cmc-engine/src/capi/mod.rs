@@ -85,6 +85,7 @@ pub fn shim_table(libcmc_main: Main, current_main: Main) -> &'static [usize] {
         cmc_enabled as _,
         cmc_apply as _,
         cmc_fingerprint as _,
+        crate::sandbox::cmc_guard_abandon as _,
     ];
     functions
         .map(|function| function.expose_provenance())

@@ -13,6 +13,7 @@ use super::options;
 use crate::model::text_of;
 use crate::raw_world::RawWorlds;
 use crate::replay::{Origin, ReplayFile};
+use crate::sandbox::{self, recovering};
 use crate::{
     Abi, Action, Controls, Cursor, Limits, Model, Progress, Report, Run, Search, Setup, Snapshot,
     StepError, Verdict,
@@ -67,6 +68,29 @@ unsafe fn handle(run: *const CmcRun) -> &'static Handle {
 
 /// # Safety
 ///
+/// `run` must come from `cmc_run_new`, or be that of a property's world.
+unsafe fn bare_run<'a>(run: *const CmcRun) -> &'a Run {
+    // SAFETY: the caller's, and a handle starts with its run.
+    unsafe { &*run.cast() }
+}
+
+/// Fails the callback under way, if there is one. Its worlds lack the network and all else that
+/// is pending, since properties are judged once for many worlds.
+fn is_refused(function: &str) -> bool {
+    let is_refused = sandbox::is_in_call();
+    if is_refused {
+        sandbox::fail(|| {
+            format!(
+                "it called {function}, which no callback may; a property sees only the nodes' \
+                 states, the request counts and the logs"
+            )
+        });
+    }
+    is_refused
+}
+
+/// # Safety
+///
 /// `actions` must point at `count` actions, if that is positive.
 unsafe fn actions<'a>(actions: *const CmcAction, count: c_int) -> &'a [Action] {
     if count > 0 {
@@ -97,6 +121,9 @@ macro_rules! run_new {
             error: *mut c_char,
             error_size: usize,
         ) -> *mut CmcRun {
+            if is_refused("cmc_run_new") {
+                return ptr::null_mut();
+            }
             // SAFETY: the caller's.
             match unsafe { Handle::new(model, $abi, cfg, names, options) } {
                 Ok(handle) => return Box::into_raw(Box::new(handle)).cast(),
@@ -218,7 +245,7 @@ impl Handle {
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cmc_run_free(run: *mut CmcRun) {
-    if !run.is_null() {
+    if !run.is_null() && !is_refused("cmc_run_free") {
         // SAFETY: the caller's, as for each function here.
         drop(unsafe { handle(run) }.by_hand.lock().take());
         // SAFETY: it came from `Box::into_raw`.
@@ -228,6 +255,9 @@ pub unsafe extern "C" fn cmc_run_free(run: *mut CmcRun) {
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cmc_check(run: *mut CmcRun, result: *mut CmcResult) {
+    if is_refused("cmc_check") {
+        return;
+    }
     // SAFETY: the caller's.
     let handle = unsafe { handle(run) };
     let period = if handle.options.out.is_null() {
@@ -241,7 +271,7 @@ pub unsafe extern "C" fn cmc_check(run: *mut CmcRun, result: *mut CmcResult) {
         ..Controls::default()
     };
     let mut replayed = None;
-    let report = match handle.search {
+    let report = recovering(|| match handle.search {
         // SAFETY: the caller's.
         Search::Replay(_) => match unsafe { path_of(handle.options.replay_in) } {
             Some(path) => ReplayFile::load(&path).map_or_else(Report::of_error, |file| {
@@ -254,7 +284,7 @@ pub unsafe extern "C" fn cmc_check(run: *mut CmcRun, result: *mut CmcResult) {
             None => Report::of_error("a replay needs replay_in, which is NULL"),
         },
         _ => handle.run.check(&handle.search, &handle.limits, controls),
-    };
+    });
     // SAFETY: the caller's.
     let report = handle.save_trace(report, unsafe { path_of(handle.options.trace_out) });
     let filled = options::result(&report, replayed.as_deref(), |name| handle.name(name));
@@ -265,9 +295,9 @@ pub unsafe extern "C" fn cmc_check(run: *mut CmcRun, result: *mut CmcResult) {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cmc_describe_action(run: *mut CmcRun, action: CmcAction, file: *mut FILE) {
     // SAFETY: the caller's.
-    let text = unsafe { handle(run) }.run.describe_action(Action(action));
+    let describe = || unsafe { bare_run(run) }.describe_action(Action(action));
     // The stream keeps its own error flag.
-    let _ = Stream(file).write_all(text.as_bytes());
+    let _ = sandbox::shielded(|| Stream(file).write_all(describe().as_bytes()));
 }
 
 #[unsafe(no_mangle)]
@@ -277,6 +307,9 @@ pub unsafe extern "C" fn cmc_print_trace(
     count: c_int,
     file: *mut FILE,
 ) {
+    if is_refused("cmc_print_trace") {
+        return;
+    }
     // SAFETY: the caller's.
     let (handle, trace) = unsafe { (handle(run), actions(trace, count)) };
     // The stream keeps its own error flag.
@@ -290,6 +323,9 @@ pub unsafe extern "C" fn cmc_write_replay(
     trace: *const CmcAction,
     count: c_int,
 ) -> c_int {
+    if is_refused("cmc_write_replay") {
+        return -1;
+    }
     // SAFETY: the caller's.
     let (handle, path, trace) = unsafe { (handle(run), path_of(path), actions(trace, count)) };
     let file = ReplayFile::record(&handle.run, Origin::default(), trace);
@@ -301,11 +337,14 @@ pub unsafe extern "C" fn cmc_write_replay(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cmc_world_size(run: *const CmcRun) -> usize {
     // SAFETY: the caller's.
-    unsafe { handle(run) }.run.world_size()
+    unsafe { bare_run(run) }.world_size()
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cmc_world_init(run: *mut CmcRun, world: *mut u8) {
+    if is_refused("cmc_world_init") {
+        return;
+    }
     // SAFETY: the caller's.
     let (handle, world) = unsafe {
         (
@@ -328,6 +367,9 @@ pub unsafe extern "C" fn cmc_enabled(
     out: *mut CmcAction,
     max: c_int,
 ) -> c_int {
+    if is_refused("cmc_enabled") {
+        return -1;
+    }
     // SAFETY: the caller's.
     let (handle, world) = unsafe {
         (
@@ -350,6 +392,9 @@ pub unsafe extern "C" fn cmc_enabled(
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cmc_apply(run: *mut CmcRun, world: *mut u8, action: CmcAction) -> c_int {
+    if is_refused("cmc_apply") {
+        return -1;
+    }
     // SAFETY: the caller's.
     let (handle, world) = unsafe {
         (

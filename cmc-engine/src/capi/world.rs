@@ -11,9 +11,7 @@ use crate::sandbox::fail;
 
 #[cold]
 fn out_of_range(function: &str, index: c_int) {
-    fail(format!(
-        "it called {function} with the index {index}, which is out of range"
-    ));
+    fail(|| format!("it called {function} with the index {index}, which is out of range"));
 }
 
 #[unsafe(no_mangle)]
@@ -96,14 +94,14 @@ pub unsafe extern "C" fn cmc_request(
             };
         }
         None if world.has_request_log() => out_of_range("cmc_request", number),
-        None => fail("it called cmc_request, and the core has no request hook".to_owned()),
+        None => fail(|| "it called cmc_request, and the core has no request hook".to_owned()),
     }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cmc_fail(message: *const c_char) {
     // SAFETY: the caller's.
-    fail(unsafe { text_of(message) }.unwrap_or_default());
+    fail(|| unsafe { text_of(message) }.unwrap_or_default());
 }
 
 #[unsafe(no_mangle)]

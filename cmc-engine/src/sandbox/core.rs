@@ -3,9 +3,12 @@
 use cmc_sys::CmcEvent;
 
 use super::call::{BODY_BYTES, Call, OUT_BYTES};
-use super::guard::{Fault, Patience, guarded, on_junk};
+use super::fault::Fault;
+use super::guard::on_junk;
+use super::pointers::Pointers;
 use super::{Fenced, TwinLink};
 use crate::Run;
+use crate::monitor::{Monitor, coarse_millis};
 
 /// How the reason starts when a call is not repeatable.
 pub const DETERMINISM_GATE: &str = "determinism gate";
@@ -18,16 +21,49 @@ pub(super) fn stack_junk(state_size: usize) -> usize {
     (8 << 10) + 2 * state_size.min(1 << 18)
 }
 
+/// What watches over the calls of a search.
+#[derive(Clone, Copy, Default)]
+pub struct Oversight<'a> {
+    pub monitor: Option<&'a Monitor<'a>>,
+    pub twin: Option<&'a TwinLink<'a>>,
+}
+
+impl Oversight<'_> {
+    /// Ends the search at a limit. It comes before each call, since one may take long and add
+    /// much to the memory in use.
+    #[inline]
+    pub fn enforce_limits(self) {
+        if let Some(monitor) = self.monitor {
+            monitor.enforce();
+        }
+    }
+}
+
+/// A place for the state during a call.
+pub(super) struct StateSlot {
+    pub buffer: Fenced,
+    pub pointers: Pointers,
+}
+
+impl StateSlot {
+    fn new(size: usize) -> Box<Self> {
+        let buffer = Fenced::new(size);
+        let pointers = Pointers::to(buffer.bytes());
+        Box::new(Self { buffer, pointers })
+    }
+}
+
 /// One worker's buffers for calling the core.
 pub struct Sandbox<'a> {
     pub(super) run: &'a Run,
-    pub(super) twin: Option<&'a TwinLink<'a>>,
-    pub(super) state: Fenced,
+    pub(super) oversight: Oversight<'a>,
+    pub(super) state: Box<StateSlot>,
     pub(super) event: CmcEvent,
     body: Fenced,
     pub(super) out: Fenced,
     outputs: Vec<u8>,
-    first_state: Vec<u8>,
+    /// Where the first run of a call was, while it is repeated at another address.
+    first_state: Option<Box<StateSlot>>,
     first_outputs: Vec<u8>,
 }
 
@@ -35,24 +71,24 @@ pub struct Sandbox<'a> {
 unsafe impl Send for Sandbox<'_> {}
 
 impl<'a> Sandbox<'a> {
-    pub fn new(run: &'a Run, twin: Option<&'a TwinLink<'a>>) -> Self {
+    pub fn new(run: &'a Run, oversight: Oversight<'a>) -> Self {
         Self {
             run,
-            twin,
-            state: Fenced::new(run.state_size()),
+            oversight,
+            state: StateSlot::new(run.state_size()),
             event: CmcEvent::default(),
             body: Fenced::new(BODY_BYTES),
             out: Fenced::new(OUT_BYTES),
             // `memcmp` is slow on the dangling pointer of a vector with no capacity.
             outputs: Vec::with_capacity(BODY_BYTES),
-            first_state: Vec::new(),
+            first_state: None,
             first_outputs: Vec::with_capacity(BODY_BYTES),
         }
     }
 
     /// The state that the last call left.
     pub fn state(&self) -> &[u8] {
-        self.state.bytes()
+        self.state.buffer.bytes()
     }
 
     /// The outputs of the last call.
@@ -62,31 +98,51 @@ impl<'a> Sandbox<'a> {
 
     /// Makes a call, under the determinism gate and the twin where they are on.
     pub fn call(&mut self, call: Call, state: &[u8], body: &[u8]) -> Result<(), String> {
+        let started = coarse_millis();
         self.call_once(call, state, body, JUNK[0])?;
-        if self.run.setup().determinism {
-            self.first_state.clear();
-            self.first_state.extend_from_slice(self.state.bytes());
-            std::mem::swap(&mut self.first_outputs, &mut self.outputs);
-            self.call_once(call, state, body, JUNK[1])?;
-            let (first, second) = (
-                (&self.first_state[..], &self.first_outputs[..]),
-                self.result(),
-            );
-            if let Some(difference) = difference(first, second) {
-                return Err(format!(
-                    "{DETERMINISM_GATE}: {} gave {difference} when run again on the same input; \
-                     it reads uninitialised memory, or keeps state outside its own",
-                    call.callback()
-                ));
-            }
+        let millis = coarse_millis() - started;
+        let pointer = self.state.pointers.find(self.state());
+        if self.run.setup().determinism || pointer.is_some() {
+            self.repeat_elsewhere(call, state, body, pointer)?;
         }
         self.check_durable_rule(call, state)?;
-        match self.twin {
-            Some(twin) => {
-                twin.submit(|calls| calls.push(call, [state, body, self.state(), self.outputs()]))
-            }
-            None => Ok(()),
+        let Some(twin) = self.oversight.twin else {
+            return Ok(());
+        };
+        twin.submit(|calls| calls.push(call, millis, [state, body, self.state(), self.outputs()]))
+    }
+
+    /// Requires the same result with the state at another address, and on other junk. `pointer`
+    /// is the offset of a word that looks like an address in the state.
+    fn repeat_elsewhere(
+        &mut self,
+        call: Call,
+        state: &[u8],
+        body: &[u8],
+        pointer: Option<usize>,
+    ) -> Result<(), String> {
+        let other = (self.first_state.take()).unwrap_or_else(|| StateSlot::new(state.len()));
+        let first = std::mem::replace(&mut self.state, other);
+        std::mem::swap(&mut self.first_outputs, &mut self.outputs);
+        let repeated = self.call_once(call, state, body, JUNK[1]);
+        let first = self.first_state.insert(first).buffer.bytes();
+        repeated?;
+        let (second, callback) = (self.state.buffer.bytes(), call.callback());
+        let has_moved =
+            |&at: &usize| (at..at + size_of::<usize>()).any(|at| first[at] != second[at]);
+        if let Some(at) = pointer.filter(has_moved) {
+            return Err(format!(
+                "after {callback}, the state holds a pointer into itself (at byte {at}); states \
+                 are copied from place to place, so store an offset or an index"
+            ));
         }
+        let results = [(first, &*self.first_outputs), (second, &*self.outputs)];
+        difference(results[0], results[1]).map_or(Ok(()), |difference| {
+            Err(format!(
+                "{DETERMINISM_GATE}: {callback} gave {difference} when run again on the same \
+                 input; it reads uninitialised memory, uses an address, or keeps state outside its own"
+            ))
+        })
     }
 
     /// Makes a call once more, to compare with an earlier result.
@@ -94,31 +150,31 @@ impl<'a> Sandbox<'a> {
         self.call_once(call, state, body, JUNK[0])
     }
 
-    fn result(&self) -> (&[u8], &[u8]) {
-        (self.state(), self.outputs())
-    }
-
     fn call_once(&mut self, call: Call, state: &[u8], body: &[u8], junk: u8) -> Result<(), String> {
-        self.state.bytes_mut().copy_from_slice(state);
+        self.oversight.enforce_limits();
+        self.state.buffer.bytes_mut().copy_from_slice(state);
         self.body.bytes_mut()[..body.len()].copy_from_slice(body);
         self.event = call.event(self.body.bytes().as_ptr(), body.len());
         call.clear_outputs(self.out.bytes_mut(), junk);
         self.outputs.clear();
 
         let run = self.run;
-        let (to, from) = (self.state.bytes_mut().as_mut_ptr(), &raw mut self.event);
+        let (to, from) = (
+            self.state.buffer.bytes_mut().as_mut_ptr(),
+            &raw mut self.event,
+        );
         let out = self.out.bytes_mut().as_mut_ptr();
         // SAFETY: the buffers have the sizes that `invoke` asks for.
         let invoke = || unsafe { call.invoke(run, to, from, out) };
         let ran = if run.setup().determinism {
             let bytes = stack_junk(state.len());
-            guarded(Patience::Core, || on_junk(junk, bytes, invoke))
+            run.core_guard().call(|| on_junk(junk, bytes, invoke))
         } else {
-            guarded(Patience::Core, invoke)
+            run.core_guard().call(invoke)
         };
 
         let stray_write = self.stray_write(call, state, body);
-        ran.map_err(|fault| self.explain(&fault))
+        ran.map_err(|fault| self.explain(&fault, call, state, body))
             .and(stray_write.map_or(Ok(()), |what| Err(what.to_owned())))
             .and_then(|()| call.read_outputs(self.out.bytes(), junk, &mut self.outputs))
             .map_err(|what| format!("{} {what}", call.callback()))
@@ -133,33 +189,34 @@ impl<'a> Sandbox<'a> {
             event_changed |= used != body || padding != &ZEROS[body.len()..];
             self.body.bytes_mut().fill(0);
         }
-        if self.state.take_damage() {
+        if self.state.buffer.take_damage() {
             Some("wrote outside its state")
         } else if event_changed | (call.has_body != 0 && self.body.take_damage()) {
             Some("wrote into its event")
-        } else if call.kind == Call::DIRECT_ACTIONS && self.state.bytes() != state {
+        } else if call.kind == Call::DIRECT_ACTIONS && self.state.buffer.bytes() != state {
             Some("changed the state")
         } else {
             None
         }
     }
 
-    fn explain(&self, fault: &Fault) -> String {
-        let &Fault::BadAccess { address, .. } = fault else {
-            return fault.to_string();
-        };
-        let what = if self.state.is_near(address) {
-            "wrote outside its state, or read there"
-        } else if self.run.is_near_cfg(address) {
-            "wrote into its cfg"
-        } else if self.body.is_near(address) {
-            "read or wrote outside the body of its event"
-        } else if self.out.is_near(address) {
-            "wrote outside its outputs"
-        } else {
-            return fault.to_string();
-        };
-        what.to_owned()
+    #[cold]
+    fn explain(&self, fault: &Fault, call: Call, state: &[u8], body: &[u8]) -> String {
+        let deed = fault.deed(|address| {
+            if self.state.buffer.is_near(address) {
+                Some("wrote outside its state, or read there")
+            } else if self.body.is_near(address) {
+                Some("read or wrote outside the body of its event")
+            } else if self.out.is_near(address) {
+                Some("wrote outside its outputs")
+            } else {
+                self.run.explain_access(address)
+            }
+        });
+        // An optimiser merges the traps of a function, so the twin knows the line better.
+        let twin = self.oversight.twin.filter(|_| fault.has_place());
+        let place = twin.and_then(|twin| twin.locate_crash(call, state, body));
+        deed + &place.unwrap_or_else(|| fault.place())
     }
 
     fn check_durable_rule(&self, call: Call, before: &[u8]) -> Result<(), String> {

@@ -5,7 +5,6 @@ use std::ptr;
 
 use cmc_sys::CmcDataKind;
 
-use super::guard::{Patience, guarded};
 use super::{BODY_BYTES, Fenced};
 use crate::{Action, ActionKind, Net, Run};
 
@@ -13,14 +12,14 @@ use crate::{Action, ActionKind, Net, Run};
 const TEXT_BYTES: usize = 1 << 20;
 
 /// Runs a hook, and returns what it printed.
-fn capture(hook: &str, mut print: impl FnMut(*mut c_void)) -> Result<String, String> {
+fn capture(run: &Run, hook: &str, mut print: impl FnMut(*mut c_void)) -> Result<String, String> {
     let mut text = vec![0u8; TEXT_BYTES];
     // SAFETY: the buffer outlives the stream, which is closed below.
     let file = unsafe { libc::fmemopen(text.as_mut_ptr().cast(), TEXT_BYTES, c"w".as_ptr()) };
     if file.is_null() {
         return Err(format!("there is no memory to run {hook}"));
     }
-    let printed = guarded(Patience::Core, || print(file.cast()));
+    let printed = run.hook_guard().call(|| print(file.cast()));
     // SAFETY: the stream is open, and this is its last use.
     let len = unsafe {
         let len = libc::ftell(file);
@@ -45,7 +44,7 @@ impl Run {
         let state = padded(state, self.state_size());
         let state = ptr::from_ref(state.bytes()).cast();
         // SAFETY: the state has the core's size, and `Model` vouches for the hook.
-        Some(capture("describe", |file| unsafe {
+        Some(capture(self, "describe", |file| unsafe {
             describe(self.cfg(), node as c_int, state, file);
         }))
     }
@@ -55,7 +54,7 @@ impl Run {
         let describe = self.model().core.describe_msg?;
         let body = padded(body, BODY_BYTES);
         // SAFETY: the body has the largest size, and `Model` vouches for the hook.
-        Some(capture("describe_msg", |file| unsafe {
+        Some(capture(self, "describe_msg", |file| unsafe {
             describe(self.cfg(), body.bytes().as_ptr(), file);
         }))
     }
@@ -79,7 +78,7 @@ impl Run {
         let describe = self.model().core.describe_data?;
         let body = padded(body, BODY_BYTES);
         // SAFETY: the body has the largest size, and `Model` vouches for the hook.
-        Some(capture("describe_data", |file| unsafe {
+        Some(capture(self, "describe_data", |file| unsafe {
             describe(self.cfg(), kind, body.bytes().as_ptr(), file);
         }))
     }
@@ -93,7 +92,7 @@ impl Run {
                 return numbers();
             };
             // SAFETY: `Model` vouches for the hook.
-            let text = capture("describe_action", |file| unsafe {
+            let text = capture(self, "describe_action", |file| unsafe {
                 describe(self.cfg(), action.0, file);
             });
             return text.unwrap_or_else(|error| format!("{} ({error})", numbers()));

@@ -1,8 +1,13 @@
 //! Buffers for users' code, in which a stray access is noticed.
 
-use memmap2::MmapMut;
+use std::fs::File;
+use std::io;
+use std::os::fd::AsRawFd;
 
-use crate::store::{exhausted, zeroed_map};
+use memmap2::MmapMut;
+use rustix::fs::{MemfdFlags, memfd_create};
+
+use crate::store::{exhausted, small_pages};
 
 /// Inaccessible bytes on each side. A multiple of every page size.
 const FENCE: usize = 1 << 18;
@@ -28,7 +33,7 @@ impl Fenced {
         let open = (len + GAP).next_multiple_of(page);
         // A type's alignment divides its size, so this is enough for any type of that size.
         let start = FENCE + open - GAP - len.next_multiple_of(ALIGNMENT);
-        let map = zeroed_map(open + 2 * FENCE);
+        let map = small_pages(open + 2 * FENCE);
         let mut fenced = Self { map, start, len };
         fenced.protect(0, FENCE, libc::PROT_NONE);
         fenced.protect(FENCE + open, FENCE, libc::PROT_NONE);
@@ -41,6 +46,27 @@ impl Fenced {
         if unsafe { libc::mprotect(self.map.as_mut_ptr().add(at).cast(), len, access) } != 0 {
             exhausted();
         }
+    }
+
+    /// Two buffers over the same memory, of which the second cannot be written.
+    pub fn with_read_only_alias(len: usize) -> io::Result<[Self; 2]> {
+        let mut pair = [Self::new(len), Self::new(len)];
+        let open = pair[0].map.len() - 2 * FENCE;
+        let file = File::from(memfd_create(c"cmc-world", MemfdFlags::CLOEXEC)?);
+        file.set_len(open as u64)?;
+        let accesses = [libc::PROT_READ | libc::PROT_WRITE, libc::PROT_READ];
+        for (buffer, access) in pair.iter_mut().zip(accesses) {
+            let flags = libc::MAP_SHARED | libc::MAP_FIXED;
+            // SAFETY: it replaces pages of our own map, which is unmapped as a whole.
+            let mapped = unsafe {
+                let at = buffer.map.as_mut_ptr().add(FENCE).cast();
+                libc::mmap(at, open, access, flags, file.as_raw_fd(), 0)
+            };
+            if mapped == libc::MAP_FAILED {
+                return Err(io::Error::last_os_error());
+            }
+        }
+        Ok(pair)
     }
 
     /// Makes any write a fault. [`Self::bytes_mut`] must not be used afterwards.
@@ -63,6 +89,17 @@ impl Fenced {
     pub fn blocks_mut(&mut self) -> &mut [Block] {
         let len = self.len.next_multiple_of(size_of::<Block>());
         bytemuck::cast_slice_mut(&mut self.map[self.start..][..len])
+    }
+
+    /// The first byte, for users' code.
+    #[inline]
+    pub fn as_ptr(&self) -> *const u8 {
+        self.map.as_ptr().wrapping_add(self.start)
+    }
+
+    /// Whether an address is in the buffer itself.
+    pub fn contains(&self, address: usize) -> bool {
+        address.wrapping_sub(self.as_ptr().addr()) < self.len
     }
 
     /// Whether an address is in the buffer or its fences.

@@ -1,79 +1,39 @@
 //! Turns a crash, a hang, an exit or a `cmc_fail` in users' code into a value.
+//!
+//! A fault ends a call by a jump, which drops nothing. So the engine's frames within a guard own
+//! nothing, and engine code that users' code calls back is [`shielded`].
 
 use std::cell::{Cell, RefCell};
-use std::ffi::{c_int, c_void};
-use std::fmt;
+use std::ffi::{c_char, c_int, c_void};
+use std::mem::MaybeUninit;
 
-#[repr(C)]
-#[derive(Default)]
-struct RawFault {
-    signal: c_int,
-    in_stack: c_int,
-    address: usize,
-}
+use super::fault::{Crash, Fault};
+use super::turn::Turn;
+use super::{recovery, stack};
 
 type Body = unsafe extern "C" fn(*mut c_void);
 
 unsafe extern "C" {
-    fn cmc_guard_call(body: Body, data: *mut c_void, patience: c_int, out: *mut RawFault) -> c_int;
+    fn cmc_guard_call(body: Body, data: *mut c_void, patience: c_int, out: *mut Crash) -> c_int;
     fn cmc_guard_call_on_junk(body: Body, data: *mut c_void, byte: c_int, bytes: usize);
-}
-
-/// The CPU seconds after which a call counts as never returning.
-#[derive(Clone, Copy)]
-pub enum Patience {
-    Core = 1,
-    /// A property may have a search of its own to do.
-    Model = 5,
-}
-
-/// How a call went wrong. It prints as what the callback did.
-#[derive(Debug)]
-pub enum Fault {
-    BadAccess { address: usize, near_stack: bool },
-    Signal(c_int),
-    Exit,
-    Reported(String),
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::BadAccess {
-                near_stack: true, ..
-            } => f.write_str("overflowed its stack (stack overflow)"),
-            // Other addresses change from run to run, and a report must not.
-            Self::BadAccess {
-                address: ..4096, ..
-            } => f.write_str("crashed with a segmentation fault (SIGSEGV) on a null pointer"),
-            Self::BadAccess { .. } => f.write_str("crashed with a segmentation fault (SIGSEGV)"),
-            Self::Signal(libc::SIGABRT) => {
-                f.write_str("aborted (SIGABRT), as a failed assert does")
-            }
-            Self::Signal(libc::SIGFPE) => {
-                f.write_str("divided by zero, or overflowed a division (SIGFPE)")
-            }
-            Self::Signal(libc::SIGBUS) => f.write_str("crashed with a bus error (SIGBUS)"),
-            Self::Signal(libc::SIGILL | libc::SIGTRAP) => {
-                f.write_str("crashed on a trap or an illegal instruction")
-            }
-            Self::Signal(_) => f.write_str("never returned: it hangs, or is in an endless loop"),
-            Self::Exit => f.write_str("called exit()"),
-            Self::Reported(message) => write!(f, "failed: {message}"),
-        }
-    }
+    /// Ends the call that is running on this thread, if there is one.
+    pub fn cmc_guard_abandon(what: *const c_char, caller: *const c_void);
+    safe fn cmc_guard_shield(is_shielded: c_int) -> c_int;
+    safe fn cmc_guard_is_in_call() -> c_int;
+    safe fn cmc_guard_is_overdue() -> c_int;
 }
 
 thread_local! {
     // Apart from the message, so that the usual case tests one byte.
     static FAILED: Cell<bool> = const { Cell::new(false) };
     static MESSAGE: RefCell<String> = const { RefCell::new(String::new()) };
+    static CALLBACK: Cell<u32> = const { Cell::new(0) };
 }
 
 /// Makes the call under way on this thread fail once it returns. The first message stays.
-pub fn fail(message: String) {
+pub fn fail(message: impl FnOnce() -> String) {
     if !FAILED.replace(true) {
-        MESSAGE.set(message);
+        shielded(|| MESSAGE.set(message()));
     }
 }
 
@@ -92,29 +52,126 @@ pub fn reported() -> Result<(), Fault> {
     Ok(())
 }
 
+/// Whether this thread is within a call into users' code.
+pub fn is_in_call() -> bool {
+    cmc_guard_is_in_call() != 0
+}
+
+/// Runs engine code that owns something, on behalf of users' code. It is not interrupted when the
+/// call runs out of time, so if it may take long it must ask [`is_overdue`].
+pub fn shielded<R>(work: impl FnOnce() -> R) -> R {
+    let was_shielded = cmc_guard_shield(1);
+    let result = work();
+    cmc_guard_shield(was_shielded);
+    result
+}
+
+/// Whether the call under way has used up its time.
+pub fn is_overdue() -> bool {
+    cmc_guard_is_overdue() != 0
+}
+
+/// Says which of several callbacks under one guard runs next.
+#[inline]
+pub fn set_callback(position: usize) {
+    CALLBACK.set(position as u32);
+}
+
+/// What [`set_callback`] was last told in the call that has just ended.
+#[inline]
+pub fn last_callback() -> usize {
+    CALLBACK.get() as usize
+}
+
 unsafe extern "C" fn trampoline<F: FnMut()>(data: *mut c_void) {
-    // SAFETY: both callers pass a pointer to an `F` that outlives the call.
+    // SAFETY: each caller passes a pointer to an `F` that outlives the call.
     unsafe { (*data.cast::<F>())() }
 }
 
-/// Runs `body`. A fault leaves it without unwinding, so it must own nothing and hold no lock.
+/// Calls `body`, and returns whether it crashed, having then filled in `crash`.
 #[inline]
-pub fn guarded<F: FnMut()>(patience: Patience, mut body: F) -> Result<(), Fault> {
-    let mut fault = RawFault::default();
-    let data = (&raw mut body).cast();
+fn crashes<F: FnMut()>(body: &mut F, seconds: c_int, crash: &mut MaybeUninit<Crash>) -> bool {
+    let data = std::ptr::from_mut(body).cast();
     // SAFETY: the trampoline matches `data`, and the frames that a fault skips have no drops.
-    if unsafe { cmc_guard_call(trampoline::<F>, data, patience as c_int, &mut fault) } == 0 {
-        return reported();
+    unsafe { cmc_guard_call(trampoline::<F>, data, seconds, crash.as_mut_ptr()) != 0 }
+}
+
+/// The terms on which some of users' code runs.
+#[derive(Clone, Copy)]
+pub struct Guard {
+    /// The CPU seconds after which a call counts as never returning.
+    seconds: c_int,
+    stack_bytes: usize,
+    is_pure: bool,
+    /// Whether a call that is cut short can leave a lock held or the heap damaged.
+    can_damage: bool,
+}
+
+impl Guard {
+    pub const MODEL_SECONDS: c_int = 5;
+
+    /// For a core's callbacks.
+    pub fn of_core(state_size: usize, is_pure: bool) -> Self {
+        Self {
+            seconds: 1,
+            stack_bytes: stack::size_for(state_size),
+            is_pure,
+            can_damage: !is_pure,
+        }
     }
-    reported()?;
-    Err(match fault.signal {
-        0 => Fault::Exit,
-        libc::SIGSEGV => Fault::BadAccess {
-            address: fault.address,
-            near_stack: fault.in_stack != 0,
-        },
-        signal => Fault::Signal(signal),
-    })
+
+    /// For a model's, which may allocate even if they are pure, and may have a search to do.
+    pub fn of_model(state_size: usize, is_pure: bool) -> Self {
+        Self {
+            seconds: Self::MODEL_SECONDS,
+            can_damage: true,
+            ..Self::of_core(state_size, is_pure)
+        }
+    }
+
+    pub fn stack_bytes(self) -> usize {
+        self.stack_bytes
+    }
+
+    /// Spares many calls in a row the wait for a turn each.
+    #[inline]
+    pub fn take_turn(self) -> Turn {
+        Turn::take(self.is_pure || recovery::is_recovering())
+    }
+
+    /// Runs `body`, which must own nothing and hold no lock.
+    #[inline]
+    pub fn call(self, body: impl FnMut()) -> Result<(), Fault> {
+        if is_in_call() {
+            return call_within(body).map_err(Fault::Crashed);
+        } else if let Some(crash) = recovery::foreseen_crash() {
+            CALLBACK.set(crash.callback);
+            return Err(Fault::Crashed(crash));
+        }
+        let _turn = self.take_turn();
+        let mut on_stack = stack::switching(self.stack_bytes, body);
+        let mut crash = MaybeUninit::uninit();
+        if !crashes(&mut on_stack, self.seconds, &mut crash) {
+            return reported();
+        }
+        // SAFETY: the guard has filled it in.
+        let crash = unsafe { crash.assume_init_mut() };
+        crash.callback = CALLBACK.get();
+        // Before anything allocates.
+        recovery::note(crash, self.can_damage);
+        reported()?;
+        Err(Fault::Crashed(Box::new(*crash)))
+    }
+}
+
+/// Calls back into users' code from code that is [`shielded`].
+pub fn call_within(mut body: impl FnMut()) -> Result<(), Box<Crash>> {
+    let mut crash = MaybeUninit::uninit();
+    if !crashes(&mut body, Guard::MODEL_SECONDS, &mut crash) {
+        return Ok(());
+    }
+    // SAFETY: the guard has filled it in.
+    Err(Box::new(unsafe { crash.assume_init() }))
 }
 
 /// Runs `body` on a stack whose next `bytes` bytes all hold `byte`.

@@ -14,7 +14,8 @@ use super::Sandbox;
 use super::call::{COUNTS_END, Call, STAMP_END};
 use super::core::{DETERMINISM_GATE, JUNK, stack_junk};
 use super::fenced::Block;
-use super::guard::{Patience, guarded, on_junk};
+use super::guard::on_junk;
+use crate::monitor::coarse_millis;
 use crate::store::{Sieve, differences};
 use crate::{Action, Run};
 
@@ -102,9 +103,12 @@ impl Sandbox<'_> {
     pub fn sweep(&mut self, state: &[u32], sweep: &mut Sweep) -> Result<bool, String> {
         let size = self.run.state_size();
         let before = &cast_slice(state)[..size];
-        self.state.bytes_mut().copy_from_slice(before);
-        (*self.state.blocks_mut()).clone_into(&mut sweep.before);
-        let gated = self.run.setup().determinism;
+        self.state.buffer.bytes_mut().copy_from_slice(before);
+        (*self.state.buffer.blocks_mut()).clone_into(&mut sweep.before);
+        let (gated, started) = (
+            self.run.setup().determinism,
+            self.oversight.twin.map(|_| coarse_millis()),
+        );
         if size == 0 || !self.pass(&sweep.before, gated.then_some(JUNK[0]), &mut sweep.first) {
             return Ok(false);
         }
@@ -119,16 +123,19 @@ impl Sandbox<'_> {
                 ));
             }
         }
-        if let Some(twin) = self.twin {
+        if let Some((twin, started)) = self.oversight.twin.zip(started) {
+            let millis = coarse_millis() - started;
             twin.submit(|calls| {
                 let actions = cast_slice(&sweep.first.actions);
                 calls.push(
                     Call::new(0, Call::DIRECT_ACTIONS),
+                    millis,
                     [before, &[], before, actions],
                 );
                 for (action, after) in sweep.steps() {
                     calls.push(
                         step(action.0),
+                        millis,
                         [before, &[], &cast_slice(after)[..size], &[]],
                     );
                 }
@@ -139,16 +146,17 @@ impl Sandbox<'_> {
 
     /// Whether the sweeps since the last call stayed within the state.
     pub fn swept_cleanly(&mut self) -> bool {
-        !self.state.take_damage()
+        !self.state.buffer.take_damage()
     }
 
     fn pass(&mut self, before: &[Block], junk: Option<u8>, pass: &mut Pass) -> bool {
         let (size, durable) = (self.run.state_size(), self.run.durable_size());
+        self.oversight.enforce_limits();
         let out = self.out.bytes_mut();
         out[STAMP_OFFSET..STAMP_END].fill(0);
         let mut caller = Caller {
             run: self.run,
-            state: self.state.blocks_mut(),
+            state: self.state.buffer.blocks_mut(),
             event: &mut self.event,
             out,
             junk,
@@ -161,9 +169,10 @@ impl Sandbox<'_> {
             .states
             .grow(MOST_BLOCKS.min(actions.len() * before.len()));
         let mut count = None;
-        let ran = guarded(Patience::Core, || {
-            count = caller.take_all(before, actions, states)
-        });
+        let ran = self
+            .run
+            .core_guard()
+            .call(|| count = caller.take_all(before, actions, states));
         let (Ok(()), Some(count)) = (ran, count) else {
             return false;
         };
@@ -180,6 +189,7 @@ impl Sandbox<'_> {
         };
         let past_end = &bytemuck::bytes_of(&damage)[size - last * size_of::<Block>()..];
         past_end == &[0; size_of::<Block>()][..past_end.len()]
+            && self.state.pointers.find(cast_slice(&pass.states)).is_none()
             && (durable == 0 || pass.states.chunks_exact(before.len()).all(keeps_durable))
     }
 }

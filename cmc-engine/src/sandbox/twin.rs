@@ -1,6 +1,8 @@
 //! Sends each different call to a second build of the core, which must agree with the first.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use bytemuck::{Pod, Zeroable, bytes_of, pod_read_unaligned};
 use parking_lot::Mutex;
@@ -9,7 +11,9 @@ use serde::{Deserialize, Serialize};
 use super::call::{BODY_BYTES, Call, OUT_BYTES};
 use super::core::difference;
 use super::guard::reported;
+use super::recovery::is_scout;
 use crate::Run;
+use crate::monitor::Monitor;
 use crate::store::PerLane;
 
 /// How many bytes of calls are sent at a time.
@@ -19,7 +23,13 @@ const BATCH_BYTES: usize = 1 << 20;
 pub trait Twin: Sync {
     /// Makes the calls again, as [`Run::repeat_calls`] does, and returns the first that crashes
     /// or gives another result. An error means that the twin could not be asked.
-    fn first_difference(&self, calls: &Calls) -> Result<Option<Difference>, String>;
+    ///
+    /// `while_waiting` is to be called many times a second. At a limit of the search, it unwinds.
+    fn first_difference(
+        &self,
+        calls: &Calls,
+        while_waiting: &dyn Fn(),
+    ) -> Result<Option<Difference>, String>;
 }
 
 /// A call on which the twin disagrees.
@@ -29,6 +39,8 @@ pub struct Difference {
     pub index: usize,
     /// What happened, as the reason of a violation.
     pub message: String,
+    /// Where it crashed, as " at FILE:LINE", if it did.
+    pub place: Option<String>,
 }
 
 /// A batch of calls into a core, with their results.
@@ -40,6 +52,8 @@ pub struct Calls(Vec<u8>);
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Preamble {
     call: Call,
+    /// About how long it took in the shipping build.
+    millis: u64,
     lengths: [u32; 4],
 }
 
@@ -60,40 +74,44 @@ impl Calls {
     }
 
     /// Each call comes with its state, its body, the new state and the outputs.
-    pub(super) fn push(&mut self, call: Call, parts: [&[u8]; 4]) {
+    pub(super) fn push(&mut self, call: Call, millis: u64, parts: [&[u8]; 4]) {
         let lengths = parts.map(|part| part.len() as u32);
-        self.0
-            .extend_from_slice(bytes_of(&Preamble { call, lengths }));
+        self.0.extend_from_slice(bytes_of(&Preamble {
+            call,
+            millis,
+            lengths,
+        }));
         for part in parts {
             self.0.extend_from_slice(part);
         }
     }
 
     /// Ends in `None` if the batch is cut short, so that the calls which it lacks cannot pass.
-    fn iter(&self) -> impl Iterator<Item = Option<(Call, [&[u8]; 4])>> {
+    fn iter(&self) -> impl Iterator<Item = Option<(Preamble, [&[u8]; 4])>> {
         let mut rest = &self.0[..];
         std::iter::from_fn(move || (!rest.is_empty()).then(|| split_call(&mut rest)))
     }
 }
 
-fn split_call<'a>(rest: &mut &'a [u8]) -> Option<(Call, [&'a [u8]; 4])> {
+fn split_call<'a>(rest: &mut &'a [u8]) -> Option<(Preamble, [&'a [u8]; 4])> {
     let mut bytes = std::mem::take(rest);
     let preamble: Preamble = pod_read_unaligned(bytes.split_off(..size_of::<Preamble>())?);
     let [a, b, c, d] = preamble.lengths.map(|len| bytes.split_off(..len as usize));
     let parts = [a?, b.filter(|body| body.len() <= BODY_BYTES)?, c?, d?];
     *rest = bytes;
-    Some((preamble.call, parts))
+    Some((preamble, parts))
 }
 
 impl Run {
-    /// The twin's side of [`Twin`]: makes each call again, telling `starting` its position first.
+    /// The twin's side of [`Twin`]: makes each call again, telling `starting` its position
+    /// first, and how long it took in the shipping build.
     ///
     /// Nothing is guarded, and the state is a heap block of its exact size, so that a sanitizer
-    /// sees each fault for itself.
+    /// sees each fault for itself. The thread needs [`Self::stack_bytes`].
     pub fn repeat_calls(
         &self,
         calls: &Calls,
-        mut starting: impl FnMut(usize),
+        mut starting: impl FnMut(usize, Duration),
     ) -> Option<Difference> {
         const JUNK: u8 = 0x3c;
         let mut state = vec![0u8; self.state_size()];
@@ -122,14 +140,22 @@ impl Run {
             })
         };
         calls.iter().enumerate().find_map(|(index, call)| {
-            let Some((call, parts)) = call else {
+            let Some((Preamble { call, millis, .. }, parts)) = call else {
                 let message = "the instrumented twin was sent a garbled call".to_owned();
-                return Some(Difference { index, message });
+                return Some(Difference {
+                    index,
+                    message,
+                    place: None,
+                });
             };
-            starting(index);
+            starting(index, Duration::from_millis(millis));
             let what = repeat(call, parts).err()?;
             let message = format!("in the instrumented twin, {} {what}", call.callback());
-            Some(Difference { index, message })
+            Some(Difference {
+                index,
+                message,
+                place: None,
+            })
         })
     }
 }
@@ -137,17 +163,21 @@ impl Run {
 /// A search's connection to a [`Twin`].
 pub struct TwinLink<'a> {
     twin: &'a dyn Twin,
+    monitor: &'a Monitor<'a>,
     /// Whether each call waits for its own answer, which is slow but blames the right step.
     waits: bool,
     batches: PerLane<Mutex<Calls>>,
     difference: OnceLock<String>,
     error: OnceLock<String>,
+    has_unlocated_crash: AtomicBool,
 }
 
 impl<'a> TwinLink<'a> {
-    pub fn new(twin: &'a dyn Twin) -> Self {
+    pub fn new(twin: &'a dyn Twin, monitor: &'a Monitor<'a>) -> Self {
         Self {
             twin,
+            monitor,
+            has_unlocated_crash: AtomicBool::new(false),
             waits: false,
             batches: PerLane::default(),
             difference: OnceLock::new(),
@@ -159,7 +189,7 @@ impl<'a> TwinLink<'a> {
     pub fn waiting(&self) -> Self {
         Self {
             waits: true,
-            ..Self::new(self.twin)
+            ..Self::new(self.twin, self.monitor)
         }
     }
 
@@ -176,8 +206,32 @@ impl<'a> TwinLink<'a> {
         answer
     }
 
+    /// Where a call that crashed does so in the twin. That ends the twin's process, so only a link
+    /// that waits will ask.
+    pub(super) fn locate_crash(&self, call: Call, state: &[u8], body: &[u8]) -> Option<String> {
+        if !self.waits {
+            self.has_unlocated_crash.store(true, Ordering::Relaxed);
+            return None;
+        }
+        let mut calls = Calls::default();
+        calls.push(call, 0, [state, body, &[], &[]]);
+        self.ask(&calls).ok()??.place
+    }
+
+    /// Whether a link that waits could say more of a crash.
+    pub fn has_unlocated_crash(&self) -> bool {
+        self.has_unlocated_crash.load(Ordering::Relaxed)
+    }
+
+    fn ask(&self, calls: &Calls) -> Result<Option<Difference>, String> {
+        if is_scout() {
+            return Ok(None);
+        }
+        (self.twin).first_difference(calls, &|| self.monitor.enforce())
+    }
+
     fn send(&self, calls: &Calls) -> Result<(), String> {
-        let (record, message) = match self.twin.first_difference(calls) {
+        let (record, message) = match self.ask(calls) {
             Ok(None) => return Ok(()),
             Ok(Some(difference)) => (&self.difference, difference.message),
             Err(error) => (&self.error, error),

@@ -77,7 +77,7 @@ impl DepthFirst<'_> {
                 .judge(&world, choice, &after)
                 .map_err(|failure| self.violation(failure))?;
             if self.generated.is_multiple_of(64) {
-                self.job.pulse.check(|| self.counts())?;
+                self.job.monitor.check(|| self.counts())?;
             }
             self.visit(after)?;
         }

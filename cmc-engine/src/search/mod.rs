@@ -3,9 +3,7 @@
 mod depth_first;
 pub(crate) mod explicit;
 mod guided;
-mod memory;
 mod ordered;
-mod pulse;
 mod replay;
 pub(crate) mod retrace;
 mod shrink;
@@ -15,16 +13,13 @@ mod world_set;
 
 use std::cmp::Reverse;
 use std::num::NonZeroUsize;
-use std::panic::{self, AssertUnwindSafe};
 use std::thread;
 
-pub use memory::default_max_memory;
-pub(crate) use pulse::Pulse;
 use threads::Threads;
 
 use crate::failure::Failure;
-use crate::sandbox::TwinLink;
-use crate::store::Exhausted;
+use crate::monitor::Monitor;
+use crate::sandbox::{self, Oversight, TwinLink};
 use crate::symbolic;
 use crate::walk::{Findings, Space};
 use crate::{Controls, Coverage, Engine, Growth, Limit, Limits, Progress, PropertyKind};
@@ -37,7 +32,7 @@ const MOST_WORKERS: usize = 1024;
 pub(crate) struct Job<'a> {
     pub run: &'a Run,
     pub limits: &'a Limits,
-    pub pulse: &'a Pulse<'a>,
+    pub monitor: &'a Monitor<'a>,
     pub twin: Option<&'a TwinLink<'a>>,
     threads: &'a Threads,
     /// How many of them it may use.
@@ -93,6 +88,13 @@ impl Outcome {
         }
     }
 
+    /// A pass counts only once it has been audited in full.
+    fn cut_audit_short(&mut self, limit: Limit) {
+        if let Ending::Decided(Verdict::Pass) = self.ending {
+            self.ending = limit.into();
+        }
+    }
+
     fn is_violation(&self) -> bool {
         matches!(self.ending, Ending::Decided(Verdict::Violation(_)))
     }
@@ -101,57 +103,63 @@ impl Outcome {
 impl Run {
     /// Searches the model, and reports what was found.
     pub fn check(&self, search: &Search, limits: &Limits, controls: Controls) -> Report {
-        let pulse = Pulse::new(limits, controls);
-        let link = controls.twin.map(TwinLink::new);
+        let monitor = Monitor::new(limits, controls);
+        let link = controls.twin.map(|twin| TwinLink::new(twin, &monitor));
         let cores = || thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        let workers = limits
-            .workers
-            .map_or_else(cores, NonZeroUsize::get)
-            .min(MOST_WORKERS);
+        let workers =
+            limits
+                .workers
+                .map_or_else(cores, NonZeroUsize::get)
+                .min(if sandbox::is_recovering() {
+                    1
+                } else {
+                    MOST_WORKERS
+                });
         let job = Job {
             run: self,
             limits,
-            pulse: &pulse,
+            monitor: &monitor,
             twin: link.as_ref(),
             threads: &Threads::new(workers),
             workers,
             retracing: false,
         };
-        if job.workers > 1 {
-            self.statics().start_watching();
+        let mut outcome = job.within_limits(|| job.search_and_audit(search));
+        if let Some(fault) = sandbox::earlier_crash() {
+            outcome = confirmed(outcome, Failure::engine(format!("a callback {fault}")));
         }
-        let outcome = job.unless_exhausted(|| job.search_and_audit(search));
         job.report(search, outcome)
     }
 }
 
 impl<'a> Job<'a> {
     pub fn space(&self) -> Space<'a> {
-        Space::new(self.run, self.twin, Some(self.pulse))
+        let (monitor, twin) = (Some(self.monitor), self.twin);
+        Space::new(self.run, Oversight { monitor, twin })
     }
 
     /// Turns a search that could not go on into an incomplete one.
-    fn unless_exhausted(&self, search: impl FnOnce() -> Outcome) -> Outcome {
-        panic::catch_unwind(AssertUnwindSafe(search)).unwrap_or_else(|payload| {
-            if !payload.is::<Exhausted>() {
-                panic::resume_unwind(payload);
-            }
-            let counts = self.pulse.last_counts();
-            let limit = self.pulse.check(|| counts).err().unwrap_or(Limit::Memory);
+    fn within_limits(&self, search: impl FnOnce() -> Outcome) -> Outcome {
+        Limit::catch(search).unwrap_or_else(|limit| {
+            let counts = self.monitor.last_counts();
             Outcome::new(Err(limit.into()), counts, Findings::new(self.run))
         })
     }
 
     /// The outcome of a search for the trace of `failure`, which stands even if none is found.
     pub fn confirm(&self, failure: Failure, search: impl FnOnce() -> Outcome) -> Outcome {
-        self.pulse.lift_time_limit();
-        confirmed(self.unless_exhausted(search), failure)
+        self.monitor.allow_overtime();
+        confirmed(self.within_limits(search), failure)
     }
 
     fn search(&self, search: &Search, space: &mut Space<'a>) -> Outcome {
         match *search {
             Search::Exhaustive(Engine::Symbolic) => symbolic::search(self, space),
             Search::Exhaustive(_) if self.retracing || self.limits.coverage => {
+                ordered::search(self, space, &[], None)
+            }
+            // Each crash then costs a process, and this search stops at the first.
+            Search::Exhaustive(_) if sandbox::is_recovering() => {
                 ordered::search(self, space, &[], None)
             }
             Search::Exhaustive(Engine::Explicit) => explicit::search(self, space, &mut |_| true),
@@ -168,27 +176,11 @@ impl<'a> Job<'a> {
         }
     }
 
-    /// Stops a search that will have to start again on one worker.
-    fn check_statics(&self) -> Result<(), Limit> {
-        if self.workers > 1 && self.run.statics().are_written() {
-            Err(Limit::Interrupted)
-        } else {
-            Ok(())
-        }
-    }
-
     /// Searches, then makes sure that the steps which the search relied on were repeatable.
     fn search_and_audit(&self, search: &Search) -> Outcome {
         let mut space = self.space();
-        let mut outcome = self.search(search, &mut space);
-        if self.check_statics().is_err() {
-            drop(space);
-            return Job {
-                workers: 1,
-                ..*self
-            }
-            .search_and_audit(search);
-        }
+        let mut outcome = self.within_limits(|| self.search(search, &mut space));
+        self.monitor.allow_overtime();
         // A space that took the symbolic search may be too large for any other to retrace.
         let search = match outcome.engine {
             Engine::Symbolic => &Search::Exhaustive(Engine::Symbolic),
@@ -199,43 +191,64 @@ impl<'a> Job<'a> {
             retracing: true,
             ..*self
         };
-        let twin_result = || self.twin.map_or(Ok(None), TwinLink::finish);
+        let twin_result = || Limit::catch(|| self.twin.map_or(Ok(None), TwinLink::finish));
 
         if let Ending::Untraced(failure, steps) = &outcome.ending
-            && twin_result() == Ok(None)
+            && twin_result() == Ok(Ok(None))
         {
             outcome = self.confirm(failure.clone(), || retrace::search(self, &space, *steps));
         }
         match (twin_result(), self.twin) {
-            (Err(error), _) => outcome.ending = Ending::Decided(Verdict::Error(error)),
-            (Ok(Some(difference)), Some(link)) => {
+            (Err(limit), _) => outcome.cut_audit_short(limit),
+            (Ok(Err(error)), _) => outcome.ending = Ending::Decided(Verdict::Error(error)),
+            (Ok(Ok(Some(difference))), Some(link)) => {
                 drop(space);
                 let waiting = link.waiting();
                 let retrace = Job {
                     twin: Some(&waiting),
                     ..retrace
                 };
-                outcome = self.confirm(difference.into(), || {
+                return self.confirm(difference.into(), || {
                     retrace.search(search, &mut retrace.space())
                 });
             }
-            _ if outcome.is_violation() => {}
-            _ => match space.recheck() {
-                Some(failure) => {
+            _ if outcome.is_violation() => retrace.locate_crash(&mut outcome),
+            _ => match Limit::catch(|| space.recheck()) {
+                Ok(Some(failure)) => {
                     outcome = self.confirm(failure, || retrace.search(search, &mut space.afresh()));
                 }
-                None if matches!(outcome.ending, Ending::Decided(Verdict::Incomplete(_))) => {
-                    outcome.growth = space.growth();
-                    // Channels are counted from cells, which the symbolic search does not make.
-                    let has_cells = outcome.engine != Engine::Symbolic;
-                    let is_known =
-                        |part: &Growth| has_cells || !matches!(part, Growth::Channel { .. });
-                    outcome.growth.retain(is_known);
-                }
-                None => {}
+                Ok(None) => {}
+                Err(limit) => outcome.cut_audit_short(limit),
             },
         }
+        if matches!(outcome.ending, Ending::Decided(Verdict::Incomplete(_))) {
+            outcome.growth = space.growth();
+            // Channels are counted from cells, which the symbolic search does not make.
+            let has_cells = outcome.engine != Engine::Symbolic;
+            let is_known = |part: &Growth| has_cells || !matches!(part, Growth::Channel { .. });
+            outcome.growth.retain(is_known);
+        }
         outcome
+    }
+
+    /// Lets the twin say on which line the core crashed, if that is the violation.
+    fn locate_crash(&self, outcome: &mut Outcome) {
+        if let Ending::Decided(Verdict::Violation(violation)) = &mut outcome.ending
+            && let Some(trace) = &violation.trace
+            && let Some(link) = self.twin.filter(|link| link.has_unlocated_crash())
+        {
+            let waiting = link.waiting();
+            let job = Job {
+                twin: Some(&waiting),
+                ..*self
+            };
+            let replayed = job.within_limits(|| replay::search(&job, &job.space(), trace));
+            if let Ending::Decided(Verdict::Violation(again)) = replayed.ending
+                && (again.kind, &again.trace) == (PropertyKind::Engine, &violation.trace)
+            {
+                violation.why = again.why;
+            }
+        }
     }
 
     fn report(&self, search: &Search, mut outcome: Outcome) -> Report {
@@ -285,7 +298,7 @@ impl<'a> Job<'a> {
             verdict,
             engine: matches!(search, Search::Exhaustive(_)).then_some(outcome.engine),
             counts: Progress {
-                elapsed: self.pulse.elapsed(),
+                elapsed: self.monitor.elapsed(),
                 ..outcome.counts
             },
             walks: outcome.walks,

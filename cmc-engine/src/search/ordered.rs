@@ -127,7 +127,7 @@ impl Ordered<'_> {
             }
         }
         if self.expanded.is_multiple_of(16) {
-            self.job.pulse.check(|| self.counts())
+            self.job.monitor.check(|| self.counts())
         } else {
             Ok(())
         }

@@ -159,7 +159,7 @@ fn select(
     let found = job.threads.side_by_side(askers, |asker| {
         let mut found = Vec::new();
         while let Some(chunk) = level.get(next.fetch_add(1, Ordering::Relaxed)) {
-            job.pulse.check(|| job.pulse.last_counts())?;
+            job.monitor.check(|| job.monitor.last_counts())?;
             let mut worlds = vec![World::default(); chunk.len()];
             chunk.unpack(0, unpacker, &mut worlds);
             found.extend(worlds.into_iter().filter(|world| is_wanted(asker, world)));

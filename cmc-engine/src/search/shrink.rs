@@ -7,11 +7,12 @@
 use std::time::Duration;
 
 use super::Threads;
-use super::{Ending, Job, Pulse, ordered};
+use super::{Ending, Job, ordered};
 use crate::failure::Failure;
+use crate::monitor::Monitor;
 use crate::sandbox::TwinLink;
 use crate::walk::{BoxedWalker, Choice, Moment, Space, World};
-use crate::{Action, Controls, Limits, Net, PropertyKind, Run, Verdict, Violation};
+use crate::{Action, Controls, Limit, Limits, Net, PropertyKind, Run, Verdict, Violation};
 
 /// Steps that leaving out may spend. It bounds the work on a long trace, alike on every run.
 const MOST_STEPS: u64 = 5_000_000;
@@ -47,7 +48,7 @@ impl Run {
             time: Some(MOST_TIME),
             ..Limits::default()
         };
-        let pulse = Pulse::new(
+        let monitor = Monitor::new(
             &limits,
             Controls {
                 progress: None,
@@ -58,11 +59,11 @@ impl Run {
         let twin = controls
             .twin
             .filter(|_| violation.kind == PropertyKind::Engine);
-        let link = twin.map(|twin| TwinLink::new(twin).waiting());
+        let link = twin.map(|twin| TwinLink::new(twin, &monitor).waiting());
         let job = Job {
             run: self,
             limits: &limits,
-            pulse: &pulse,
+            monitor: &monitor,
             twin: link.as_ref(),
             threads: &Threads::new(1),
             workers: 1,
@@ -77,10 +78,13 @@ impl Run {
             best: violation.clone(),
             taken: Vec::new(),
         };
-        if shrinker.adopt(violation) {
-            shrinker.leave_out();
-            shrinker.find_shorter_way(&space);
-        }
+        // At a limit, the best trace so far stands.
+        let _ = Limit::catch(|| {
+            if shrinker.adopt(violation) {
+                shrinker.leave_out();
+                shrinker.find_shorter_way(&space);
+            }
+        });
         Violation {
             seed: violation.seed,
             ..shrinker.best
@@ -111,7 +115,7 @@ impl Shrinker<'_> {
         while stretch > 0 {
             let (before, mut start) = (self.taken.len(), 0);
             while start + stretch < self.taken.len() {
-                if self.steps > MOST_STEPS || self.job.pulse.check(Default::default).is_err() {
+                if self.steps > MOST_STEPS || self.job.monitor.check(Default::default).is_err() {
                     return;
                 }
                 let rest = self.taken[start + stretch..].to_vec();

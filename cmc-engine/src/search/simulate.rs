@@ -82,7 +82,7 @@ pub fn search<'a>(
 impl Walks<'_> {
     /// Walks on until the search ends or the caches are full.
     fn until_full(&self, space: &Space, count: u64, total: &mut Stretch, findings: &mut Findings) {
-        let memory = &self.job.pulse.memory;
+        let memory = &self.job.monitor.memory;
         let mut full_at = None;
         let mut walkers = vec![space.walker()];
         let full = AtomicBool::new(false);
@@ -101,7 +101,11 @@ impl Walks<'_> {
                     if block.is_empty() {
                         break;
                     }
-                    let stretch = self.block(&mut **walker, block.clone());
+                    let stretch = Limit::catch(|| self.block(&mut **walker, block.clone()));
+                    let stretch = stretch.unwrap_or_else(|limit| Stretch {
+                        ending: Some(limit.into()),
+                        ..Stretch::default()
+                    });
                     if stretch.ending.is_some() {
                         end.fetch_min(block.end, Ordering::Relaxed);
                     }
@@ -233,9 +237,8 @@ impl Walks<'_> {
             return Ok(());
         }
         stretch.checked_at = stretch.generated;
-        self.job.check_statics()?;
         let generated = self.steps.fetch_add(steps, Ordering::Relaxed).into();
-        self.job.pulse.check(|| Progress {
+        self.job.monitor.check(|| Progress {
             generated,
             ..Progress::default()
         })

@@ -6,9 +6,6 @@ use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use crate::store::{exhausted, take_lane};
 
-/// As large as a main thread's usually is, so that a step overflows on all workers or none.
-const STACK_BYTES: usize = 8 << 20;
-
 /// They start when first needed, and then stay, as a search may need them for each level.
 pub struct Threads {
     /// Besides the caller's.
@@ -37,8 +34,7 @@ impl Threads {
             return vec![work(first)];
         }
         let pool = self.pool.get_or_init(|| {
-            let builder = ThreadPoolBuilder::new().num_threads(self.others);
-            let built = builder.stack_size(STACK_BYTES).build();
+            let built = ThreadPoolBuilder::new().num_threads(self.others).build();
             built.unwrap_or_else(|_| exhausted())
         });
         let (work, mut results) = (&work, Vec::from_iter(rest.iter().map(|_| None)));

@@ -29,11 +29,8 @@ pub use tree::{Parts, Tree};
 /// 2^64 over the golden ratio. Multiplying by it spreads neighbouring numbers over the top bits.
 pub const SCATTER: u64 = 0x9e37_79b9_7f4a_7c15;
 
-/// Unwinds out of a search whose ids, address space or other limits have run out. It ends as incomplete.
-pub struct Exhausted;
-
-/// Ends the search, without the message of a panic.
+/// Ends a search whose ids or address space have run out, as incomplete.
 #[cold]
 pub fn exhausted() -> ! {
-    std::panic::resume_unwind(Box::new(Exhausted))
+    crate::Limit::Memory.raise()
 }

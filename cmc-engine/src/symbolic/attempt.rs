@@ -258,7 +258,7 @@ impl<'a> Attempt<'a> {
         let Some(distance) = survey.failing_distance() else {
             return Ok(());
         };
-        self.job.pulse.lift_time_limit();
+        self.job.monitor.allow_overtime();
         let slices = survey.reached.0.values();
         let found = slices.fold(0, |sum: u128, &set| {
             sum.saturating_add(self.sets.count(set))

@@ -3,12 +3,11 @@
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 
-use crate::search::Pulse;
-use crate::store::Exhausted;
+use crate::monitor::Monitor;
 use crate::{Limit, Progress};
 
 /// Units of work between two looks at the limits.
-const PULSE_PERIOD: u64 = 1 << 12;
+const LOOK_PERIOD: u64 = 1 << 12;
 /// A call that failed may have hung for a second, so it makes way for other work.
 pub const FAILED_CALL: u64 = 1 << 16;
 
@@ -32,11 +31,12 @@ impl Abort {
     }
 
     pub fn catch<T>(body: impl FnOnce() -> T) -> Result<T, Self> {
-        panic::catch_unwind(AssertUnwindSafe(body)).map_err(|payload| match payload.downcast() {
-            Ok(abort) => *abort,
-            Err(payload) if payload.is::<Exhausted>() => Self::Limit(Limit::Memory),
-            Err(payload) => panic::resume_unwind(payload),
-        })
+        let caught = panic::catch_unwind(AssertUnwindSafe(|| Limit::catch(body)));
+        match caught.map_err(|payload| payload.downcast()) {
+            Ok(result) => result.map_err(Self::Limit),
+            Err(Ok(abort)) => Err(*abort),
+            Err(Err(payload)) => panic::resume_unwind(payload),
+        }
     }
 }
 
@@ -45,20 +45,20 @@ pub struct Paused;
 
 /// A unit of work is about one edge of a diagram.
 pub struct Meter<'a> {
-    pub pulse: &'a Pulse<'a>,
+    pub monitor: &'a Monitor<'a>,
     /// What progress reports say.
     pub counts: Cell<Progress>,
     work: Cell<u64>,
-    next_pulse: Cell<u64>,
+    next_look: Cell<u64>,
 }
 
 impl<'a> Meter<'a> {
-    pub fn new(pulse: &'a Pulse<'a>) -> Self {
+    pub fn new(monitor: &'a Monitor<'a>) -> Self {
         Self {
-            pulse,
+            monitor,
             counts: Cell::default(),
             work: Cell::new(0),
-            next_pulse: Cell::new(0),
+            next_look: Cell::new(0),
         }
     }
 
@@ -71,22 +71,22 @@ impl<'a> Meter<'a> {
     #[inline]
     pub fn charge(&self, units: u64) {
         self.work.set(self.work() + units);
-        if self.work() >= self.next_pulse.get() {
+        if self.work() >= self.next_look.get() {
             self.check_limits();
         }
     }
 
     #[cold]
     fn check_limits(&self) {
-        self.next_pulse.set(self.work() + PULSE_PERIOD);
-        if let Err(limit) = self.pulse.check(|| self.counts.get()) {
+        self.next_look.set(self.work() + LOOK_PERIOD);
+        if let Err(limit) = self.monitor.check(|| self.counts.get()) {
             Abort::Limit(limit).raise();
         }
     }
 
     /// Aborts unless there is room for an allocation too large to be noticed in time.
     pub fn reserve(&self, bytes: usize) {
-        if bytes >= 1 << 20 && self.pulse.memory.room() < bytes as u64 {
+        if bytes >= 1 << 20 && self.monitor.memory.room() < bytes as u64 {
             Abort::Limit(Limit::Memory).raise();
         }
     }

@@ -65,7 +65,7 @@ impl<'a> Symbolic<'a> {
             job,
             space,
             cells,
-            meter: Rc::new(Meter::new(job.pulse)),
+            meter: Rc::new(Meter::new(job.monitor)),
             traffic: None,
             attempt: None,
             failure: None,

@@ -11,6 +11,8 @@ use crate::Growth;
 /// has reached a limit by now, so these are small.
 const READ_BYTES: usize = 512 << 20;
 const KEPT_BYTES: usize = 8 << 20;
+/// The most bytes of a state that are kept.
+const VARIED_BYTES: usize = 1 << 16;
 /// Roughly the most cells that are looked at for each node.
 const SAMPLE_CELLS: u32 = 1 << 18;
 
@@ -36,7 +38,7 @@ impl Rules<'_> {
             }
         });
         let differs = |&at: &usize| ever_set[at] & !always_set[at] != 0;
-        let varied: Vec<_> = (0..size).filter(differs).collect();
+        let varied: Vec<_> = (0..size).filter(differs).take(VARIED_BYTES).collect();
 
         let mut sample = Vec::new();
         let kept_stride = stride(varied.len(), KEPT_BYTES).max(read_stride);

@@ -38,18 +38,13 @@ pub use world::{FIELDS, World};
 
 use std::sync::atomic::AtomicU32;
 
-use crate::sandbox::TwinLink;
+use crate::sandbox::Oversight;
 use crate::store::{Lists, PairCache};
 use crate::{Net, Run};
 use steps::Steps;
 
 /// Why a step is a violation of `cmc:engine`.
 pub type Broken = String;
-
-/// Lets work that may be long, within one state of a search, learn of the search's limits.
-pub trait Brake: Sync {
-    fn is_on(&self) -> bool;
-}
 
 /// What is kept beside a packet, so that a new one costs one search of an index and not three.
 enum Seat {
@@ -64,8 +59,7 @@ enum Seat {
 /// Packet 0 has no bytes, channel 0 no messages, and log 0 no entries.
 pub struct Rules<'a> {
     pub run: &'a Run,
-    twin: Option<&'a TwinLink<'a>>,
-    brake: Option<&'a dyn Brake>,
+    pub oversight: Oversight<'a>,
     steps: Steps,
     /// The bodies of messages, records and requests, each with its [`Seat`]s.
     packets: Lists,
@@ -80,11 +74,10 @@ pub struct Rules<'a> {
 }
 
 impl<'a> Rules<'a> {
-    pub fn new(run: &'a Run, twin: Option<&'a TwinLink<'a>>, brake: Option<&'a dyn Brake>) -> Self {
+    pub fn new(run: &'a Run, oversight: Oversight<'a>) -> Self {
         Self {
             run,
-            twin,
-            brake,
+            oversight,
             steps: Steps::new(run),
             packets: Lists::with_notes(|_| 2),
             pendings: Lists::default(),
@@ -96,11 +89,6 @@ impl<'a> Rules<'a> {
             logs: Lists::default(),
             appends: Lists::default(),
         }
-    }
-
-    /// Whether the search has met one of its limits.
-    pub fn must_stop(&self) -> bool {
-        self.brake.is_some_and(Brake::is_on)
     }
 
     /// Whether channels keep order, and a drop or a crash resets the links that it touches:

@@ -15,8 +15,6 @@ use crate::store::{Lists, Paged, Records, Tree};
 
 /// States of up to this many words are stored whole.
 const WHOLE_STATE_WORDS: usize = 32;
-/// About how many cached calls are made again before a pass.
-const RECHECKS: u32 = 1 << 16;
 const BROKEN: u64 = u64::MAX;
 
 /// Whether a call has been made, and broke no rule.
@@ -198,7 +196,7 @@ pub struct Stepper<'a> {
 impl Rules<'_> {
     pub fn stepper(&self) -> Stepper<'_> {
         Stepper {
-            sandbox: Sandbox::new(self.run, self.twin),
+            sandbox: Sandbox::new(self.run, self.oversight),
             before: StateBuffer::new(self.run),
             after: StateBuffer::new(self.run),
             outputs: Vec::new(),
@@ -374,11 +372,7 @@ impl Rules<'_> {
     /// agrees with an immediate repeat. No thread may be using the rules.
     pub fn recheck(&self) -> Option<Broken> {
         let mut stepper = self.stepper();
-        let count = self.steps.inputs.len();
-        // Odd, so that it does not keep landing on the same kind of event.
-        let stride = (count / RECHECKS) as usize | 1;
-
-        for number in self.steps.inputs.numbers().rev().step_by(stride) {
+        for number in self.steps.inputs.numbers().rev() {
             let cached = self.steps.results.at(number).load(Ordering::Acquire);
             let input = Input::from_words(self.steps.inputs.get(number));
             if !is_result(cached) {

@@ -46,7 +46,7 @@ impl<'a> Viewer<'a> {
     pub fn new(rules: &'a Rules<'a>) -> Self {
         Self {
             rules,
-            judge: Judge::new(rules.run),
+            judge: Judge::new(rules.run, rules.oversight),
             shown: [View {
                 log: NO_FACE,
                 faces: [NO_FACE; MAX_NODES],

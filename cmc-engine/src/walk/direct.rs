@@ -5,7 +5,7 @@ use bytemuck::{cast_slice, cast_slice_mut, pod_read_unaligned};
 use super::lanes::Lanes;
 use super::{Batch, BoxedWalker, Choice, Findings, Moment, Pace, Successors, Walker, World};
 use crate::failure::Failure;
-use crate::sandbox::{Call, Judge, Sandbox, Sweep, TwinLink, each_output};
+use crate::sandbox::{Call, Judge, Oversight, Sandbox, Sweep, each_output};
 use crate::store::{Parts, Tree};
 use crate::transition::View;
 use crate::{Action, Effects, Event, NodeSnapshot, PropertyKind, Run, Snapshot};
@@ -20,16 +20,16 @@ fn words_in(run: &Run) -> usize {
 /// Numbers the pieces of the state, which are a world's cells.
 pub struct DirectSpace<'a> {
     run: &'a Run,
-    twin: Option<&'a TwinLink<'a>>,
+    oversight: Oversight<'a>,
     parts: Parts,
 }
 
 impl<'a> DirectSpace<'a> {
-    pub fn new(run: &'a Run, twin: Option<&'a TwinLink<'a>>) -> Self {
+    pub fn new(run: &'a Run, oversight: Oversight<'a>) -> Self {
         let words = words_in(run);
         Self {
             run,
-            twin,
+            oversight,
             parts: Parts::new(words, Tree::leaf_for(words)),
         }
     }
@@ -64,8 +64,8 @@ impl<'a> DirectWalker<'a> {
             run,
             space,
             parts: &space.parts,
-            sandbox: Sandbox::new(run, space.twin),
-            judge: Judge::new(run),
+            sandbox: Sandbox::new(run, space.oversight),
+            judge: Judge::new(run, space.oversight),
             loaded: None,
             state: words.clone(),
             next_state: words,
@@ -246,7 +246,7 @@ impl<'a> Walker<'a> for DirectWalker<'a> {
         successors: &mut Successors,
     ) -> Result<u64, Failure> {
         self.advanced += worlds.len();
-
+        let _turn = self.run.core_guard().take_turn();
         if self.advanced > CAREFUL_WORLDS
             && let Some(generated) = self.sweep_all(worlds, pace, successors)?
         {

@@ -10,7 +10,6 @@ use super::milestones::{Milestone, Milestones};
 use super::survey::each_node;
 use super::views::{self, Faces};
 use crate::failure::Failure;
-use crate::store::exhausted;
 use crate::transition::{Group, GroupSlot, Move, Request, Tally};
 use crate::{Action, ActionKind, PropertyKind};
 
@@ -327,8 +326,8 @@ impl<'a, const N: usize> ActorWalker<'a, N> {
             return Err(out_of_steps);
         }
         run.steps += 1;
-        if run.steps.is_multiple_of(1 << 12) && self.surveyor.cells.rules.must_stop() {
-            exhausted();
+        if run.steps.is_multiple_of(1 << 12) {
+            self.surveyor.cells.rules.oversight.enforce_limits();
         }
         if let Some(actions) = &mut run.actions {
             let outline = self.surveyor.outline(&run.world)?;

@@ -24,9 +24,9 @@ pub use crate::transition::World;
 
 use crate::failure::Failure;
 use crate::run::MAX_NODES;
-use crate::sandbox::TwinLink;
+use crate::sandbox::Oversight;
 use crate::transition::cells::Cells;
-use crate::transition::{Brake, Hint, Memo, Rules, View};
+use crate::transition::{Hint, Memo, Rules, View};
 use crate::{Action, Effects, Growth, Run, Snapshot};
 use actors::ActorWalker;
 use direct::{DirectSpace, DirectWalker};
@@ -144,11 +144,11 @@ pub enum Space<'a> {
 }
 
 impl<'a> Space<'a> {
-    pub fn new(run: &'a Run, twin: Option<&'a TwinLink<'a>>, brake: Option<&'a dyn Brake>) -> Self {
+    pub fn new(run: &'a Run, oversight: Oversight<'a>) -> Self {
         if run.is_direct() {
-            Self::Direct(Arc::new(DirectSpace::new(run, twin)))
+            Self::Direct(Arc::new(DirectSpace::new(run, oversight)))
         } else {
-            let cells = Cells::new(Rules::new(run, twin, brake));
+            let cells = Cells::new(Rules::new(run, oversight));
             Self::Actors(Box::new(Memo::new(Arc::new(cells))))
         }
     }

@@ -46,8 +46,8 @@ impl<const N: usize> ActorWalker<'_, N> {
         let (mut strolled, mut round) = (Strolled::default(), 0u32);
         while !walks.is_empty() {
             round = round.wrapping_add(1);
-            if round.is_multiple_of(ROUNDS_PER_LOOK) && surveyor.cells.rules.must_stop() {
-                return None;
+            if round.is_multiple_of(ROUNDS_PER_LOOK) {
+                surveyor.cells.rules.oversight.enforce_limits();
             }
             self.survey_batch(&worlds, surveys).ok()?;
             for Surveyed {

@@ -30,7 +30,7 @@ fn a_recheck_that_fails_in_mid_simulation_is_the_verdict() {
 struct Unreachable;
 
 impl Twin for Unreachable {
-    fn first_difference(&self, _: &Calls) -> Result<Option<Difference>, String> {
+    fn first_difference(&self, _: &Calls, _: &dyn Fn()) -> Result<Option<Difference>, String> {
         Err("the twin is gone".to_owned())
     }
 }

@@ -133,6 +133,8 @@ impl Case {
             properties: (self.selected != self.offered).then(|| named.collect()),
             budgets: self.budgets,
             determinism: self.determinism,
+            pure_core: true,
+            pure_properties: true,
             ..Setup::default()
         };
         abi::with_run(&self.recipe, &self.offered, self.always, setup, body)

@@ -88,13 +88,17 @@ struct Onlooker {
 }
 
 impl Twin for Onlooker {
-    fn first_difference(&self, calls: &Calls) -> Result<Option<Difference>, String> {
+    fn first_difference(&self, calls: &Calls, _: &dyn Fn()) -> Result<Option<Difference>, String> {
         let bytes = calls.as_bytes();
         self.seen.lock().unwrap().extend_from_slice(bytes);
         let disputes = !self.disputed.is_empty()
             && (bytes.windows(self.disputed.len())).any(|part| part == self.disputed);
         let message = "disputed".to_owned();
-        Ok(disputes.then_some(Difference { index: 0, message }))
+        Ok(disputes.then_some(Difference {
+            index: 0,
+            message,
+            place: None,
+        }))
     }
 }
 

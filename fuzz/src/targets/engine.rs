@@ -112,7 +112,8 @@ pub fn twin_batch(input: &[u8]) {
     }
     let agrees = |bytes: &[u8]| {
         let calls = Calls::from_bytes(bytes.to_vec());
-        RUN.with(|run| run.repeat_calls(&calls, |_| {})).is_none()
+        RUN.with(|run| run.repeat_calls(&calls, |_, _| {}))
+            .is_none()
     };
     if agrees(input) && !input.is_empty() {
         assert!(!agrees(&input[..input.len() - 1]), "half a call passed");

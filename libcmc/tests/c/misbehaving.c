@@ -1,6 +1,8 @@
 /* Node 0 sends its request to node 1, which stores it and replies. The case names a fault, in
  * the step that receives the message or in another callback. Build without optimisation. */
 #define _POSIX_C_SOURCE 200809L
+#include <assert.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -11,7 +13,7 @@
 typedef struct {
     uint8_t stored; /* durable */
     uint8_t received;
-    uint8_t scratch[6];
+    uint8_t scratch[14];
 } State;
 
 static volatile int zero;
@@ -63,6 +65,11 @@ static void misbehave(const void *cfg, State *s, const CmcEvent *ev, CmcOut *out
         _Exit(0);
     if (is(cfg, "quick_exit"))
         quick_exit(0);
+    if (is(cfg, "pthread_exit"))
+        pthread_exit(NULL);
+    assert(!is(cfg, "assert"));
+    if (is(cfg, "pointer"))
+        memcpy(&s->scratch[1], &s, sizeof s);
     if (is(cfg, "trap"))
         __builtin_trap();
     if (is(cfg, "divide"))
@@ -149,9 +156,33 @@ static void describe_msg(const void *cfg, const uint8_t *body, FILE *f)
 
 static bool received(const CmcWorld *w) { return ((const State *)cmc_node(w, 1))->received; }
 
+static void overstep(const CmcWorld *w, CmcWhy *why)
+{
+    const void *cfg = cmc_cfg(w);
+    CmcAction enabled[8];
+    CmcRequest request;
+    if (is(cfg, "writes-state"))
+        ((State *)cmc_node(w, 1))->received = 0;
+    if (is(cfg, "writes-log"))
+        ((uint8_t *)w->bytes)[2 * sizeof(State) + 2] = 1;
+    if (is(cfg, "writes-handle"))
+        ((CmcWorld *)w)->bytes = NULL;
+    if (is(cfg, "writes-cfg"))
+        ((PairCfg *)cfg)->name[31] = 7;
+    if (is(cfg, "writes-request")) {
+        cmc_request(w, 0, 0, &request);
+        *(uint8_t *)request.body = 1;
+    }
+    if (is(cfg, "writes-past-why"))
+        memset(why->msg, 'x', 2 * sizeof why->msg + (size_t)zero);
+    if (is(cfg, "lists-actions"))
+        cmc_enabled((CmcRun *)w->run, w->bytes, enabled, 8);
+}
+
 static bool fragile(const CmcWorld *w, CmcWhy *why)
 {
-    (void)why;
+    if (received(w))
+        overstep(w, why);
     if (received(w) && is(cmc_cfg(w), "property"))
         segfault();
     if (received(w) && is(cmc_cfg(w), "property-spin"))
@@ -196,6 +227,12 @@ static void count(const void *cfg, int node, void *state, const CmcEvent *ev, Cm
         misbehave(cfg, state, ev, out);
 }
 
+static int request(const void *cfg, int node, int number, uint8_t *body)
+{
+    (void)cfg, (void)node, (void)number, (void)body;
+    return 1;
+}
+
 static void carry_on(int signal) { (void)signal; }
 
 /* As a test harness might: it blocks and handles signals, checks one model, and then forks. */
@@ -221,6 +258,10 @@ int main(int argc, char **argv)
         "misbehaving", sizeof(State), 1, PAIR_HOOKS, .init = init, .step = step,
         .apply_persist = persist, .describe = describe, .describe_msg = describe_msg,
     };
+    static const CmcCore logged_core = {
+        "logged", sizeof(State), 1, PAIR_HOOKS, .init = init, .step = step,
+        .apply_persist = persist, .request = request,
+    };
     static const CmcCore direct_core = {
         "direct", sizeof(State), 0, PAIR_HOOKS, .init = init, .step = count, .direct_actions = list,
     };
@@ -236,8 +277,9 @@ int main(int argc, char **argv)
     };
     static const CmcModel model = {"misbehaving", &core, props, 8, 0};
     static const CmcModel direct = {"direct", &direct_core, props, 1, 0};
-    static const CmcModelEntry entries[] = {{"m", &model}, {"direct", &direct}};
+    static const CmcModel logged = {"logged", &logged_core, props, 8, 0};
+    static const CmcModelEntry entries[] = {{"m", &model}, {"direct", &direct}, {"logged", &logged}};
     if (argc > 1 && !strcmp(argv[1], "host"))
         return as_host(argc - 1, argv + 1, entries);
-    return cmc_main(argc, argv, entries, 2);
+    return cmc_main(argc, argv, entries, 3);
 }

@@ -1,11 +1,22 @@
-/* Three counters, with an invariant that works in static data from some depth on. It is false
- * deep in the space on any thread but the first, so a pass shows that there was only one. */
+/* Counters whose callbacks work in shared memory, and notice if two of them overlap. */
+#include <stdlib.h>
+
 #include "pair.h"
 
-enum { COUNTERS = 3, TOP = 70 };
+enum { COUNTERS = 3, TOP = 40 };
 
-static _Thread_local bool is_first_thread;
-static volatile uint32_t scratch[WORDS];
+static volatile int *scratch;
+
+/* Leaves the memory as it found it, so that comparing before and after shows nothing. */
+static bool works_alone(void)
+{
+    bool is_alone = true;
+    for (int turn = 0; turn < 20; turn++) {
+        is_alone &= ++*scratch == 1;
+        is_alone &= --*scratch == 0;
+    }
+    return is_alone;
+}
 
 static int actions(const void *cfg, const void *state, CmcAction *acts, int max)
 {
@@ -20,28 +31,33 @@ static int actions(const void *cfg, const void *state, CmcAction *acts, int max)
 static void step(const void *cfg, int node, void *state, const CmcEvent *ev, CmcOut *out)
 {
     (void)cfg, (void)node, (void)out;
-    ((uint8_t *)state)[CMC_ACT_A(ev->action)]++;
+    ((uint8_t *)state)[CMC_ACT_A(ev->action)] += works_alone();
+}
+
+static int counters(const void *cfg)
+{
+    (void)cfg;
+    return COUNTERS;
 }
 
 static bool alone(const CmcWorld *w, CmcWhy *why)
 {
-    const uint8_t *count = cmc_node(w, 0);
-    int depth = count[0] + count[1] + count[2];
-    (void)why;
-    if (depth >= FROM)
-        scratch[0]++;
-    return is_first_thread || depth < 100;
+    (void)w, (void)why;
+    return works_alone();
 }
 
 int main(int argc, char **argv)
 {
-    static const CmcCore core = {
-        "statics", COUNTERS, 0, PAIR_HOOKS, .init = pair_init, .step = step, .direct_actions = actions,
+    static const CmcCore direct_core = {
+        "direct", COUNTERS, 0, PAIR_HOOKS, .init = pair_init, .step = step, .direct_actions = actions,
+    };
+    static const CmcCore nodes_core = {
+        "nodes", 1, 0, .cfg_default = pair_cfg_default, .nnodes = counters, .init = pair_init, .step = step,
     };
     static const CmcProp props[] = {CMC_INVARIANT(Alone, alone)};
-    static const CmcModel model = {"statics", &core, props, 1, 0};
-    static const CmcModelEntry entry = {"statics", &model};
-    is_first_thread = true;
-    scratch[WORDS - 1] = 1;
-    return cmc_main(argc, argv, &entry, 1);
+    static const CmcModel direct = {"direct", &direct_core, props, 1, 0};
+    static const CmcModel nodes = {"nodes", &nodes_core, props, 1, 0};
+    static const CmcModelEntry entries[] = {{"direct", &direct}, {"nodes", &nodes}};
+    scratch = calloc(1, sizeof *scratch);
+    return cmc_main(argc, argv, entries, 2);
 }

@@ -15,7 +15,7 @@ fn a_late_fault_is_found_with_its_shortest_trace() {
         ("far_before", "outside its state"),
         ("event", "into its event"),
         ("output", "unknown kind"),
-        ("abort", "aborted"),
+        ("abort", "called abort()"),
         ("junk", "determinism gate"),
     ] {
         let finished = late(case, "--det --workers 3");

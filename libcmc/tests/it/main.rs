@@ -3,8 +3,10 @@
 mod api;
 mod command_line;
 mod conformance;
+mod damage;
 mod differences;
 mod late;
+mod limits;
 mod lone;
 mod manual;
 mod misbehaving;

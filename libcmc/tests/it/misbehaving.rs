@@ -23,6 +23,9 @@ const STEP_FAULTS: &[(&str, &str)] = &[
     ("segfault", "segmentation fault"),
     ("abort", "abort"),
     ("exit", "called exit()"),
+    ("pthread_exit", "called pthread_exit()"),
+    ("assert", "failed the assertion `!is(cfg, \"assert\")` at "),
+    ("pointer", "a pointer into itself (at byte 3)"),
     ("trap", "step"),
     // Other processors give 0.
     #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
@@ -86,12 +89,9 @@ fn a_step_that_never_returns_is_not_stopped_inside_the_allocator() {
 
 #[test]
 fn no_way_to_exit_reads_as_a_pass() {
-    for case in ["_exit", "_Exit"] {
+    for case in ["_exit", "_Exit", "quick_exit"] {
         assert_blames(&run_case(case, "--prop Answered"), 3, "called exit()");
     }
-    run_case("quick_exit", "--prop Answered")
-        .exits(3)
-        .says("called exit()");
 }
 
 #[test]
@@ -170,6 +170,30 @@ fn a_crash_in_a_property_names_it() {
             trace_len,
             property,
         );
+    }
+}
+
+#[test]
+fn a_property_may_only_read() {
+    for (case, deed) in [
+        ("writes-state", "wrote to the world"),
+        ("writes-log", "wrote to the world"),
+        ("writes-handle", "wrote to the world"),
+        ("writes-cfg", "wrote into its cfg"),
+        ("writes-request", "wrote into the request log"),
+        ("writes-past-why", "wrote past the end of its CmcWhy"),
+        ("lists-actions", "failed: it called cmc_enabled"),
+    ] {
+        for (property, search) in [
+            ("FragileInvariant", "--engine explicit"),
+            ("FragileAction", "--engine symbolic"),
+            ("FragileGoal", "--simulate"),
+        ] {
+            let finished = run(&format!(
+                "--model logged --cfg case={case} --prop {property} {search}"
+            ));
+            assert_blames(&finished, 3, &format!("the property {property} {deed}"));
+        }
     }
 }
 

@@ -1,13 +1,12 @@
-//! A property that may work in static data is called from one thread, race or no race.
+//! Callbacks that may work in shared memory never run at the same time.
 
 use crate::program::Program;
 
 #[test]
-fn static_data_that_is_written_or_too_large_to_watch_means_one_worker() {
-    for (words, from_depth) in [(1, 0), (1, 60), (300_000, 999)] {
-        let flags = format!("-O1 -DWORDS={words} -DFROM={from_depth}");
-        let finished =
-            Program::fixture("statics", &flags).run("--model statics --all-props --workers 8");
-        finished.exits(0).has("distinct", 71 * 71 * 71);
+fn scratch_memory_behind_a_static_does_not_race() {
+    let program = Program::fixture("statics", "-O1");
+    for model in ["direct", "nodes --clients 40"] {
+        let finished = program.run(&format!("--model {model} --all-props --workers 8"));
+        finished.passes(3 * 40 * 41 * 41 + 1, 41 * 41 * 41, 121);
     }
 }

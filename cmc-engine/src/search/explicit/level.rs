@@ -89,9 +89,8 @@ impl Level<'_> {
     }
 
     pub fn check(&self) -> Result<(), Stop> {
-        self.job.check_statics().map_err(Stop::Limit)?;
         self.job
-            .pulse
+            .monitor
             .check(|| self.counters.counts(self.pace.depth.saturating_sub(1)))
             .map_err(Stop::Limit)
     }

@@ -239,7 +239,7 @@ impl<'a> Explicit<'a> {
     fn make_room(&mut self, deferred: u64, expected: u64) -> Result<(), Stop> {
         let (capacity, tail) = (self.visited.capacity(), self.layout.tail());
         let held = Visited::bytes_for(capacity, self.visited.tail());
-        let affordable = self.job.pulse.memory.room().saturating_add(held);
+        let affordable = self.job.monitor.memory.room().saturating_add(held);
         let mut wanted = capacity;
         if tail == self.visited.tail() {
             // Erring low costs another pass over the table, and erring high costs memory.

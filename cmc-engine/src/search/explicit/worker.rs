@@ -9,6 +9,7 @@ use super::inserter::Inserter;
 use super::keys::{Unpacker, with_tail};
 use super::visited::Buckets;
 use super::{Level, Stop};
+use crate::Limit;
 use crate::walk::{BATCH, Batch, Space, Successors, Walker, World};
 
 /// Places in the visited set that a worker reserves at a time.
@@ -70,7 +71,8 @@ impl Worker {
     /// Works until the level is done, the table must grow, or the search must stop.
     pub fn work(&mut self, walker: &mut dyn Walker, level: &Level) -> Result<(), Stop> {
         self.unpacker.update(level.layout);
-        let result = with_tail!(level.visited.tail(), self.work_with(walker, level));
+        let work = || with_tail!(level.visited.tail(), self.work_with(walker, level));
+        let result = Limit::catch(work).unwrap_or_else(|limit| Err(Stop::Limit(limit)));
         self.reserved = 0;
         if result.is_err() || self.deferred() != 0 {
             level.pause.store(true, Ordering::Relaxed);

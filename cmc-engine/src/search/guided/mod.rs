@@ -98,7 +98,7 @@ impl Guided<'_> {
         let mut fresh = true;
         while self.steps < self.most_steps && !archive.is_full() {
             if self.walks.is_multiple_of(16) {
-                self.job.pulse.check(|| self.counts())?;
+                self.job.monitor.check(|| self.counts())?;
             }
             archive.start_afresh();
             let start = if fresh {

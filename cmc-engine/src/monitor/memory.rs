@@ -9,6 +9,9 @@ use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 /// Address space kept free under `ulimit -v`, where a failed allocation would abort.
 const ADDRESS_RESERVE: u64 = 192 << 20;
 
+/// About what it takes to report on a search that has reached a limit.
+const REPORT_BYTES: u64 = 24 << 20;
+
 /// The resident size and the address space of this process, in bytes.
 fn usage() -> (u64, u64) {
     memory_stats().map_or((0, 0), |stats| {
@@ -43,9 +46,9 @@ impl Allowance {
         let ceiling = *self.ceiling.get_or_init(|| {
             // The margins cover what is added between two looks, and the report.
             let offered = resident + default_max_memory();
-            let asked = self
-                .asked
-                .map(|bytes| self.resident_at_start.saturating_add(bytes / 8 * 7));
+            let usable = |bytes: u64| bytes - REPORT_BYTES.clamp(bytes / 8, bytes / 4);
+            let asked =
+                (self.asked).map(|bytes| self.resident_at_start.saturating_add(usable(bytes)));
             asked.map_or(offered, |asked| asked.min(offered))
         });
         let address_room = getrlimit(Resource::As).current.map_or(u64::MAX, |most| {
