@@ -5,14 +5,17 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
+use crate::build::Builder;
 use crate::error::Error;
 use crate::files::{self, scratch};
 use crate::law::Law;
 use crate::process::{MOST_PRINTED, run_tool};
+use crate::source;
 use crate::task::{DataModel, Property};
 
 const FIRST_PRECISION: u32 = 3;
 const MOST_PRECISION: u32 = 11;
+const FRAMA_C_WORDS: [&str; 6] = ["/*@", "//@", "Frama_C_", "__FRAMAC__", "__FC_", "__fc_"];
 
 /// What Eva says of a law, where allocation succeeds.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,15 +33,21 @@ pub enum Opinion {
 }
 
 /// Analyses `law` up to `attempts` times, each more precise than the last and given `timeout` of CPU time.
-pub fn second_opinion(law: &Law, attempts: u32, timeout: Duration) -> Opinion {
+pub fn second_opinion(law: &Law, builder: &Builder, attempts: u32, timeout: Duration) -> Opinion {
+    if attempts == 0 {
+        return Opinion::NotAsked;
+    }
+    let Ok(frama_c) = which::which("frama-c") else {
+        return Opinion::NotInstalled;
+    };
+    if let Err(why) = require_understood(law, builder) {
+        return Opinion::NoAnswer(why);
+    }
     let mut opinion = Opinion::NotAsked;
     for precision in (FIRST_PRECISION..=MOST_PRECISION)
         .step_by(2)
         .take(attempts as usize)
     {
-        let Ok(frama_c) = which::which("frama-c") else {
-            return Opinion::NotInstalled;
-        };
         match analyse(&frama_c, law, precision, timeout)
             .unwrap_or_else(|error| Opinion::NoAnswer(error.to_string()))
         {
@@ -48,6 +57,44 @@ pub fn second_opinion(law: &Law, attempts: u32, timeout: Duration) -> Opinion {
         }
     }
     opinion
+}
+
+/// Eva settles much that C leaves open, such as the order of evaluation, so it is asked only where that cannot matter.
+fn require_understood(law: &Law, builder: &Builder) -> Result<(), String> {
+    let unit = builder.preprocess(law).map_err(|error| error.to_string())?;
+    let construct = match unit.translate()?.beyond_eva {
+        None => read_differently(law).map_err(|error| error.to_string())?,
+        found => found,
+    };
+    construct.map_or(Ok(()), |construct| {
+        Err(format!("it does not check {construct}"))
+    })
+}
+
+/// Frama-C preprocesses the task with macros and headers of its own, and obeys annotations in comments.
+fn read_differently(law: &Law) -> Result<Option<String>, Error> {
+    let extension = if law.input_file.ends_with(".i") {
+        "i"
+    } else {
+        "c"
+    };
+    let file = format!("{}.{extension}", law.name);
+    let text = files::read(
+        &law.harness.with_file_name("svcomp").join(&file),
+        source::MAX_BYTES,
+    )?;
+    let text = String::from_utf8_lossy(&text);
+    Ok(text.lines().zip(1..).find_map(|(line, number)| {
+        let is_conditional = line
+            .trim_start()
+            .strip_prefix('#')
+            .is_some_and(|rest| rest.trim_start().starts_with("if"));
+        let word = FRAMA_C_WORDS.into_iter().find(|word| line.contains(word));
+        let word = word.or(is_conditional.then_some("#if"))?;
+        Some(format!(
+            "`{word}`, which Frama-C reads in its own way, at {file}:{number}"
+        ))
+    }))
 }
 
 fn analyse(frama_c: &Path, law: &Law, precision: u32, timeout: Duration) -> Result<Opinion, Error> {
@@ -90,6 +137,12 @@ fn analyse(frama_c: &Path, law: &Law, precision: u32, timeout: Duration) -> Resu
         "none",
         "-no-warn-left-shift-negative",
         "-eva-msg-key=-initial-state",
+    ]);
+    // A pointer must not leave its object, even to come back.
+    command.args([
+        "-warn-invalid-pointer",
+        "-eva-warn-undefined-pointer-comparison",
+        "all",
     ]);
     command.args(["-then", "-report-csv", "report.csv"]);
     let (status, printed) = run_tool(&mut command, timeout.as_secs_f64().ceil() as u64)?;

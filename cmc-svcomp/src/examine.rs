@@ -17,7 +17,7 @@ use crate::search::{Constants, Limits, Session, Tally};
 pub enum Finding {
     /// An input that fails, shrunk and confirmed in a fresh process.
     Counterexample(Counterexample),
-    /// Every run was made, none failed or was cut short, and none read memory that was never written.
+    /// Every run was made, none failed or was cut short, and the audit found that none depends on what C leaves open.
     Holds {
         /// How many runs the law has.
         runs: u64,
@@ -73,7 +73,7 @@ pub fn examine(
                 budget: time_left,
                 ..limits
             };
-            match audit(&program, &unit, limits, allocations_fail, stop, &mut tally)? {
+            match audit(&unit, runs, limits, allocations_fail, stop, &mut tally)? {
                 None => Finding::Holds { runs },
                 Some(why) => Finding::NotFound {
                     obstacle: Some(format!(
@@ -130,14 +130,14 @@ fn settle(
 
 /// Makes every run again, watching for results that C leaves open. Returns what stands in the way of a proof.
 fn audit(
-    program: &Program,
     unit: &Unit,
+    runs: u64,
     limits: Limits,
     allocations_fail: bool,
     stop: &AtomicBool,
     tally: &mut Tally,
 ) -> Result<Option<String>, Error> {
-    let audited = match unit.for_audit(program) {
+    let audited = match unit.for_audit() {
         Ok(audited) => audited,
         Err(why) => return Ok(Some(why)),
     };
@@ -147,14 +147,19 @@ fn audit(
         allocations_fail,
         stop,
     );
-    let is_complete = session.enumerate()?;
+    let audited_runs = session.enumerate()?;
     tally.cpu += session.tally.cpu;
     Ok(
         match (session.undefined.take(), session.counterexample.take()) {
             (Some(what), _) => Some(format!("a run {what}")),
-            (_, Some(found)) => Some(format!("the audit of memory saw {found}")),
-            _ => (!is_complete)
-                .then(|| "the audit of memory did not finish within the limits".to_owned()),
+            (_, Some(found)) => Some(format!("the audit saw {found}")),
+            _ => match audited_runs {
+                None => Some("the audit did not finish within the limits".to_owned()),
+                // The search and the audit each read the law for themselves, so this compares the two.
+                Some(audited) => {
+                    (audited < runs).then(|| format!("the audit made only {audited} runs"))
+                }
+            },
         },
     )
 }

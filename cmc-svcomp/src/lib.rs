@@ -4,6 +4,7 @@
 //! [`import`] writes laws into a [`Package`]. A [`Builder`] compiles them, [`examine`] searches one
 //! for a [`Counterexample`] or enumerates its runs, and [`verdicts`] compares that with what the task expects.
 
+mod audit;
 mod build;
 mod counterexample;
 mod error;

@@ -76,6 +76,11 @@ impl Verdict {
         self.counterexample().is_some() && !self.needs_failed_allocation()
     }
 
+    /// Whether the search or the second checker proved the law.
+    pub fn is_proved(&self) -> bool {
+        matches!(self.finding(), Some(Finding::Holds { .. })) || self.opinion == Opinion::Proved
+    }
+
     /// How the result stands to the expected verdict.
     pub fn conclusion(&self) -> Conclusion {
         match (self.expected(), self.finding()) {
@@ -83,7 +88,7 @@ impl Verdict {
             (Expected::True, _) if self.is_refuted() => Conclusion::Disagrees,
             (Expected::True, _) => Conclusion::Agrees,
             (Expected::False, _) if self.is_refuted() => Conclusion::Agrees,
-            (Expected::False, Some(Finding::Holds { .. })) => Conclusion::Disagrees,
+            (Expected::False, _) if self.is_proved() => Conclusion::Disagrees,
             (Expected::False, _) => Conclusion::NotConfirmed,
         }
     }

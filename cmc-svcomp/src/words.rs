@@ -25,3 +25,8 @@ macro_rules! words {
     };
 }
 pub(crate) use words;
+
+/// Whether `word` is among the words of `list`.
+pub(crate) fn lists(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}

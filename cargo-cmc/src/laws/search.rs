@@ -69,7 +69,7 @@ impl Selected<'_> {
             } else {
                 second.attempts
             };
-            verdict.opinion = second_opinion(law, attempts, second.timeout);
+            verdict.opinion = second_opinion(law, &self.laws.builder, attempts, second.timeout);
         }
         session.emit(Event {
             seconds: started.elapsed().as_secs_f64(),
@@ -115,6 +115,11 @@ impl Selected<'_> {
             event
                 .add_line("importing it with `--malloc never-fails` leaves failed allocations out");
         }
+        if contradicts_task(verdict) {
+            event.add_line(
+                "the task is expected to be false, so either its verdict or this proof is wrong",
+            );
+        }
         if verdict.opinion != Opinion::NotAsked {
             event.add_line(format_args!("Frama-C's Eva: {}", verdict.opinion));
         }
@@ -153,11 +158,19 @@ impl Selected<'_> {
     }
 }
 
+/// Whether the law was proved although its task is expected to be false.
+fn contradicts_task(verdict: &Verdict) -> bool {
+    verdict.expected() == Expected::False && verdict.conclusion() == Conclusion::Disagrees
+}
+
 fn judge(verdict: &Verdict, purpose: Purpose) -> (Status, Option<&'static str>) {
     let Some(finding) = verdict.finding() else {
         return (Status::Error, None);
     };
     match (purpose, finding) {
+        _ if contradicts_task(verdict) && !matches!(purpose, Purpose::Bugs) => {
+            (Status::Fail, Some("Disagrees"))
+        }
         (Purpose::Check, Finding::Counterexample(_)) => (Status::Fail, None),
         (Purpose::Check, Finding::Holds { .. }) => (Status::Pass, Some("Holds")),
         (Purpose::Check, Finding::NotFound { .. }) => (Status::Incomplete, None),
@@ -168,10 +181,7 @@ fn judge(verdict: &Verdict, purpose: Purpose) -> (Status, Option<&'static str>) 
             Conclusion::Agrees => (Status::Pass, Some("Agrees")),
             Conclusion::NotConfirmed => (Status::Pass, Some("Unconfirmed")),
             Conclusion::NoVerdict => (Status::Pass, Some("Searched")),
-            Conclusion::Disagrees if verdict.expected() == Expected::True => {
-                (Status::Fail, Some("Disagrees"))
-            }
-            Conclusion::Disagrees => (Status::Pass, Some("Disagrees")),
+            Conclusion::Disagrees => (Status::Fail, Some("Disagrees")),
         },
     }
 }

@@ -48,12 +48,7 @@ void catch_faults(void)
 
 void __asan_on_error(void)
 {
-    const char *what = __asan_get_report_description();
-    if (!strcmp(what, "invalid-pointer-pair")) {
-        describe("orders or subtracts pointers into different objects");
-        die(UNDEFINED);
-    }
-    describe("%s", what);
+    describe("%s", __asan_get_report_description());
     die(BAD_ACCESS);
 }
 
@@ -97,17 +92,12 @@ void cmc_ubsan_divrem_overflow(const struct check *check, uintptr_t left, uintpt
     fail(operand(check->left, right) ? OVERFLOWED : DIVIDED_BY_ZERO, "in / or %", check);
 }
 
-void cmc_ubsan_float_cast_overflow(void) { undefined("converts a number to an integer type that cannot hold it"); }
-void cmc_ubsan_builtin_unreachable(void) { undefined("reaches __builtin_unreachable()"); }
-
 /* Also called for a negative value that is shifted without overflowing, which the law does not forbid. */
 void cmc_ubsan_shift_out_of_bounds(const struct check *check, uintptr_t left, uintptr_t right)
 {
     int64_t value = operand(check->left, left);
     uint64_t by = operand(check->right, right);
     unsigned width = 1u << (check->left->info >> 1);
-    if (by >= width && &cmc_audited)
-        undefined("shifts by a count that is negative or too large");
     if (by < width && value >> (width - 1 - by) != value >> 63)
         fail(OVERFLOWED, "in <<", check);
 }

@@ -34,7 +34,6 @@ void *cmc_sv_allocate(size_t size, int on_heap)
     memset(block + guard, run->fill, size);
     /* The sanitizer gives malloc(0) one usable byte. */
     __asan_poison_memory_region(block, guard + size ? guard : 1);
-    cmc_unwritten(block + guard, size);
     return block + guard;
 }
 
@@ -79,7 +78,6 @@ void *cmc_realloc(void *old, size_t size)
         size_t kept = size_of(old) < size ? size_of(old) : size;
         for (size_t i = 0; i < kept; i++)
             block[i] = ((char *)old)[i];
-        copy_marks(block, old, kept);
     }
     if (old)
         cmc_sv_release(old);

@@ -75,12 +75,6 @@ void die(enum outcome outcome)
     _exit(0);
 }
 
-void undefined(const char *what)
-{
-    describe("%s", what);
-    stop(UNDEFINED);
-}
-
 void cmc_sv_stop(int why) { stop(why); }
 
 /* Counting steps cuts most endless runs. This cuts those that spin where no step is counted. */
@@ -154,7 +148,6 @@ static void run_here(void)
         sweep_frames();
     }
     free_blocks();
-    forget_marks();
     reset_variables();
     errno = 0;
 }

@@ -9,16 +9,12 @@ extern struct shared shared[1];
 extern struct run *run;
 extern int64_t steps_left;
 extern char *stack_top;
-/* Only the audit's build of a law defines this. */
-extern const int cmc_audited __attribute__((weak));
 
 /* Ends the run and goes on to the next. */
 _Noreturn void stop(enum outcome);
 /* Ends the run and the process, whose state can no longer be trusted. */
 _Noreturn void die(enum outcome);
 void describe(const char *format, ...);
-/* Ends a run that does what C leaves open. */
-_Noreturn void undefined(const char *what);
 
 void begin_draws(void);
 void begin_guidance(void);
@@ -27,10 +23,6 @@ void end_guidance(void);
 void free_blocks(void);
 void catch_faults(void);
 void sweep_frames(void);
-void cmc_unwritten(const volatile void *, size_t);
-void copy_marks(const void *to, const void *from, size_t);
-void forget_marks(void);
-void forget_spans(uintptr_t address, size_t);
 unsigned long long cmc_sv_draw(int kind, void *site);
 
 /* From the sanitizer's public interface. */

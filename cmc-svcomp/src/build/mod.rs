@@ -12,11 +12,12 @@ use tempfile::TempDir;
 
 pub use outside::Needs;
 
+use crate::audit::{self, Translation};
 use crate::error::{At, Error};
 use crate::files::{self, scratch};
 use crate::law::Law;
 use crate::runner::Program;
-use crate::source::{self, Source, audit, instrument};
+use crate::source::{self, Source, instrument};
 use crate::task::DataModel;
 use toolchain::Toolchain;
 
@@ -48,13 +49,10 @@ const SANITIZERS: [&str; 7] = [
     "-g1",
 ];
 /// The runner stands in for these parts of the sanitizers' runtimes.
-const REDIRECTED: [(&str, &str); 6] = [
+const REDIRECTED: [(&str, &str); 3] = [
     ("__asan_handle_no_return", "cmc_no_return"),
     ("__sanitizer_cov_", "cmc_cov_"),
     ("__ubsan_handle_", "cmc_ubsan_"),
-    ("__asan_load", "cmc_audit_load"),
-    ("__asan_store", "cmc_audit_store"),
-    ("__asan_mem", "cmc_audit_mem"),
 ];
 
 /// Builds laws with the C compiler that `CC` names, or else `cc`. It can be shared between threads.
@@ -176,14 +174,7 @@ impl Builder {
             symbols.chain(sections).collect::<String>().as_bytes(),
         )?;
         let mut objcopy = toolchain.objcopy(folder)?;
-        objcopy.args([
-            "@renames",
-            "-G",
-            "cmc_law_main",
-            "-G",
-            "cmc_audited",
-            "law.o",
-        ]);
+        objcopy.args(["@renames", "-G", "cmc_law_main", "law.o"]);
         toolchain.run(&mut objcopy, "objcopy failed")?;
 
         let runner = toolchain.runner(law.data_model, &self.cache)?;
@@ -215,20 +206,15 @@ impl Unit<'_> {
         Ok((program, instrument::constants(&source)))
     }
 
-    /// The program that also sees reads of memory that was never written, or why there can be none.
-    pub fn for_audit(&self, searched: &Program) -> Result<Program, String> {
-        let text = audit::for_audit(
-            &Source::parse_preprocessed(&self.text)?,
-            &outside::unseen_readers(&searched.calls_outside),
-        )?;
-        self.build(&text, true)
-            .map_err(|error| match error.to_string() {
-                message if message.contains("jump") || message.contains("switch case") => {
-                    "a jump passes a declaration, which the audit of memory cannot follow"
-                        .to_owned()
-                }
-                message => format!("in the audit of memory, {message}"),
-            })
+    /// The law in the audit's terms, or what in it the audit does not understand.
+    pub fn translate(&self) -> Result<Translation, String> {
+        audit::translate(&self.text, self.law.data_model, self.law.checks_shifts)
+    }
+
+    /// The program that also sees whatever C leaves open, or why there can be none.
+    pub fn for_audit(&self) -> Result<Program, String> {
+        self.build(self.translate()?.code.as_bytes(), true)
+            .map_err(|error| format!("in the audit, {error}"))
     }
 
     pub fn scratch(&self) -> &Path {
@@ -237,11 +223,15 @@ impl Unit<'_> {
 
     fn build(&self, text: &[u8], is_audit: bool) -> Result<Program, Error> {
         let mut compiler = self.toolchain.compiler(self.law.data_model, self.scratch());
-        compiler
-            .args(LANGUAGE)
-            .args(SANITIZERS)
-            .args(self.toolchain.law_flags(is_audit));
-        compiler.args(self.law.checks_shifts.then_some("-fsanitize=shift-base"));
+        compiler.args(LANGUAGE);
+        if is_audit {
+            compiler.args(self.toolchain.audit_flags());
+        } else {
+            compiler
+                .args(SANITIZERS)
+                .args(self.toolchain.search_flags());
+            compiler.args(self.law.checks_shifts.then_some("-fsanitize=shift-base"));
+        }
 
         // The key covers every header, as the text is preprocessed.
         let arguments: Vec<_> = compiler.get_args().collect();
@@ -266,11 +256,11 @@ impl Unit<'_> {
                 .map(|()| object.to_vec())
                 .at(&object_path)?,
             None => {
-                files::write(&self.scratch().join("law.i"), text)?;
-                self.toolchain.run(
-                    compiler.args(["-undef", "-c", "law.i"]),
-                    "it does not compile",
-                )?;
+                // The audit's translation has macros of its own.
+                let file = if is_audit { "law.c" } else { "law.i" };
+                files::write(&self.scratch().join(file), text)?;
+                self.toolchain
+                    .run(compiler.args(["-undef", "-c", file]), "it does not compile")?;
                 let object = fs::read(&object_path).at(&object_path)?;
                 files::write(&cached, &[&object, key.as_bytes()].concat())?;
                 object
@@ -282,7 +272,6 @@ impl Unit<'_> {
         self.builder.link(self.law, self.scratch(), &needs, &path)?;
         Ok(Program {
             path,
-            is_audit,
             keeps_state: needs.keeps_state,
             uses_side_stack: needs.uses_side_stack(),
             calls_outside: needs.available,

@@ -9,6 +9,7 @@ use object::{Object, ObjectSection, ObjectSymbol, SectionKind};
 
 use crate::error::Error;
 use crate::files::MIB;
+use crate::words::lists;
 
 const MOST_VARIABLE_MIB: u64 = 1024;
 
@@ -20,7 +21,7 @@ const MATH: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign co
 const BY_VALUE: &str = "div ldiv llabs lldiv ffs htonl htons ntohl ntohs putchar fputc putc fflush stdout stderr fegetround \
     isalnum isalpha isascii isblank iscntrl isdigit isgraph islower isprint ispunct isspace isupper isxdigit tolower toupper \
     __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc __errno_location realloc";
-/// These read or write memory where the audit cannot see it.
+/// These read or write the law's memory.
 const BY_POINTER: &str = "printf puts fprintf fputs vprintf vfprintf sprintf snprintf swprintf vsprintf vsnprintf atoi atol atoll atof \
     strtol strtoll strtoul strtoull strtod strtof strstr strpbrk strcasecmp strncasecmp bsearch bzero memcpy memmove memset memcmp \
     frexp frexpf frexpl modf modff modfl nan nanf nanl remquo remquof remquol";
@@ -123,16 +124,6 @@ impl Needs {
     }
 }
 
-/// Those of these functions that read memory where the audit cannot see it.
-pub(super) fn unseen_readers(functions: &[String]) -> Vec<String> {
-    let is_unseen = |name: &&String| lists(BY_POINTER, name) || lists("strtok qsort", name);
-    functions.iter().filter(is_unseen).cloned().collect()
-}
-
-fn lists(list: &str, name: &str) -> bool {
-    list.split(' ').any(|listed| listed == name)
-}
-
 fn is_math(name: &str) -> bool {
     lists(MATH, name)
         || name
@@ -146,11 +137,11 @@ fn is_instrumentation(name: &str) -> bool {
         "__asan_",
         "__ubsan_handle_",
         "__sanitizer_cov_",
-        "__sanitizer_ptr_",
         "__start_asan",
         "__stop_asan",
         "__atomic_",
         "cmc_runner_",
+        "cmc_audit_",
     ];
     let modes = [
         "di2", "di3", "di4", "si2", "sc3", "dc3", "xc3", "tf2", "tf3", "sfdi", "dfdi", "xfdi",

@@ -14,19 +14,24 @@ use crate::task::DataModel;
 const COMPILE_SECONDS: u64 = 600;
 
 macro_rules! runner_files {
-    ($($name:literal),*) => { [$(($name, include_str!(concat!("../../c/runner/", $name)))),*] };
+    ($($name:literal),*) => { [$(($name, include_str!(concat!("../../c/", $name)))),*] };
 }
-const RUNNER: [(&str, &str); 10] = runner_files!(
-    "shared.h",
-    "runner.h",
-    "main.c",
-    "draws.c",
-    "guidance.c",
-    "heap.c",
-    "faults.c",
-    "unwritten.c",
-    "pointers.c",
-    "frames.c"
+const RUNNER: [(&str, &str); 15] = runner_files!(
+    "runner/shared.h",
+    "runner/runner.h",
+    "runner/main.c",
+    "runner/draws.c",
+    "runner/guidance.c",
+    "runner/heap.c",
+    "runner/faults.c",
+    "runner/frames.c",
+    "audit/audit.h",
+    "audit/objects.h",
+    "audit/access.c",
+    "audit/objects.c",
+    "audit/order.c",
+    "audit/pointers.c",
+    "audit/run.c"
 );
 
 pub(super) struct Toolchain {
@@ -99,28 +104,24 @@ impl Toolchain {
         command
     }
 
-    /// The flags for a law that the two compilers spell differently.
-    pub fn law_flags(&self, is_audit: bool) -> Vec<&'static str> {
+    /// The flags for the search that the two compilers spell differently.
+    pub fn search_flags(&self) -> Vec<&'static str> {
         let mut flags = vec![if self.is_clang {
             "-fsanitize=array-bounds"
         } else {
             "-fsanitize=bounds"
         }];
-        if is_audit {
-            flags.push("-fsanitize=pointer-compare,pointer-subtract,shift-exponent,float-cast-overflow,unreachable");
-            flags.extend_from_slice(if self.is_clang {
-                &[
-                    "-mllvm",
-                    "-asan-instrumentation-with-call-threshold=0",
-                    "-mllvm",
-                    "-asan-opt=0",
-                ]
-            } else {
-                &["--param=asan-instrumentation-with-call-threshold=0"]
-            });
-        } else if self.fills_locals {
-            flags.push("-ftrivial-auto-var-init=pattern");
-        }
+        flags.extend(
+            self.fills_locals
+                .then_some("-ftrivial-auto-var-init=pattern"),
+        );
+        flags
+    }
+
+    /// The audit's translation makes its own checks, and nests deeper than the law.
+    pub fn audit_flags(&self) -> Vec<&'static str> {
+        let mut flags = vec!["-fstack-clash-protection", "-fno-stack-protector"];
+        flags.extend(self.is_clang.then_some("-fbracket-depth=10000"));
         flags
     }
 
@@ -210,11 +211,11 @@ impl Toolchain {
             ]);
             self.run(compiler.args(arguments), "the runner does not compile")
         };
-        compile(&["-fsanitize=address", "-c", "frames.c"])?;
+        compile(&["-fsanitize=address", "-c", "runner/frames.c"])?;
         let plain = RUNNER
             .iter()
             .map(|file| file.0)
-            .filter(|name| name.ends_with(".c") && *name != "frames.c");
+            .filter(|name| name.ends_with(".c") && *name != "runner/frames.c");
         compile(
             &plain
                 .chain(["frames.o", "-r", "-nostdlib", "-no-pie", "-o", "runner.o"])

@@ -35,13 +35,10 @@ const STACK_BYTES: u64 = 256 * MIB;
 const SANITIZER_OPTIONS: &str = "detect_leaks=0:handle_segv=0:handle_sigbus=0:handle_sigfpe=0:use_sigaltstack=0:\
     allocator_may_return_null=1:malloc_context_size=0:detect_odr_violation=0:verify_asan_link_order=0:\
     detect_stack_use_after_return=1:min_uar_stack_size_log=16:max_uar_stack_size_log=16:quarantine_size_mb=16";
-/// Wide red zones, so that an index must be far out to land in another block.
-const AUDIT_OPTIONS: &str = ":detect_invalid_pointer_pairs=2:redzone=2048:quarantine_size_mb=64";
 
 /// A law linked with the runner.
 pub(crate) struct Program {
     pub path: PathBuf,
-    pub is_audit: bool,
     /// It has state that cannot be put back between runs.
     pub keeps_state: bool,
     /// The sanitizer keeps some of its frames aside, to see a use after return.
@@ -326,11 +323,6 @@ impl<'a> Runner<'a> {
         let (ours, theirs) = UnixStream::pair().at(path)?;
         ours.set_read_timeout(Some(Duration::from_millis(100)))
             .at(path)?;
-        let audit = if self.program.is_audit {
-            AUDIT_OPTIONS
-        } else {
-            ""
-        };
         let mut command = Command::new(path);
         process::limit(
             &mut command,
@@ -343,10 +335,7 @@ impl<'a> Runner<'a> {
         .env_clear()
         .env(
             "ASAN_OPTIONS",
-            format!(
-                "{SANITIZER_OPTIONS}{audit}:symbolize={}",
-                u8::from(self.symbolize)
-            ),
+            format!("{SANITIZER_OPTIONS}:symbolize={}", u8::from(self.symbolize)),
         )
         .current_dir(self.scratch)
         .process_group(0)

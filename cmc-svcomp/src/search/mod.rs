@@ -124,13 +124,13 @@ impl<'a> Session<'a> {
         Ok(enumeration.is_complete().then_some(enumeration.runs))
     }
 
-    /// Makes every run, if the limits allow. Says whether they did.
-    pub fn enumerate(&mut self) -> Result<bool, Error> {
+    /// Makes every run, if the limits allow. If they did, says how many there are.
+    pub fn enumerate(&mut self) -> Result<Option<u64>, Error> {
         let mut enumeration = Enumeration::new(self.allocations_fail);
         while self.goes_on() && self.counterexample.is_none() && enumeration.is_under_way() {
             enumeration.advance(self)?;
         }
-        Ok(enumeration.is_complete())
+        Ok(enumeration.is_complete().then_some(enumeration.runs))
     }
 
     pub fn time_left(&self) -> Duration {

@@ -22,7 +22,7 @@ pub(crate) fn for_search(source: &Source, every_overflow: bool) -> Vec<u8> {
 }
 
 /// Tells the runner each variable array's length, and when blocks from `alloca` die. Returns the lengths' ids.
-pub(super) fn report_stack_use(source: &Source, edits: &mut Vec<Edit>) -> HashSet<usize> {
+fn report_stack_use(source: &Source, edits: &mut Vec<Edit>) -> HashSet<usize> {
     edits.push(Edit::insert(0, PRELUDE));
     let mut lengths = HashSet::new();
     source.walk(|node, ancestors| {
@@ -48,7 +48,7 @@ pub(crate) fn constants(source: &Source) -> Vec<String> {
     found.into_iter().map(str::to_owned).collect()
 }
 
-pub(super) fn is_local_declaration(source: &Source, node: Node, ancestors: &[Node]) -> bool {
+fn is_local_declaration(source: &Source, node: Node, ancestors: &[Node]) -> bool {
     let in_block = |parent: &Node| parent.kind().ends_with("_statement");
     node.kind() == "declaration"
         && ancestors.last().is_some_and(in_block)

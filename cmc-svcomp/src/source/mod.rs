@@ -1,6 +1,5 @@
 //! C source, parsed by tree-sitter and edited as bytes.
 
-pub(crate) mod audit;
 mod casts;
 pub(crate) mod edits;
 pub(crate) mod facts;
@@ -14,6 +13,7 @@ use std::time::Duration;
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 use crate::process::thread_cpu;
+use crate::task::DataModel;
 
 /// The largest C file that is read. Its syntax tree takes about 50 times as much.
 pub(crate) const MAX_BYTES: u64 = 32 * crate::files::MIB;
@@ -122,14 +122,11 @@ impl Edit {
 
 /// What the import, the search and the audit each make of some C, with no compiler. For fuzzing.
 pub fn rewrites(bytes: &[u8]) -> [Result<Vec<u8>, String>; 3] {
-    let preprocessed = Source::parse_preprocessed(bytes);
-    let preprocessed = preprocessed.as_ref().map_err(String::clone);
     [
         Source::parse(bytes).map(|source| edits::edit(&source).0),
-        preprocessed
-            .clone()
-            .map(|source| instrument::for_search(source, true)),
-        preprocessed.and_then(|source| audit::for_audit(source, &["printf".to_owned()])),
+        Source::parse_preprocessed(bytes).map(|source| instrument::for_search(&source, true)),
+        crate::audit::translate(bytes, DataModel::Lp64, true)
+            .map(|audited| audited.code.into_bytes()),
     ]
 }
 
@@ -209,7 +206,6 @@ struct Declared<'s> {
     function: Option<Node<'s>>,
     /// The array declarators that are applied to the name itself.
     dimensions: Vec<Node<'s>>,
-    is_pointer: bool,
 }
 
 impl<'s> Declared<'s> {
@@ -226,7 +222,7 @@ impl<'s> Declared<'s> {
 }
 
 fn declared(mut declarator: Node) -> Option<Declared> {
-    let (mut function, mut dimensions, mut is_pointer) = (None, Vec::new(), false);
+    let (mut function, mut dimensions) = (None, Vec::new());
     loop {
         match declarator.kind() {
             // The grammar takes names such as size_t for types wherever they stand.
@@ -235,11 +231,10 @@ fn declared(mut declarator: Node) -> Option<Declared> {
                     name: declarator,
                     function,
                     dimensions,
-                    is_pointer,
                 });
             }
             "function_declarator" => (function, dimensions) = (Some(declarator), Vec::new()),
-            "pointer_declarator" => (function, dimensions, is_pointer) = (None, Vec::new(), true),
+            "pointer_declarator" => (function, dimensions) = (None, Vec::new()),
             "array_declarator" => dimensions.push(declarator),
             _ => {}
         }

@@ -9,8 +9,8 @@ use tree_sitter::Node;
 
 use super::{Edit, Source, has_storage, parts};
 
-pub(super) const OPEN: &str = "({ 0; ";
-pub(super) const CLOSE: &str = "; })";
+const OPEN: &str = "({ 0; ";
+const CLOSE: &str = "; })";
 
 /// Calls whose arguments must be constants or types, or are not evaluated.
 const UNEVALUATED: &str = "_Static_assert __builtin_choose_expr __builtin_classify_type __builtin_constant_p \
@@ -18,7 +18,7 @@ const UNEVALUATED: &str = "_Static_assert __builtin_choose_expr __builtin_classi
     __builtin_types_compatible_p __builtin_va_arg __builtin_va_start";
 
 /// Visits what the functions evaluate, outermost first. Of arrays' lengths, that is those whose ids are in `lengths`.
-pub(super) fn each_evaluated<'s>(
+fn each_evaluated<'s>(
     source: &'s Source,
     lengths: &HashSet<usize>,
     mut visit: impl FnMut(Node<'s>, &[Node<'s>]),
@@ -54,7 +54,7 @@ fn must_be_constant(source: &Source, node: Node, parent: Node) -> bool {
 }
 
 /// Whether `node` is a compound literal that may be pointed at. It would not outlive a statement expression.
-pub(super) fn is_lasting_literal(node: Node, ancestors: &[Node]) -> bool {
+fn is_lasting_literal(node: Node, ancestors: &[Node]) -> bool {
     let is_array = || {
         let descriptor = node.child_by_field_name("type");
         descriptor.is_some_and(|it| it.child_by_field_name("declarator").is_some())
@@ -69,7 +69,7 @@ pub(super) fn is_lasting_literal(node: Node, ancestors: &[Node]) -> bool {
 }
 
 /// The nearest ancestor that is more than parentheses.
-pub(super) fn user<'s>(ancestors: &[Node<'s>]) -> Option<Node<'s>> {
+fn user<'s>(ancestors: &[Node<'s>]) -> Option<Node<'s>> {
     let mut outwards = ancestors.iter().rev().copied();
     outwards.find(|outer| outer.kind() != "parenthesized_expression")
 }

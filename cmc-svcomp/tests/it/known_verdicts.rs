@@ -123,6 +123,7 @@ fn eva_proves_a_true_law_and_not_a_false_one() {
     let opinion = |name, program| {
         second_opinion(
             &suite.import(&suite.task(name, program)),
+            &BUILDER,
             1,
             Duration::from_secs(60),
         )

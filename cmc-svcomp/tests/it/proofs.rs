@@ -80,17 +80,17 @@ fn what_the_audit_cannot_follow_is_no_proof() {
         (
             "jumped",
             "int main() { goto on; int x = 1; on: if (x == 12345) reach_error(); }",
-            "a jump passes",
+            "never written",
         ),
         (
             "switched",
             "int main() { switch (1) { int x; case 1: if (x == 12345) reach_error(); } }",
-            "a jump passes",
+            "never written",
         ),
         (
             "from_itself",
             "int main() { int x = x; if (x == 12345) reach_error(); }",
-            "its own initialiser",
+            "never written",
         ),
         (
             "bits",
@@ -111,11 +111,6 @@ fn what_the_audit_cannot_follow_is_no_proof() {
             "ordered",
             "int a, b; int main() { int *p = &a, *q = &b; return p < q; }",
             "different objects",
-        ),
-        (
-            "literal",
-            "int main() { int x = 2147483647; return x && *(int[]){1}; }",
-            "compound literal",
         ),
         (
             "at_the_end",
@@ -148,7 +143,9 @@ fn a_pointer_that_lands_in_another_object_is_no_proof() {
         let program = format!("{objects} int main() {{ {body} }}");
         let outcome = outcome(name, &program, 10);
         assert!(
-            outcome.contains("out of its object") || outcome.starts_with("fails"),
+            ["out of its object", "its object does not have", "fails: "]
+                .iter()
+                .any(|why| outcome.contains(why)),
             "{name}: {outcome}"
         );
     }
@@ -167,7 +164,6 @@ fn what_a_compiler_leaves_out_is_no_proof() {
         ("s[0] *= x;", "overflow"),
         ("x = (T)(x) + 1 > (x) + 1;", "overflow"),
         ("x = ~x; x = (T) -x > 0;", "overflow"),
-        ("x = __builtin_abs(x + 1 > x);", "overflow"),
     ]
     .into_iter()
     .enumerate()

@@ -98,9 +98,10 @@ pub fn set(input: &[u8]) {
 
 pub fn c_source(input: &[u8]) {
     let lines = |text: &[u8]| text.iter().filter(|&&byte| byte == b'\n').count();
-    let [imported, searched, audited] = cmc_svcomp::rewrites(input);
-    // The builds start with a line or two of their own, before the first line marker.
-    for (text, added) in [(imported, 0), (searched, 1), (audited, 2)] {
+    // The audit's translation keeps no lines, and must only not panic.
+    let [imported, searched, _audited] = cmc_svcomp::rewrites(input);
+    // The search's build starts with a line of its own, before the first line marker.
+    for (text, added) in [(imported, 0), (searched, 1)] {
         if let Ok(text) = text {
             assert_eq!(lines(&text), lines(input) + added);
         }

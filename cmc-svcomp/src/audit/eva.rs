@@ -1,0 +1,70 @@
+//! Which laws Eva may prove. It sees the law itself, so none of the audit's run-time checks are made for it.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fmt::Display;
+
+use super::Obstacle;
+use super::translator::Translator;
+use super::value::{Effects, Place};
+
+#[derive(Default)]
+pub(super) struct EvaLimits<'a> {
+    obstacle: Option<Obstacle>,
+    /// Eva keeps a pointer within its whole variable only, so a law must not have both of these.
+    pointer_to_part: Option<Obstacle>,
+    pub moves_pointers: bool,
+    /// Eva takes one order of evaluation, which will do if the functions that are called in it are pure.
+    open_orders: Vec<(Obstacle, BTreeSet<&'a str>)>,
+    /// What each function calls, if it has no loop and writes no memory itself.
+    pub plain_functions: HashMap<&'a str, BTreeSet<&'a str>>,
+}
+
+impl EvaLimits<'_> {
+    pub fn first_obstacle(self) -> Option<Obstacle> {
+        let mut pure = BTreeSet::new();
+        loop {
+            let known = pure.len();
+            for (&name, callees) in &self.plain_functions {
+                if callees.is_subset(&pure) {
+                    pure.insert(name);
+                }
+            }
+            if pure.len() == known {
+                break;
+            }
+        }
+        let mut open_orders = self.open_orders.into_iter();
+        self.obstacle
+            .or(self.pointer_to_part.filter(|_| self.moves_pointers))
+            .or(open_orders
+                .find(|(_, calls)| !calls.is_subset(&pure))
+                .map(|(obstacle, _)| obstacle))
+    }
+}
+
+impl<'a> Translator<'a> {
+    /// The shim's own code is known to be right.
+    pub fn note_beyond_eva(&mut self, construct: impl Display) {
+        if self.eva.obstacle.is_none() && !self.body.is_shim() {
+            self.eva.obstacle = Some(self.obstacle(construct));
+        }
+    }
+
+    pub fn note_pointer_to_part(&mut self, place: Place) {
+        self.eva.moves_pointers |= place.is_indexed;
+        if self.eva.pointer_to_part.is_none() {
+            self.eva.pointer_to_part = Some(self.obstacle("a pointer into a member or a row"));
+        }
+    }
+
+    pub fn note_open_order(&mut self, effects: &Effects<'a>, may_conflict: bool) {
+        let construct = "operands whose order of evaluation may matter";
+        if may_conflict && effects.writes_memory {
+            self.note_beyond_eva(construct);
+        } else if !self.body.is_shim() {
+            self.eva
+                .open_orders
+                .push((self.obstacle(construct), effects.calls.clone()));
+        }
+    }
+}

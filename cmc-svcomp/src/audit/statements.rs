@@ -1,0 +1,383 @@
+//! Statements. Each way out of a scope ends its variables, so one that is out of scope is never alive or written.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt::Write;
+use std::mem::take;
+
+use super::Result;
+use super::specifiers::Attributes;
+use super::translator::{Scope, Translator, Variable};
+use super::types::{Kind, Type};
+use super::value::{Effects, Value};
+use crate::words::lists;
+
+/// What is known of the function that is being translated.
+#[derive(Default)]
+pub(super) struct Body<'a> {
+    pub name: &'a str,
+    pub result: Option<Type>,
+    /// The names that may have their address taken.
+    pub addressed: HashSet<&'a str>,
+    /// The declarations of all its variables.
+    pub locals: String,
+    pub effects: Effects<'a>,
+    pub has_loop: bool,
+    pub has_variable_array: bool,
+    pub calls_alloca: bool,
+    /// The loops and switches around the statement, outermost first.
+    targets: Vec<Target>,
+    in_expression: bool,
+    /// The variables that are in scope at each label, and at each `goto` with its macro and label.
+    labels: HashMap<&'a str, Vec<Variable>>,
+    gotos: Vec<(String, &'a str, Vec<Variable>)>,
+}
+
+struct Target {
+    /// How many scopes stay open at a `break`.
+    scopes: usize,
+    /// The type of a switch's value. A loop has none.
+    switched: Option<Type>,
+}
+
+fn ending<'v>(variables: impl IntoIterator<Item = &'v Variable>) -> String {
+    let end = |Variable {
+                   name, is_register, ..
+               }: &Variable| match is_register {
+        true => format!("{name}_written = 0; "),
+        false => format!("cmc_audit_end({name}); "),
+    };
+    variables.into_iter().map(end).collect()
+}
+
+impl Body<'_> {
+    pub fn is_shim(&self) -> bool {
+        self.name.starts_with("cmc_shim_") || self.name.starts_with("cmc_sv_")
+    }
+
+    /// What each `goto` ends is known only once its label has been read, so it is a macro.
+    pub fn macros(&self) -> String {
+        let mut text = String::new();
+        for (name, label, variables) in &self.gotos {
+            let staying = self.labels.get(label).map_or(&[][..], Vec::as_slice);
+            let shared = variables
+                .iter()
+                .zip(staying)
+                .take_while(|(a, b)| a.name == b.name)
+                .count();
+            _ = writeln!(text, "#define {name} {}", ending(&variables[shared..]));
+        }
+        text
+    }
+}
+
+impl<'a> Translator<'a> {
+    /// The code of a full expression.
+    pub fn evaluate(&mut self, value: Value<'a>) -> String {
+        self.body.effects.add(&value.effects);
+        value.code
+    }
+
+    /// An expression that counts a step, and tells the audit the line. In the shim, that stays the caller's.
+    pub fn mark_line(&self) -> String {
+        match self.body.is_shim() {
+            true => "(void)0".to_owned(),
+            false => format!("cmc_audit_at(\"{}\")", self.token(0).location()),
+        }
+    }
+
+    fn variables_within(&self, scopes: usize) -> impl Iterator<Item = &Variable> {
+        self.scopes[scopes..]
+            .iter()
+            .flat_map(|scope| &scope.variables)
+    }
+
+    fn scoped(&mut self, read: impl FnOnce(&mut Self) -> Result<String>) -> Result<String> {
+        self.scopes.push(Scope::default());
+        let code = self.nested(read)?;
+        let ends = ending(&take(&mut self.scope().variables));
+        self.scopes.pop();
+        Ok(format!("{{ {code}{ends}}}\n"))
+    }
+
+    /// The items between braces, in the current scope.
+    pub fn block(&mut self) -> Result<String> {
+        self.expect("{")?;
+        let mut code = String::new();
+        while !self.eat("}") {
+            code += &self.block_item()?;
+        }
+        Ok(code)
+    }
+
+    fn starts_declaration(&self) -> bool {
+        self.peek() == "_Static_assert" || self.starts_type(0) && self.token(1).text != ":"
+    }
+
+    fn block_item(&mut self) -> Result<String> {
+        if self.starts_declaration() {
+            return Ok(format!("{}; {}", self.mark_line(), self.declaration()?));
+        }
+        self.statement()
+    }
+
+    fn statement(&mut self) -> Result<String> {
+        let line = self.mark_line();
+        if matches!(self.peek(), "case" | "default")
+            || self.token(0).is_name() && self.token(1).text == ":"
+        {
+            let label = self.label()?;
+            let rest = if self.peek() == "}" {
+                String::new()
+            } else {
+                self.nested(Self::block_item)?
+            };
+            return Ok(format!("{label}: {line}; {rest}"));
+        }
+        let code = match self.peek() {
+            "{" => return self.scoped(Self::block),
+            "if" => self.scoped(Self::branch)?,
+            "switch" => self.scoped(Self::switch)?,
+            "while" | "do" | "for" => self.scoped(Self::repetition)?,
+            "goto" | "break" | "continue" | "return" => self.jump()?,
+            _ => self.optional_expression(";")? + ";\n",
+        };
+        Ok(format!("{line}; {code}"))
+    }
+
+    /// An expression that is evaluated for its effects, and the token that ends it.
+    fn optional_expression(&mut self, end: &str) -> Result<String> {
+        if self.eat(end) {
+            return Ok("(void)0".to_owned());
+        }
+        let value = self.expression()?;
+        let value = self.discard(value)?;
+        self.expect(end)?;
+        Ok(self.evaluate(value))
+    }
+
+    fn condition(&mut self, end: &str) -> Result<String> {
+        let (line, value) = (self.mark_line(), self.expression()?);
+        let value = self.truth(value)?;
+        self.expect(end)?;
+        Ok(format!("({line}, {})", self.evaluate(value)))
+    }
+
+    fn branch(&mut self) -> Result<String> {
+        self.advance();
+        self.expect("(")?;
+        let mut code = format!(
+            "if {} {}",
+            self.condition(")")?,
+            self.scoped(Self::statement)?
+        );
+        if self.eat("else") {
+            code = code + "else " + &self.scoped(Self::statement)?;
+        }
+        Ok(code)
+    }
+
+    /// The body of a loop or switch.
+    fn governed(&mut self, switched: Option<Type>) -> Result<String> {
+        self.body.targets.push(Target {
+            scopes: self.scopes.len(),
+            switched,
+        });
+        let code = self.scoped(Self::statement)?;
+        self.body.targets.pop();
+        Ok(code)
+    }
+
+    fn switch(&mut self) -> Result<String> {
+        self.advance();
+        self.expect("(")?;
+        let value = self.expression()?;
+        let value = self.promote(value, false)?;
+        self.expect(")")?;
+        let ty = value.ty.clone();
+        Ok(format!(
+            "switch ({}) {}",
+            self.evaluate(value),
+            self.governed(Some(ty))?
+        ))
+    }
+
+    fn repetition(&mut self) -> Result<String> {
+        self.body.has_loop = true;
+        let (line, keyword) = (self.mark_line(), self.advance());
+        if keyword == "do" {
+            let body = self.governed(None)?;
+            self.expect("while")?;
+            self.expect("(")?;
+            let condition = self.condition(")")?;
+            self.expect(";")?;
+            return Ok(format!("do {body} while {condition};"));
+        }
+        self.expect("(")?;
+        if keyword == "while" {
+            return Ok(format!(
+                "while {} {}",
+                self.condition(")")?,
+                self.governed(None)?
+            ));
+        }
+        let start = if self.starts_declaration() {
+            self.declaration()
+        } else {
+            self.optional_expression(";")
+        }?;
+        let condition = if self.eat(";") {
+            String::new()
+        } else {
+            self.condition(";")?
+        };
+        let step = self.optional_expression(")")?;
+        Ok(format!(
+            "{start}; for (; {condition}; {line}, {step}) {}",
+            self.governed(None)?
+        ))
+    }
+
+    fn label(&mut self) -> Result<String> {
+        let mut switches = self.body.targets.iter().rev();
+        let label = match (
+            switches.find_map(|target| target.switched.clone()),
+            self.advance(),
+        ) {
+            (Some(_), "default") => "default".to_owned(),
+            (Some(ty), "case") => format!("case ({}){}ull", ty.spelling(), self.constant()? as u64),
+            (_, name) if self.body.in_expression || matches!(name, "case" | "default") => {
+                return self.refuse("a label inside an expression");
+            }
+            (_, name) => {
+                self.body
+                    .labels
+                    .insert(name, self.variables_within(1).cloned().collect());
+                format!("label_{name}")
+            }
+        };
+        self.expect(":")?;
+        self.attributes(&mut Attributes::default())?;
+        Ok(label)
+    }
+
+    fn jump(&mut self) -> Result<String> {
+        let keyword = self.advance();
+        let mut targets = self.body.targets.iter().rev();
+        let code = match keyword {
+            "break" | "continue" => targets
+                .find(|target| keyword == "break" || target.switched.is_none())
+                .map(|target| {
+                    format!(
+                        "{}{keyword};\n",
+                        ending(self.variables_within(target.scopes))
+                    )
+                }),
+            _ if self.body.in_expression => None,
+            "goto" => {
+                let (ends, label) = (self.fresh("LEAVE"), self.name()?);
+                self.body.has_loop |= self.body.labels.contains_key(label);
+                self.body.gotos.push((
+                    ends.clone(),
+                    label,
+                    self.variables_within(1).cloned().collect(),
+                ));
+                Some(format!("{ends} goto label_{label};\n"))
+            }
+            _ => {
+                let value = (self.peek() != ";")
+                    .then(|| self.expression())
+                    .transpose()?;
+                Some(self.leave(value)?)
+            }
+        };
+        let code = code.ok_or_else(|| self.obstacle("a jump out of an expression"))?;
+        self.expect(";")?;
+        Ok(code)
+    }
+
+    /// Returns from the function.
+    pub fn leave(&mut self, value: Option<Value<'a>>) -> Result<String> {
+        let ty = self.body.result.clone().unwrap_or(Kind::Void.into());
+        let value = value.map(|value| self.convert(value, &ty)).transpose()?;
+        let objects = self
+            .variables_within(1)
+            .filter(|variable| !variable.is_register);
+        let ends = ending(objects) + "LEAVE_FUNCTION";
+        Ok(match (value.map(|value| self.evaluate(value)), &ty.kind) {
+            (value, Kind::Void) => format!("{}; {ends} return;\n", value.unwrap_or_default()),
+            (Some(value), _) => format!(
+                "{{ {} result = {value}; {ends} return result; }}\n",
+                ty.spelling()
+            ),
+            (None, Kind::Integer(_)) if self.body.name == "cmc_task_main" => {
+                format!("{ends} return 0;\n")
+            }
+            (None, _) => {
+                "cmc_audit_undefined(\"returns from a function without a value\");\n".to_owned()
+            }
+        })
+    }
+
+    /// GNU C's `({ .. })`, whose value is that of its last statement.
+    pub fn statement_expression(&mut self) -> Result<Value<'a>> {
+        if self.scopes.len() == 1 {
+            return self.unexpected();
+        }
+        let outer = (
+            take(&mut self.body.targets),
+            take(&mut self.body.effects),
+            self.body.in_expression,
+        );
+        self.body.in_expression = true;
+        self.scopes.push(Scope::default());
+        self.expect("{")?;
+        let (mut code, mut last) = (String::new(), Value::new("((void)0)", Kind::Void));
+        while !self.eat("}") {
+            if self.starts_last_expression()? {
+                last = self.expression()?;
+                last = self.read(last)?;
+                self.expect(";")?;
+            } else {
+                code += &self.block_item()?;
+            }
+        }
+        let (ty, ends) = (last.ty.clone(), ending(&take(&mut self.scope().variables)));
+        let (value, held) = (self.evaluate(last), self.fresh("last"));
+        let code = match ty.kind {
+            Kind::Void => format!("({{ {code}{value}; {ends}(void)0; }})"),
+            _ => format!(
+                "({{ {code}{} {held} = {value}; {ends}{held}; }})",
+                ty.spelling()
+            ),
+        };
+        self.scopes.pop();
+        let effects = take(&mut self.body.effects);
+        (
+            self.body.targets,
+            self.body.effects,
+            self.body.in_expression,
+        ) = outer;
+        Ok(Value {
+            effects,
+            ..Value::new(code, ty)
+        }
+        .calling(""))
+    }
+
+    fn starts_last_expression(&mut self) -> Result<bool> {
+        let start = self.position;
+        let is_statement = lists(
+            "{ ; if switch while do for goto break continue return case default",
+            self.peek(),
+        );
+        if is_statement || self.starts_declaration() || self.token(1).text == ":" {
+            return Ok(false);
+        }
+        while !self.eat(";") {
+            self.skip_brackets()?;
+        }
+        let is_last = self.peek() == "}";
+        self.position = start;
+        Ok(is_last)
+    }
+}
