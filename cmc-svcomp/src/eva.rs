@@ -10,12 +10,10 @@ use crate::error::Error;
 use crate::files::{self, scratch};
 use crate::law::Law;
 use crate::process::{MOST_PRINTED, run_tool};
-use crate::source;
 use crate::task::{DataModel, Property};
 
 const FIRST_PRECISION: u32 = 3;
 const MOST_PRECISION: u32 = 11;
-const FRAMA_C_WORDS: [&str; 6] = ["/*@", "//@", "Frama_C_", "__FRAMAC__", "__FC_", "__fc_"];
 
 /// What Eva says of a law, where allocation succeeds.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,15 +38,17 @@ pub fn second_opinion(law: &Law, builder: &Builder, attempts: u32, timeout: Dura
     let Ok(frama_c) = which::which("frama-c") else {
         return Opinion::NotInstalled;
     };
-    if let Err(why) = require_understood(law, builder) {
-        return Opinion::NoAnswer(why);
-    }
+    let unit = builder.preprocess(law).map_err(|error| error.to_string());
+    let text = match unit.and_then(|unit| unit.for_eva()) {
+        Ok(text) => text,
+        Err(why) => return Opinion::NoAnswer(why),
+    };
     let mut opinion = Opinion::NotAsked;
     for precision in (FIRST_PRECISION..=MOST_PRECISION)
         .step_by(2)
         .take(attempts as usize)
     {
-        match analyse(&frama_c, law, precision, timeout)
+        match analyse(&frama_c, law, &text, precision, timeout)
             .unwrap_or_else(|error| Opinion::NoAnswer(error.to_string()))
         {
             alarms @ Opinion::Alarms(_) => opinion = alarms,
@@ -59,65 +59,23 @@ pub fn second_opinion(law: &Law, builder: &Builder, attempts: u32, timeout: Dura
     opinion
 }
 
-/// Eva settles much that C leaves open, such as the order of evaluation, so it is asked only where that cannot matter.
-fn require_understood(law: &Law, builder: &Builder) -> Result<(), String> {
-    let unit = builder.preprocess(law).map_err(|error| error.to_string())?;
-    let construct = match unit.translate()?.beyond_eva {
-        None => read_differently(law).map_err(|error| error.to_string())?,
-        found => found,
-    };
-    construct.map_or(Ok(()), |construct| {
-        Err(format!("it does not check {construct}"))
-    })
-}
-
-/// Frama-C preprocesses the task with macros and headers of its own, and obeys annotations in comments.
-fn read_differently(law: &Law) -> Result<Option<String>, Error> {
-    let extension = if law.input_file.ends_with(".i") {
-        "i"
-    } else {
-        "c"
-    };
-    let file = format!("{}.{extension}", law.name);
-    let text = files::read(
-        &law.harness.with_file_name("svcomp").join(&file),
-        source::MAX_BYTES,
-    )?;
-    let text = String::from_utf8_lossy(&text);
-    Ok(text.lines().zip(1..).find_map(|(line, number)| {
-        let is_conditional = line
-            .trim_start()
-            .strip_prefix('#')
-            .is_some_and(|rest| rest.trim_start().starts_with("if"));
-        let word = FRAMA_C_WORDS.into_iter().find(|word| line.contains(word));
-        let word = word.or(is_conditional.then_some("#if"))?;
-        Some(format!(
-            "`{word}`, which Frama-C reads in its own way, at {file}:{number}"
-        ))
-    }))
-}
-
-fn analyse(frama_c: &Path, law: &Law, precision: u32, timeout: Duration) -> Result<Opinion, Error> {
+fn analyse(
+    frama_c: &Path,
+    law: &Law,
+    text: &[u8],
+    precision: u32,
+    timeout: Duration,
+) -> Result<Opinion, Error> {
     let folder = scratch()?;
     files::write(&folder.path().join("eva.c"), include_bytes!("../c/eva.c"))?;
     // Frama-C splits file names at commas and passes them through a shell, so it sees only names of ours.
-    let harness_folder = law.harness.parent().unwrap_or(Path::new("."));
-    std::os::unix::fs::symlink(harness_folder, folder.path().join("harness"))
-        .map_err(|error| Error::Other(error.to_string()))?;
-    files::write(
-        &folder.path().join("law.c"),
-        format!(
-            "#define CMC_SV_RUNNER\n#include \"harness/{}.c\"\n",
-            law.name
-        )
-        .as_bytes(),
-    )?;
+    files::write(&folder.path().join("law.i"), text)?;
 
     let mut command = Command::new(frama_c);
     command
         .current_dir(folder.path())
         .env("PWD", folder.path())
-        .args(["law.c", "eva.c", "-c11", "-machdep"]);
+        .args(["law.i", "eva.c", "-c11", "-machdep"]);
     command.arg(if law.data_model == DataModel::Ilp32 {
         "gcc_x86_32"
     } else {
@@ -165,16 +123,12 @@ fn analyse(frama_c: &Path, law: &Law, precision: u32, timeout: Duration) -> Resu
         .skip(1)
         .map(|row| row.split('\t').collect::<Vec<_>>())
         .filter(|row| row.len() >= 7);
-    // Frama-C's headers attach the C library's contracts to the shim's functions, which need not prove them.
-    let is_contract = |row: &[&str]| row[3].starts_with("cmc_task_") && row[4] == "postcondition";
     // Only a real main may end without a value. Eva follows no path past that, so it would not see a leak there.
     let is_end_of_main = |row: &[&str]| {
         row[3..5] == ["cmc_task_main", "missing_return"]
             && law.property != Property::ValidMemcleanup
     };
-    let open = rows.filter(|row| {
-        row[5].starts_with("Unknown") && !is_contract(row) || row[5].starts_with("Invalid")
-    });
+    let open = rows.filter(|row| row[5].starts_with("Unknown") || row[5].starts_with("Invalid"));
     let open = open.filter(|row| !is_end_of_main(row));
     let mut alarms: Vec<_> = open
         .map(|row| {

@@ -104,6 +104,13 @@ impl Law {
         })
     }
 
+    /// The file that holds the task's text.
+    pub(crate) fn task_text(&self) -> PathBuf {
+        self.harness
+            .with_file_name("svcomp")
+            .join(text_file(&self.name, &self.input_file))
+    }
+
     /// What no execution may do, a clause a line.
     pub fn claim(&self) -> Vec<String> {
         let shifts = if self.checks_shifts { ", <<" } else { "" };
@@ -137,6 +144,14 @@ impl Law {
             self.data_model
         )
     }
+}
+
+/// The file in `harness/svcomp/` that holds the text of a task's `input_file`.
+pub(crate) fn text_file(law: &str, input_file: &str) -> String {
+    format!(
+        "{law}.{}",
+        if input_file.ends_with(".i") { "i" } else { "c" }
+    )
 }
 
 /// Whether `name` can name a law: a C identifier short enough for a file name.

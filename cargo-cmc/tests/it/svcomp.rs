@@ -122,6 +122,13 @@ fn check_wants_a_proof_and_bugs_a_counterexample_that_replays() {
     );
     project.run(&replay).exits(0);
     project.run("bugs ring_off_by_one").exits(1).says("Missed");
+    // The law now holds, and its task says that it does not.
+    for command in ["check", "import-svcomp --verdicts --interp 0"] {
+        project
+            .run(&format!("{command} ring_off_by_one"))
+            .exits(1)
+            .says("either its verdict or this proof is wrong");
+    }
 }
 
 #[test]

@@ -158,7 +158,7 @@ impl<'a> Translator<'a> {
                 result.spelling()
             ),
         };
-        Value::new(code, result.kind.clone())
+        Value::new(code, result.kind.clone()).in_form(Form::Action)
     }
 
     fn call_through(&mut self, callee: Value<'a>, arguments: Vec<Value<'a>>) -> Result<Value<'a>> {

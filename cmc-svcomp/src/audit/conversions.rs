@@ -101,14 +101,20 @@ impl<'a> Translator<'a> {
 
     /// Evaluates `value` for its effects.
     pub fn discard(&mut self, value: Value<'a>) -> Result<Value<'a>> {
+        let is_action =
+            matches!(value.form, Form::Action | Form::Allocated) || value.ty.kind == Kind::Void;
         let value = match (&value.form, &value.ty.kind) {
             // `(void)x` only says that x is unused.
             (Form::Register(_) | Form::Function(_), _) => {
                 return Ok(Value::new("((void)0)", Kind::Void));
             }
-            (Form::Computed, Kind::Unknown(_)) => value,
+            (Form::Computed | Form::Action, Kind::Unknown(_)) => value,
             _ => self.read(value.sign())?,
         };
+        if value.effects.may_fail && !is_action {
+            // Frama-C drops some of these before Eva sees them.
+            self.note_beyond_eva("a value that is computed and not used");
+        }
         let is_record = matches!(value.ty.kind, Kind::Record(_));
         Ok(value.then(Kind::Void, |code| match is_record {
             true => format!("cmc_audit_end({code})"),

@@ -93,6 +93,7 @@ impl<'a> Translator<'a> {
     }
 
     fn automatic(&mut self, declared: Declared<'a>) -> Result<String> {
+        let start = self.position;
         let length = declared
             .length
             .map(|length| self.promote(length, false))
@@ -123,10 +124,12 @@ impl<'a> Translator<'a> {
                 self.eat(",");
                 self.expect("}")?;
             }
+            self.note_own_initializer(declared.name, start);
             let assigned = self.assign(variable.value(), None, value, false)?;
             return Ok(self.evaluate(assigned) + ";\n");
         }
         let stores = self.initialise(&mut variable, false)?;
+        self.note_own_initializer(declared.name, start);
         self.bind(declared.name, &variable);
         Ok(format!(
             "{}; {};\n",

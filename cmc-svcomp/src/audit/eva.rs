@@ -12,7 +12,7 @@ pub(super) struct EvaLimits<'a> {
     obstacle: Option<Obstacle>,
     /// Eva keeps a pointer within its whole variable only, so a law must not have both of these.
     pointer_to_part: Option<Obstacle>,
-    pub moves_pointers: bool,
+    pub indexes_pointer: bool,
     /// Eva takes one order of evaluation, which will do if the functions that are called in it are pure.
     open_orders: Vec<(Obstacle, BTreeSet<&'a str>)>,
     /// What each function calls, if it has no loop and writes no memory itself.
@@ -35,7 +35,7 @@ impl EvaLimits<'_> {
         }
         let mut open_orders = self.open_orders.into_iter();
         self.obstacle
-            .or(self.pointer_to_part.filter(|_| self.moves_pointers))
+            .or(self.pointer_to_part.filter(|_| self.indexes_pointer))
             .or(open_orders
                 .find(|(_, calls)| !calls.is_subset(&pure))
                 .map(|(obstacle, _)| obstacle))
@@ -50,10 +50,27 @@ impl<'a> Translator<'a> {
         }
     }
 
-    pub fn note_pointer_to_part(&mut self, place: Place) {
-        self.eva.moves_pointers |= place.is_indexed;
-        if self.eva.pointer_to_part.is_none() {
+    pub fn note_pointer_to(&mut self, place: Place) {
+        if !place.is_named {
+            self.note_beyond_eva(
+                "an address that is computed from a pointer, or by an index into a part",
+            );
+        } else if place.is_part && self.eva.pointer_to_part.is_none() {
             self.eva.pointer_to_part = Some(self.obstacle("a pointer into a member or a row"));
+        }
+    }
+
+    /// For the initializer that was read from `start` on. Eva takes its variable to be written already.
+    pub fn note_own_initializer(&mut self, name: &str, start: usize) {
+        let texts = self.tokens[start..self.position]
+            .iter()
+            .map(|token| token.text);
+        let texts: Vec<_> = texts.filter(|text| !matches!(*text, "(" | "*")).collect();
+        if texts
+            .windows(2)
+            .any(|pair| pair[1] == name && !matches!(pair[0], "sizeof" | "." | "->"))
+        {
+            self.note_beyond_eva("a variable that is named in its own initializer");
         }
     }
 

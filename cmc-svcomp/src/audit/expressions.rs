@@ -29,12 +29,15 @@ impl<'a> Translator<'a> {
             }
             self.limit_chain(length)?;
             let (first, second) = (self.discard(value)?, self.assignment()?);
-            let second = if matches!(second.form, Form::Computed) {
+            let second = if matches!(second.form, Form::Computed | Form::Action) {
                 second
             } else {
                 self.read(second)?
             };
             value = first.then(second.ty, |code| format!("({code}, {})", second.code));
+            if matches!(second.form, Form::Action) {
+                value.form = Form::Action;
+            }
             value.effects.add(&second.effects);
         }
         Ok(value)

@@ -67,6 +67,12 @@ impl<'a> Translator<'a> {
             (left, right) = (left.sign(), right.sign());
         }
         let (left, right) = (self.read(left)?, self.read(right)?);
+        if (left.ty.target().is_some() || right.ty.target().is_some())
+            && !matches!(operator, "==" | "!=")
+        {
+            // Eva lets a null pointer be moved and ordered, and any pointer pass from one member to the next.
+            self.note_beyond_eva(format_args!("`{operator}` on a pointer"));
+        }
         match (left.ty.target(), right.ty.target(), operator) {
             (None, None, _) => self.arithmetic(operator, left, right),
             (Some(_), None, "+" | "-") => self.move_pointer(operator, left, right),
@@ -156,7 +162,7 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn move_pointer(
+    pub fn move_pointer(
         &mut self,
         operator: &str,
         pointer: Value<'a>,
@@ -165,7 +171,6 @@ impl<'a> Translator<'a> {
         let Some(integer) = count.ty.integer() else {
             return self.refuse("an index that is no integer");
         };
-        self.eva.moves_pointers = true;
         let (ty, stride) = (pointer.ty.clone(), self.stride(&pointer.ty)?);
         let operands = self.unordered(vec![pointer, count], Use::Once)?;
         let code = format!(
@@ -187,14 +192,6 @@ impl<'a> Translator<'a> {
         } else {
             1
         };
-        let is_null_test = left.constant.is_some() || right.constant.is_some();
-        if !matches!(operator, "==" | "!=") {
-            // Eva orders a pointer against null, and subtracts across members.
-            self.eva.moves_pointers = true;
-            if is_null_test {
-                self.note_beyond_eva("a null pointer that is ordered or subtracted");
-            }
-        }
         let mut pointers = Vec::new();
         for value in [left, right] {
             pointers.push(match value.ty.target() {

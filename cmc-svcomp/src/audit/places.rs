@@ -15,6 +15,7 @@ impl Variable {
             true => Form::Register(self.name.clone()),
             false => Form::Memory(Place {
                 is_variable: true,
+                is_named: true,
                 ..Place::default()
             }),
         })
@@ -39,8 +40,11 @@ impl<'a> Translator<'a> {
             (Kind::Function(_), _) => self.address(value),
             (Kind::Array(..), _) => {
                 self.require_addressable(&value)?;
-                if !value.place().is_variable && !matches!(value.form, Form::Literal(_)) {
-                    self.note_pointer_to_part(value.place());
+                if let Form::Memory(place) = value.form {
+                    self.note_pointer_to(Place {
+                        is_part: !place.is_variable,
+                        ..place
+                    });
                 }
                 self.first_element(value)
             }
@@ -192,9 +196,8 @@ impl<'a> Translator<'a> {
             };
             self.store(&operands.values[0].code, &stored)?
         };
-        Ok(operands.with(result.then(ty, |_| {
-            format!("{store}; {}", if yields_old { old } else { new })
-        })))
+        let code = format!("{store}; {}", if yields_old { old } else { new });
+        Ok(operands.with(result.then(ty, |_| code).in_form(Form::Action)))
     }
 
     fn require_addressable(&self, value: &Value) -> Result<()> {
@@ -215,8 +218,10 @@ impl<'a> Translator<'a> {
                 self.refuse("a pointer to an array without a fixed length")
             }
             Form::Memory(_) | Form::Literal(_) => {
-                if value.place().is_part {
-                    self.note_pointer_to_part(value.place());
+                if let (Form::Memory(place), false) =
+                    (&value.form, matches!(value.ty.kind, Kind::Function(_)))
+                {
+                    self.note_pointer_to(*place);
                 }
                 Ok(pointer_for(false, value))
             }
@@ -253,6 +258,9 @@ impl<'a> Translator<'a> {
     }
 
     pub fn subscript(&mut self, base: Value<'a>, index: Value<'a>) -> Result<Value<'a>> {
+        if base.ty.integer().is_some() && index.ty.integer().is_none() {
+            return self.subscript(index, base);
+        }
         let is_array = matches!(base.ty.kind, Kind::Array(..));
         let outer = if is_array {
             base.place()
@@ -262,15 +270,12 @@ impl<'a> Translator<'a> {
         let place = Place {
             is_variable: false,
             is_part: is_array && !outer.is_variable,
-            is_indexed: is_array,
+            is_named: outer.is_variable,
             ..outer
         };
-        // Eva checks an index against its array's length, so that is no move of a pointer.
-        let moves_pointers =
-            self.eva.moves_pointers || !matches!(base.ty.kind, Kind::Array(_, Some(_)));
-        let first = self.first_element(base)?;
-        let element = self.binary("+", first, index)?;
-        self.eva.moves_pointers = moves_pointers;
+        self.eva.indexes_pointer |= !is_array;
+        let (first, index) = (self.first_element(base)?, self.read(index)?);
+        let element = self.move_pointer("+", first, index)?;
         Ok(self.dereference(element)?.in_form(Form::Memory(place)))
     }
 
@@ -320,10 +325,10 @@ impl<'a> Translator<'a> {
                 )
             };
             // A variable outlives the expression that names it, so finding its member cannot fail.
-            let is_named = whole.place().is_variable;
+            let is_variable = whole.place().is_variable;
             let ty = if whole.ty.is_const { ty.constant() } else { ty };
             whole = whole.then(ty, |_| code);
-            if !is_named {
+            if !is_variable {
                 whole = whole.using_memory();
             }
         }

@@ -291,11 +291,8 @@ impl<'a> Translator<'a> {
         self.body = Body::default();
         (self.body.name, self.body.result) = (name, Some(signature.result.clone()));
         self.body.addressed = self.addressed(tokens.clone());
-        let is_elsewhere =
-            |(position, _): &(usize, Type)| self.tokens[position - 1].file != self.token(0).file;
-        if self.globals[name].declarations.iter().any(is_elsewhere) {
-            // Frama-C's headers have contracts and builtins that can take the place of its body.
-            self.note_beyond_eva("a function that a header declares and the task defines");
+        if name.starts_with("Frama_C_") {
+            self.note_beyond_eva("a function that is named like one of Frama-C's own");
         }
         self.scopes.push(Scope::default());
         let (mut declared, mut entry) = (Vec::new(), String::new());
@@ -353,10 +350,9 @@ impl<'a> Translator<'a> {
             signature.result.spelling()
         );
         _ = writeln!(self.head, "{heading};");
-        let Body { locals, .. } = &self.body;
+        let (macros, locals) = (self.goto_macros(), &self.body.locals);
         Ok(format!(
-            "{}#define LEAVE_FUNCTION {leaving}\n{heading} {{\n{locals}{entry}{body}}}\n#undef LEAVE_FUNCTION\n",
-            self.body.macros()
+            "{macros}#define LEAVE_FUNCTION {leaving}\n{heading} {{\n{locals}{entry}{body}}}\n#undef LEAVE_FUNCTION\n"
         ))
     }
 

@@ -11,6 +11,9 @@ use super::types::{Kind, Type};
 use super::value::{Effects, Value};
 use crate::words::lists;
 
+/// Eva takes such a variable to keep the value that it had last.
+const PASSES_DECLARATION: &str = "a jump past a declaration";
+
 /// What is known of the function that is being translated.
 #[derive(Default)]
 pub(super) struct Body<'a> {
@@ -27,9 +30,17 @@ pub(super) struct Body<'a> {
     /// The loops and switches around the statement, outermost first.
     targets: Vec<Target>,
     in_expression: bool,
-    /// The variables that are in scope at each label, and at each `goto` with its macro and label.
-    labels: HashMap<&'a str, Vec<Variable>>,
-    gotos: Vec<(String, &'a str, Vec<Variable>)>,
+    /// The position of each label, and the variables that are in scope there.
+    labels: HashMap<&'a str, (usize, Vec<Variable>)>,
+    gotos: Vec<Goto<'a>>,
+}
+
+struct Goto<'a> {
+    /// The macro that ends the variables which it leaves.
+    ends: String,
+    label: &'a str,
+    position: usize,
+    variables: Vec<Variable>,
 }
 
 struct Target {
@@ -52,21 +63,6 @@ fn ending<'v>(variables: impl IntoIterator<Item = &'v Variable>) -> String {
 impl Body<'_> {
     pub fn is_shim(&self) -> bool {
         self.name.starts_with("cmc_shim_") || self.name.starts_with("cmc_sv_")
-    }
-
-    /// What each `goto` ends is known only once its label has been read, so it is a macro.
-    pub fn macros(&self) -> String {
-        let mut text = String::new();
-        for (name, label, variables) in &self.gotos {
-            let staying = self.labels.get(label).map_or(&[][..], Vec::as_slice);
-            let shared = variables
-                .iter()
-                .zip(staying)
-                .take_while(|(a, b)| a.name == b.name)
-                .count();
-            _ = writeln!(text, "#define {name} {}", ending(&variables[shared..]));
-        }
-        text
     }
 }
 
@@ -194,11 +190,12 @@ impl<'a> Translator<'a> {
         let value = self.promote(value, false)?;
         self.expect(")")?;
         let ty = value.ty.clone();
-        Ok(format!(
-            "switch ({}) {}",
-            self.evaluate(value),
-            self.governed(Some(ty))?
-        ))
+        if self.peek() != "{" || self.token(1).text != "case" {
+            // Frama-C drops the value of a switch that has no case.
+            self.note_beyond_eva("a switch that does not start with a case");
+        }
+        let (value, body) = (self.evaluate(value), self.governed(Some(ty))?);
+        Ok(format!("switch ({value}) {body}"))
     }
 
     fn repetition(&mut self) -> Result<String> {
@@ -239,19 +236,26 @@ impl<'a> Translator<'a> {
 
     fn label(&mut self) -> Result<String> {
         let mut switches = self.body.targets.iter().rev();
-        let label = match (
-            switches.find_map(|target| target.switched.clone()),
-            self.advance(),
-        ) {
+        let switch = switches.find_map(|target| Some((target.switched.clone()?, target.scopes)));
+        let keyword = self.advance();
+        if let (Some((_, scopes)), "case" | "default") = (&switch, keyword)
+            && self.variables_within(*scopes).next().is_some()
+        {
+            self.note_beyond_eva(PASSES_DECLARATION);
+        }
+        let label = match (switch, keyword) {
             (Some(_), "default") => "default".to_owned(),
-            (Some(ty), "case") => format!("case ({}){}ull", ty.spelling(), self.constant()? as u64),
+            (Some((ty, _)), "case") => {
+                format!("case ({}){}ull", ty.spelling(), self.constant()? as u64)
+            }
             (_, name) if self.body.in_expression || matches!(name, "case" | "default") => {
                 return self.refuse("a label inside an expression");
             }
             (_, name) => {
-                self.body
-                    .labels
-                    .insert(name, self.variables_within(1).cloned().collect());
+                self.body.labels.insert(
+                    name,
+                    (self.position, self.variables_within(1).cloned().collect()),
+                );
                 format!("label_{name}")
             }
         };
@@ -276,11 +280,12 @@ impl<'a> Translator<'a> {
             "goto" => {
                 let (ends, label) = (self.fresh("LEAVE"), self.name()?);
                 self.body.has_loop |= self.body.labels.contains_key(label);
-                self.body.gotos.push((
-                    ends.clone(),
+                self.body.gotos.push(Goto {
+                    ends: ends.clone(),
                     label,
-                    self.variables_within(1).cloned().collect(),
-                ));
+                    position: self.position,
+                    variables: self.variables_within(1).cloned().collect(),
+                });
                 Some(format!("{ends} goto label_{label};\n"))
             }
             _ => {
@@ -293,6 +298,31 @@ impl<'a> Translator<'a> {
         let code = code.ok_or_else(|| self.obstacle("a jump out of an expression"))?;
         self.expect(";")?;
         Ok(code)
+    }
+
+    /// What each `goto` ends is known only once its label has been read, so it is a macro.
+    pub fn goto_macros(&mut self) -> String {
+        let mut text = String::new();
+        for Goto {
+            ends,
+            label,
+            position,
+            variables,
+        } in take(&mut self.body.gotos)
+        {
+            let (target, staying) = self.body.labels.get(label).cloned().unwrap_or_default();
+            let shared = variables
+                .iter()
+                .zip(&staying)
+                .take_while(|(a, b)| a.name == b.name)
+                .count();
+            _ = writeln!(text, "#define {ends} {}", ending(&variables[shared..]));
+            if shared < staying.len() || target < position && shared < variables.len() {
+                self.position = position;
+                self.note_beyond_eva(PASSES_DECLARATION);
+            }
+        }
+        text
     }
 
     /// Returns from the function.

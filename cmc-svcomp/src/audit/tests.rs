@@ -133,6 +133,20 @@ fn what_is_not_understood_is_named_with_its_line() {
 }
 
 #[test]
+fn eva_is_not_asked_about_what_it_would_pass_over() {
+    let beyond = fixture("svcomp-audit/beyond-eva.tsv");
+    for (why, program) in cases(&beyond) {
+        let said = translate(program.as_bytes(), DataModel::Lp64, false)
+            .unwrap()
+            .beyond_eva;
+        assert!(
+            said.as_ref().is_some_and(|said| said.contains(why)),
+            "{program} {said:?}"
+        );
+    }
+}
+
+#[test]
 fn deep_nesting_is_refused() {
     for (before, after) in [
         ("(", ")"),

@@ -27,7 +27,7 @@ const KEYWORDS: &str = "asm auto break case char const continue default do doubl
 pub(super) struct Token<'a> {
     /// Empty at the end of the text.
     pub text: &'a str,
-    pub file: &'a str,
+    file: &'a str,
     line: u32,
 }
 

@@ -19,6 +19,8 @@ pub(super) struct Value<'a> {
 #[derive(Clone)]
 pub(super) enum Form<'a> {
     Computed,
+    /// The result of an assignment or a call, which are made for their effects too.
+    Action,
     /// A new block, which has no type yet.
     Allocated,
     /// The result of `strcmp` or the like, with code for where only its sign matters.
@@ -36,8 +38,8 @@ pub(super) struct Place {
     pub is_variable: bool,
     /// It is in a member, or in a row of an array.
     pub is_part: bool,
-    /// An index was on the way to it.
-    pub is_indexed: bool,
+    /// It was reached from a variable, with no pointer and no index into a part.
+    pub is_named: bool,
     pub in_union: bool,
     /// It is in a structure that is only a value.
     pub is_temporary: bool,

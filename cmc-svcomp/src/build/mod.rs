@@ -120,19 +120,7 @@ impl Builder {
 
     pub(crate) fn preprocess<'a>(&'a self, law: &'a Law) -> Result<Unit<'a>, Error> {
         let (toolchain, scratch) = (self.toolchain()?, scratch()?);
-        let mut compiler = toolchain.compiler(law.data_model, scratch.path());
-        compiler
-            .args(LANGUAGE)
-            .args([
-                "-DCMC_SV_RUNNER",
-                "-fno-working-directory",
-                "-E",
-                "-o",
-                "plain.i",
-            ])
-            .arg(&law.harness);
-        toolchain.run(&mut compiler, "it does not compile")?;
-        let text = files::read(&scratch.path().join("plain.i"), 2 * source::MAX_BYTES)?;
+        let text = preprocessed(toolchain, law, scratch.path(), &[])?;
         Ok(Unit {
             builder: self,
             toolchain,
@@ -191,6 +179,28 @@ impl Builder {
     }
 }
 
+fn preprocessed(
+    toolchain: &Toolchain,
+    law: &Law,
+    folder: &Path,
+    flags: &[&str],
+) -> Result<Vec<u8>, Error> {
+    let mut compiler = toolchain.compiler(law.data_model, folder);
+    compiler
+        .args(LANGUAGE)
+        .args(flags)
+        .args([
+            "-DCMC_SV_RUNNER",
+            "-fno-working-directory",
+            "-E",
+            "-o",
+            "plain.i",
+        ])
+        .arg(&law.harness);
+    toolchain.run(&mut compiler, "it does not compile")?;
+    files::read(&folder.join("plain.i"), 2 * source::MAX_BYTES)
+}
+
 impl Unit<'_> {
     /// The program that the search runs, and the constants in its text.
     pub fn for_search(&self) -> Result<(Program, Vec<String>), Error> {
@@ -206,9 +216,25 @@ impl Unit<'_> {
         Ok((program, instrument::constants(&source)))
     }
 
-    /// The law in the audit's terms, or what in it the audit does not understand.
-    pub fn translate(&self) -> Result<Translation, String> {
+    fn translate(&self) -> Result<Translation, String> {
         audit::translate(&self.text, self.law.data_model, self.law.checks_shifts)
+    }
+
+    /// The text that Eva analyses, or why it could prove a law that fails. Frama-C's own preprocessing would use
+    /// other headers and macros, and obey annotations in the task's comments.
+    pub fn for_eva(&self) -> Result<Vec<u8>, String> {
+        if let Some(construct) = self.translate()?.beyond_eva {
+            return Err(format!("it does not check {construct}"));
+        }
+        // The shim has a plainer form for Frama-C, and the task must not.
+        let text = preprocessed(self.toolchain, self.law, self.scratch(), &["-D__FRAMAC__"])
+            .map_err(|error| error.to_string())?;
+        let task = files::read(&self.law.task_text(), source::MAX_BYTES)
+            .map_err(|error| error.to_string())?;
+        if String::from_utf8_lossy(&task).contains("__FRAMAC__") {
+            return Err("the task has code for Frama-C alone".to_owned());
+        }
+        Ok(text)
     }
 
     /// The program that also sees whatever C leaves open, or why there can be none.

@@ -10,7 +10,7 @@ use crate::task::{Expected, Property};
 
 /// The file in `harness/svcomp/` that holds the task's text.
 pub(super) fn text_file(name: &str, task: &Accepted) -> String {
-    format!("{name}.{}", if is_preprocessed(task) { "i" } else { "c" })
+    crate::law::text_file(name, &task.input_name)
 }
 
 fn is_preprocessed(task: &Accepted) -> bool {

@@ -285,6 +285,33 @@ fn a_law_in_format_1_stays_readable_and_a_newer_one_says_so() {
         "memory not freed on input 1",
     );
 
+    // Its harness and shim get today's audit.
+    let old = Suite::new();
+    for file in ["kept.c", "svcomp/svcomp_env.h", "svcomp/svcomp_libc.h"] {
+        old.write(
+            &format!("harness/{file}"),
+            fs::read(stored.root().join("harness").join(file)).unwrap(),
+        );
+    }
+    let manifest = old.write(
+        "Cargo.toml",
+        fs::read(stored.root().join("Cargo.toml.in")).unwrap(),
+    );
+    for (program, result) in [
+        (
+            "int main() { return __VERIFIER_nondet_bool(); }",
+            "all 2 runs pass",
+        ),
+        (
+            "int g; int f() { return ++g; } int main() { return f() < f(); }",
+            "order of evaluation",
+        ),
+    ] {
+        old.write("harness/svcomp/kept.c", program);
+        let law = Package::open(&manifest).unwrap().law("kept").unwrap();
+        assert_has(&search(&law, 100).to_string(), result);
+    }
+
     let suite = Suite::new();
     let law = suite.import(&suite.task("t", FAILS_AT_7));
     fs::write(

@@ -140,6 +140,40 @@ fn eva_proves_a_true_law_and_not_a_false_one() {
         opinion("eva_unwritten", "int main() { int x; return x == 1; }"),
         Opinion::Alarms(vec!["initialization".into()])
     );
+    for (name, program, why) in [
+        (
+            "eva_order",
+            "int g; int f() { return ++g; } int main() { if (f() > f()) reach_error(); }",
+            "order of evaluation may matter at eva_order.c:3",
+        ),
+        (
+            "eva_integer",
+            "int main() { int x; return (long)&x & 0; }",
+            "converted to an integer at eva_integer.c:3",
+        ),
+        (
+            "eva_admitted",
+            "int main() { /*@ admit \\false; */ reach_error(); }",
+            "alarms: reach_error",
+        ),
+        (
+            "eva_header",
+            "#include <stdlib.h>\nint main() { if (RAND_MAX > 32767) reach_error(); }",
+            "alarms: reach_error",
+        ),
+        (
+            "eva_neighbours",
+            "int a, b; int main() { if (&(&a)[1] == &b) reach_error(); }",
+            "computed from a pointer",
+        ),
+        (
+            "eva_end",
+            "int a[1], b; int main() { int *p = &a[1]; if (p == &b) reach_error(); }",
+            "alarms: ",
+        ),
+    ] {
+        assert_has(&opinion(name, program).to_string(), why);
+    }
     let recursive =
         "int f(int n) { if (n == 3) reach_error(); return f(n + 1); } int main() { f(0); }";
     assert_ne!(opinion("eva_recursive", recursive), Opinion::Proved);
