@@ -206,14 +206,15 @@ fn what_a_model_prints_stays_out_of_the_json() {
 }
 
 #[test]
-fn a_model_that_exits_is_an_error() {
+fn a_model_that_exits_never_passes() {
     let project = Project::tickets("");
     project.replace(
         "tests/model.c",
         "{ return cmc_nreplies(w) > 0; }",
         "{ exit(0); }",
     );
-    project.run("check").exits(3).says("ended without a result");
+    let ran = project.run("check");
+    ran.exits(1).says("the property Given called exit() at ");
     project.replace("tests/model.c", "return cmc_main", "return 0; cmc_main");
     project
         .run("check")

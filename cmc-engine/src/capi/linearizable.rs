@@ -37,6 +37,10 @@ impl<S: Sequential> Sequential for Timed<S> {
         }
         self.0.apply(request)
     }
+
+    fn part(request: &S::Request) -> u64 {
+        S::part(request)
+    }
 }
 
 /// A request's body, which the engine keeps for as long as the run.
