@@ -9,7 +9,8 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 /// Each crate, and the variable in which its build script says where it is.
-const CRATES: [(&str, &str); 4] = [
+const CRATES: [(&str, &str); 5] = [
+    ("cmc-budgets", "DEP_CMC_BUDGETS_ROOT"),
     ("cmc-build", "DEP_CMC_BUILD_ROOT"),
     ("cmc-core", "DEP_CMC_CORE_ROOT"),
     ("cmc-derive", "DEP_CMC_DERIVE_ROOT"),

@@ -7,10 +7,10 @@ fn main() {
     let include = env::var("DEP_CMC_INCLUDE").expect("cmc-sys exports it");
     let why = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets it")).join("why.c");
     fs::write(&why, cmc_sys::WHY).expect("OUT_DIR is writable");
-    println!("cargo::rerun-if-changed=src/sandbox/c");
+    println!("cargo::rerun-if-changed=src/guard/c");
     cc::Build::new()
         .include(include)
-        .files(["src/sandbox/c/guard.c", "src/sandbox/c/watchdog.c"])
+        .files(["src/guard/c/guard.c", "src/guard/c/watchdog.c"])
         .file(why)
         .opt_level(2)
         .compile("cmc_guard");

@@ -1,4 +1,4 @@
-//! One move of the environment, packed as `cmc.h` packs it.
+//! One action of the environment, packed as `cmc.h` packs it.
 
 use serde::{Deserialize, Serialize};
 
@@ -28,32 +28,31 @@ pub enum ActionKind {
 }
 
 impl ActionKind {
-    /// Every kind, in the order of their numbers.
-    pub const ALL: [Self; 9] = [
+    /// Every kind, in the order in which the actions on one message, or at one node, are listed.
+    pub const ALL: &[Self] = &[
         Self::Deliver,
         Self::Drop,
         Self::Dup,
         Self::Fire,
         Self::Flush,
         Self::Wake,
+        Self::Reset,
         Self::Client,
         Self::Crash,
-        Self::Reset,
     ];
 
-    /// Whether it names a message by its index in the network.
-    pub fn has_index(self) -> bool {
-        matches!(self, Self::Deliver | Self::Drop | Self::Dup)
-    }
-
-    /// Whether it spends one of the shared fault budgets.
-    pub fn is_fault(self) -> bool {
-        matches!(self, Self::Drop | Self::Dup | Self::Crash)
-    }
-
-    /// Whether it only finishes work that is already under way.
-    pub fn is_drain(self) -> bool {
-        matches!(self, Self::Deliver | Self::Flush | Self::Wake | Self::Reset)
+    /// The kind with a number, if there is one.
+    #[inline]
+    pub fn of(number: u8) -> Option<Self> {
+        static BY_NUMBER: [Option<ActionKind>; 256] = {
+            let (mut kinds, mut position) = ([None; 256], 0);
+            while position < ActionKind::ALL.len() {
+                kinds[ActionKind::ALL[position] as usize] = Some(ActionKind::ALL[position]);
+                position += 1;
+            }
+            kinds
+        };
+        BY_NUMBER[usize::from(number)]
     }
 }
 
@@ -77,8 +76,7 @@ impl Action {
 
     /// The kind, if the environment has one with this number.
     pub fn kind(self) -> Option<ActionKind> {
-        let position = usize::from(self.kind_number()).checked_sub(1)?;
-        ActionKind::ALL.get(position).copied()
+        ActionKind::of(self.kind_number())
     }
 
     /// The node acted on, or the receiver of the message.

@@ -1,15 +1,16 @@
 //! Stepping through one behaviour by hand, with no property checked.
 
+use crate::explore::{BoxedExplorer, Choice, Explorer, explorer};
 use crate::failure::Failure;
-use crate::sandbox::Oversight;
-use crate::walk::{BoxedWalker, Choice, Space, Walker, World};
+use crate::sandbox::Context;
+use crate::space::{Space, World};
 use crate::{Action, Effects, Run, Snapshot};
 
 self_cell::self_cell!(
     struct Walk<'a> {
         owner: Space<'a>,
         #[not_covariant]
-        dependent: BoxedWalker,
+        dependent: BoxedExplorer,
     }
 );
 
@@ -36,26 +37,21 @@ pub struct Cursor<'a> {
     world: World,
 }
 
-impl Run {
+impl<'a> Cursor<'a> {
     /// A cursor at the initial world, unless `init` breaks a rule of the engine.
-    pub fn cursor(&self) -> Result<Cursor<'_>, StepError> {
-        let mut walk = Walk::new(Space::new(self, Oversight::default()), |space| {
-            space.walker()
-        });
-        let world = walk.with_dependent_mut(|_, walker| walker.initial())?;
-        Ok(Cursor { walk, world })
+    pub fn new(run: &'a Run) -> Result<Self, StepError> {
+        let mut walk = Walk::new(Space::new(run, Context::NONE), |space| explorer(space));
+        let world = walk.with_dependent_mut(|_, explorer| explorer.initial())?;
+        Ok(Self { walk, world })
     }
-}
 
-impl Cursor<'_> {
-    fn with<R>(&mut self, use_walker: impl FnOnce(&mut dyn Walker, &World) -> R) -> R {
-        self.walk
-            .with_dependent_mut(|_, walker| use_walker(&mut **walker, &self.world))
+    fn with<R>(&mut self, work: impl FnOnce(&mut dyn Explorer, &World) -> R) -> R {
+        (self.walk).with_dependent_mut(|_, explorer| work(&mut **explorer, &self.world))
     }
 
     fn choices(&mut self) -> Result<Vec<Choice>, StepError> {
         let mut choices = Vec::new();
-        self.with(|walker, world| walker.list(world, &mut choices))?;
+        self.with(|explorer, world| explorer.list(world, &mut choices))?;
         Ok(choices)
     }
 
@@ -74,25 +70,29 @@ impl Cursor<'_> {
     /// What the core would see and do in an action, as far as it gets before breaking a rule.
     pub fn effects(&mut self, action: Action) -> Result<Effects, StepError> {
         self.choice(action)?;
-        Ok(self.with(|walker, world| walker.effects(world, action)))
+        Ok(self.with(|explorer, world| explorer.effects(world, action)))
     }
 
     /// Takes an action. After an error the cursor is where it was.
     pub fn take(&mut self, action: Action) -> Result<Effects, StepError> {
         let choice = self.choice(action)?;
-        let (after, effects) =
-            self.with(|walker, world| (walker.apply(world, choice), walker.effects(world, action)));
+        let (after, effects) = self.with(|explorer, world| {
+            (
+                explorer.apply(world, choice),
+                explorer.effects(world, action),
+            )
+        });
         self.world = after?;
         Ok(effects)
     }
 
     /// The current world.
     pub fn snapshot(&mut self) -> Snapshot {
-        self.with(|walker, world| walker.snapshot(world))
+        self.with(|explorer, world| explorer.snapshot(world))
     }
 
     /// Moves to a world that [`Self::snapshot`] gave for the same run.
     pub fn restore(&mut self, snapshot: &Snapshot) {
-        self.world = self.with(|walker, _| walker.restore(snapshot));
+        self.world = self.with(|explorer, _| explorer.restore(snapshot));
     }
 }

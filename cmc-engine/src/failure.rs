@@ -1,6 +1,12 @@
 //! A property that failed, before it is known how the search got there.
 
-use crate::{Action, ENGINE_PROPERTY, PropertyKind, Violation};
+use crate::{Action, PropertyKind, Violation};
+
+/// The property that is violated when a core breaks one of the engine's own rules.
+pub const ENGINE_PROPERTY: &str = "cmc:engine";
+
+/// Why a step is a violation of [`ENGINE_PROPERTY`].
+pub type Broken = String;
 
 /// Boxed, so that a result which may hold one stays in registers.
 #[derive(Clone, Debug)]
@@ -55,8 +61,8 @@ impl Failure {
     }
 }
 
-impl From<String> for Failure {
-    fn from(broken_rule: String) -> Self {
+impl From<Broken> for Failure {
+    fn from(broken_rule: Broken) -> Self {
         Self::engine(broken_rule)
     }
 }

@@ -1,38 +1,44 @@
 //! Searches every behaviour of a model. Knows nothing of Cargo, manifests or terminals.
+//!
+//! `docs/architecture.md` lists the modules. Each uses only those that come before it there.
 
 mod action;
 pub mod capi;
+mod check;
 mod cursor;
+mod driver;
+mod env;
+mod explore;
 mod failure;
+mod guard;
 mod limit;
 mod model;
 mod monitor;
 mod options;
 mod plain_trace;
-mod raw_world;
 pub mod replay;
 mod report;
-mod run;
 mod sandbox;
 mod search;
 mod snapshot;
+mod space;
 mod store;
 mod symbolic;
 mod testing;
-mod transition;
-mod walk;
 
 pub use action::{Action, ActionKind};
+pub use cmc_budgets::{Budgets, Engine, Net};
 pub use cursor::{Cursor, StepError};
+pub use driver::{Controls, check, shrink};
+pub use env::allowances;
+pub use failure::ENGINE_PROPERTY;
+pub use guard::recovering;
 pub use limit::Limit;
-pub use model::{Abi, Model, Property, SetupError};
+pub use model::{Model, Property, Run, SetupError};
 pub use monitor::default_max_memory;
-pub use options::{Budgets, Controls, Engine, Limits, Net, Search, Setup};
+pub use options::{Limits, Search, Setup, Tuning};
+pub use plain_trace::{describe_action, print_trace};
 pub use report::{Coverage, Growth, Progress, PropertyKind, Report, Verdict, Violation, Witness};
-pub use run::Run;
-pub use sandbox::{Calls, Difference, Twin, recovering};
-pub use snapshot::{Effects, Envelope, Event, NodeSnapshot, Output, Reply, Snapshot};
+pub use sandbox::{Calls, Describer, Difference, OTHER_HEADER, Text, Twin, repeat_calls};
+pub use snapshot::{Allowance, Effects, Envelope, Event, NodeSnapshot, Output, Reply, Snapshot};
 pub use testing::Test;
-
-/// The property that is violated when a core breaks one of the engine's own rules.
-pub const ENGINE_PROPERTY: &str = "cmc:engine";

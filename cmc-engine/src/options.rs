@@ -1,62 +1,11 @@
 //! What to check, how to search, and when to stop.
 
 use std::num::NonZeroUsize;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Action, Progress, Twin};
-
-/// How the network treats messages.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Net {
-    /// Connections that keep order, and that drops and crashes reset.
-    #[default]
-    Fifo,
-    /// Datagrams, delivered in any order, lost and repeated one by one.
-    Bag,
-}
-
-/// How much the environment may do in one behaviour. The default is libcmc's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Budgets {
-    /// Requests for each node that takes them.
-    pub clients: u8,
-    /// Lost messages or connections.
-    pub drops: u8,
-    /// Repeated messages; needs [`Net::Bag`].
-    pub dups: u8,
-    /// Crashes, over all nodes.
-    pub crashes: u8,
-    /// The kind of network.
-    pub net: Net,
-    /// Entries in the whole network. Passing a cap is a violation.
-    pub net_cap: u8,
-    /// Pending writes at one node.
-    pub persist_cap: u8,
-    /// Entries in the reply log.
-    pub reply_cap: u8,
-    /// Steps that a fair run may take to reach its goal.
-    pub live_steps: u32,
-}
-
-impl Default for Budgets {
-    fn default() -> Self {
-        Self {
-            clients: 1,
-            drops: 0,
-            dups: 0,
-            crashes: 0,
-            net: Net::Fifo,
-            net_cap: 8,
-            persist_cap: 2,
-            reply_cap: 8,
-            live_steps: 1000,
-        }
-    }
-}
+use crate::{Action, Budgets, Engine};
 
 /// Everything that decides a model's behaviours and what is asked of them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,19 +23,6 @@ pub struct Setup {
     pub pure_core: bool,
     /// The same for the properties.
     pub pure_properties: bool,
-}
-
-/// Which exhaustive search runs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Engine {
-    /// Picks from how the model behaves.
-    #[default]
-    Auto,
-    /// Visits states one by one, breadth first.
-    Explicit,
-    /// Holds sets of states as decision diagrams.
-    Symbolic,
 }
 
 /// Which behaviours to visit. Depths count states, and the initial one has depth 1.
@@ -153,15 +89,50 @@ pub struct Limits {
     pub coverage: bool,
 }
 
-/// How a caller follows and steers a search while it runs.
-#[derive(Clone, Copy, Default)]
-pub struct Controls<'a> {
-    /// Once set, the search ends as incomplete.
-    pub stop: Option<&'a AtomicBool>,
-    /// Called about ten times a second.
-    pub progress: Option<&'a (dyn Fn(&Progress) + Sync)>,
-    /// A second build of the core, which must agree on each different call.
-    pub twin: Option<&'a dyn Twin>,
+/// The sizes at which searches change how they work. No result depends on them, and the tests
+/// lower them so that small spaces take the paths of large ones.
+#[derive(Clone, Copy, Debug)]
+pub struct Tuning {
+    /// Under `auto`, the states that the explicit search finds before the symbolic one starts.
+    pub probe_states: u128,
+    /// What 100 units of symbolic work count as, in states of the explicit search. That finds about
+    /// half as many again in the time, but the symbolic search finds most of its states late.
+    pub states_per_100_work: u128,
+    /// The work that the symbolic search does alone, when it was asked for by name.
+    pub work_before_scouting: u64,
+    /// The worlds that a worker claims at a time.
+    pub chunk_worlds: usize,
+    /// The work that is worth waking a thread for.
+    pub work_per_thread: Duration,
+    /// The states that the visited set has room for at first.
+    pub first_capacity: u64,
+    /// The bytes that the cache of moves may hold, however few states there are.
+    pub move_cache_bytes: u64,
+    /// The calls over which the step cache is judged.
+    pub step_cache_trial: u32,
+    /// The hits in that many calls, below which it is bypassed.
+    pub step_cache_hits: u32,
+    /// The states up to which the ordered search alone finds a trace.
+    pub ordered_trace_states: u64,
+    /// The direct-action worlds that a worker expands with every check on every call.
+    pub careful_worlds: usize,
+}
+
+impl Tuning {
+    /// What is fastest.
+    pub const DEFAULT: Self = Self {
+        probe_states: 1 << 16,
+        states_per_100_work: 47,
+        work_before_scouting: 1 << 21,
+        chunk_worlds: 512,
+        work_per_thread: Duration::from_micros(200),
+        first_capacity: 1 << 14,
+        move_cache_bytes: 12 << 20,
+        step_cache_trial: 1 << 14,
+        step_cache_hits: 1 << 10,
+        ordered_trace_states: 1 << 12,
+        careful_worlds: 1 << 10,
+    };
 }
 
 impl Limits {

@@ -2,113 +2,99 @@
 
 use std::io::{self, Write};
 
-use crate::{Action, Run, Snapshot};
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
+use crate::env::bits;
+use crate::{Action, Allowance, Cursor, Describer, Envelope, Reply, Run, Snapshot, Text};
 
 /// A hook's text, or the bytes where there is no hook or it failed.
-fn described(text: Option<Result<String, String>>, bytes: &[u8]) -> String {
+fn described(text: Text, bytes: &[u8]) -> String {
     match text {
         Some(Ok(text)) => text,
-        Some(Err(crash)) => format!("{} ({crash})", hex(bytes)),
-        None => hex(bytes),
+        Some(Err(crash)) => format!("{} ({crash})", hex::encode(bytes)),
+        None => hex::encode(bytes),
     }
 }
 
-impl Run {
-    /// Takes the actions from the start, and prints each world. A fair run begins after the
-    /// state at depth `fair_from`.
-    pub fn print_trace(
-        &self,
-        actions: &[Action],
-        fair_from: Option<u32>,
-        out: &mut dyn Write,
-    ) -> io::Result<()> {
-        writeln!(out, "State 1: <Initial predicate>")?;
-        let mut cursor = match self.cursor() {
-            Ok(cursor) => cursor,
-            Err(error) => return writeln!(out, "  (no state: {error})"),
-        };
-        self.print_world(&cursor.snapshot(), out)?;
-        for (depth, &action) in (1..).zip(actions) {
-            if fair_from == Some(depth) {
-                writeln!(
-                    out,
-                    "(a fair run, with no more faults or requests, starts here)"
-                )?;
-            }
-            writeln!(
-                out,
-                "State {}: <{}>",
-                depth + 1,
-                self.describe_action(action)
-            )?;
-            match cursor.take(action) {
-                Ok(_) => self.print_world(&cursor.snapshot(), out)?,
-                Err(error) => writeln!(out, "  (no state: {error})")?,
-            }
-        }
-        Ok(())
+/// An action in libcmc's words, or in direct mode those of the `describe_action` hook.
+pub fn describe_action(run: &Run, action: Action) -> String {
+    let numbers = format!("ACTION {:#018x}", action.0);
+    let text = match action.kind() {
+        _ if run.is_direct() => Describer(run).direct_action(action),
+        kind => kind.map(|kind| Ok((kind.rule().text)(action, run.budgets().net))),
+    };
+    match text {
+        Some(text) => text.unwrap_or_else(|error| format!("{numbers} ({error})")),
+        None => numbers,
     }
+}
 
-    fn print_world(&self, world: &Snapshot, out: &mut dyn Write) -> io::Result<()> {
-        for (number, node) in world.nodes.iter().enumerate() {
-            let text = described(self.describe_state(number, &node.state), &node.state);
-            write!(out, "  node {number}: {text}")?;
-            let sets = [
-                ("timers", node.timers),
-                ("wakes", node.wakes.into()),
-                ("resets", node.resets.into()),
-            ];
-            for (name, set) in sets.into_iter().filter(|&(_, set)| set != 0) {
-                let members: Vec<_> = (0..u16::BITS).filter(|bit| set & 1 << bit != 0).collect();
-                write!(out, " {name}={members:?}")?;
-            }
-            if !node.writes.is_empty() {
-                write!(out, " pending_writes={}", node.writes.len())?;
-            }
-            writeln!(out)?;
+/// Takes the actions from the start, and prints each world. A fair run begins after the state at
+/// depth `fair_from`.
+pub fn print_trace(
+    run: &Run,
+    actions: &[Action],
+    fair_from: Option<u32>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    writeln!(out, "State 1: <Initial predicate>")?;
+    let mut cursor = match Cursor::new(run) {
+        Ok(cursor) => cursor,
+        Err(error) => return writeln!(out, "  (no state: {error})"),
+    };
+    print_world(run, &cursor.snapshot(), out)?;
+    for (depth, &action) in (1..).zip(actions) {
+        if fair_from == Some(depth) {
+            out.write_all(b"(a fair run, with no more faults or requests, starts here)\n")?;
         }
-        if self.is_direct() {
-            return Ok(());
+        let text = describe_action(run, action);
+        writeln!(out, "State {}: <{text}>", depth + 1)?;
+        match cursor.take(action) {
+            Ok(_) => print_world(run, &cursor.snapshot(), out)?,
+            Err(error) => writeln!(out, "  (no state: {error})")?,
         }
-        for (index, sent) in world.network.iter().enumerate() {
-            let text = described(self.describe_message(&sent.body), &sent.body);
-            let copies = if sent.copies > 1 {
-                format!(" x{}", sent.copies)
-            } else {
-                String::new()
-            };
-            writeln!(
-                out,
-                "  net: #{index} {}->{} {text}{copies}",
-                sent.src, sent.dst
-            )?;
-        }
-        let requests: Vec<_> = world.nodes.iter().map(|node| node.requests).collect();
-        let Snapshot {
-            drops,
-            dups,
-            crashes,
-            ..
-        } = world;
-        writeln!(
-            out,
-            "  env: requests made {requests:?}; drops {drops}, dups {dups}, crashes {crashes} left"
-        )?;
-        if !world.replies.is_empty() {
-            let replies: Vec<_> = world
-                .replies
-                .iter()
-                .map(|reply| match self.describe_reply(reply.value) {
-                    Some(Ok(text)) if !text.is_empty() => format!("{}:{text}", reply.node),
-                    _ => format!("{}:{}", reply.node, reply.value),
-                })
-                .collect();
-            writeln!(out, "  replies: {}", replies.join(" "))?;
-        }
-        Ok(())
     }
+    Ok(())
+}
+
+fn print_world(run: &Run, world: &Snapshot, out: &mut dyn Write) -> io::Result<()> {
+    let describer = Describer(run);
+    for (number, node) in world.nodes.iter().enumerate() {
+        let text = described(describer.state(number, &node.state), &node.state);
+        write!(out, "  node {number}: {text}")?;
+        let sets = [node.timers, node.wakes.into(), node.resets.into()];
+        for (name, set) in ["timers", "wakes", "resets"].into_iter().zip(sets) {
+            if set != 0 {
+                write!(out, " {name}={:?}", Vec::from_iter(bits(set)))?;
+            }
+        }
+        if !node.writes.is_empty() {
+            write!(out, " pending_writes={}", node.writes.len())?;
+        }
+        writeln!(out)?;
+    }
+    if run.is_direct() {
+        return Ok(());
+    }
+    for (index, sent @ Envelope { src, dst, .. }) in world.network.iter().enumerate() {
+        let text = described(describer.message(&sent.body), &sent.body);
+        write!(out, "  net: #{index} {src}->{dst} {text}")?;
+        match sent.copies {
+            1 => writeln!(out)?,
+            copies => writeln!(out, " x{copies}")?,
+        }
+    }
+    let requests = Vec::from_iter(world.nodes.iter().map(|node| node.requests));
+    let left = Vec::from_iter(world.left.iter().map(Allowance::to_string));
+    match left.join(", ").as_str() {
+        "" => writeln!(out, "  env: requests made {requests:?}")?,
+        left => writeln!(out, "  env: requests made {requests:?}; {left} left")?,
+    }
+    let reply = |reply: &Reply| match describer.reply(&reply.body) {
+        Some(Ok(text)) if !text.is_empty() => format!("{}:{text}", reply.node),
+        _ => format!("{}:{}", reply.node, reply.value()),
+    };
+    if !world.replies.is_empty() {
+        let replies = Vec::from_iter(world.replies.iter().map(reply));
+        writeln!(out, "  replies: {}", replies.join(" "))?;
+    }
+    Ok(())
 }

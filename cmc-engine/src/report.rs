@@ -113,7 +113,7 @@ pub struct Witness {
 }
 
 /// The transitions of one kind of action.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Coverage {
     /// The last one taken.
     pub sample: Action,

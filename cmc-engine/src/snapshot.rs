@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Action;
+use crate::{Action, ActionKind};
 
 /// A node's state with all that is pending at it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,14 +37,37 @@ pub struct Envelope {
 }
 
 /// An entry of the reply log.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Reply {
     /// The node that replied.
     pub node: usize,
     /// What it replied.
-    pub value: u32,
+    pub body: Vec<u8>,
     /// With a request log, the number of the request answered.
     pub request: Option<u8>,
+}
+
+impl Reply {
+    /// What it replied, as the number that C sees.
+    pub fn value(&self) -> u32 {
+        value_of_reply(&self.body)
+    }
+}
+
+/// The first four bytes of a reply, in little-endian order.
+pub(crate) fn value_of_reply(body: &[u8]) -> u32 {
+    u32::from_le_bytes(std::array::from_fn(|at| body.get(at).copied().unwrap_or(0)))
+}
+
+/// How many actions of one kind a behaviour may take, over all nodes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Allowance {
+    /// The kind of action.
+    pub kind: ActionKind,
+    /// If present, only actions with this operand count.
+    pub operand: Option<u8>,
+    /// How many.
+    pub amount: u8,
 }
 
 /// A whole world. In direct mode it has one node and nothing else.
@@ -56,12 +79,8 @@ pub struct Snapshot {
     pub network: Vec<Envelope>,
     /// Replies, oldest first.
     pub replies: Vec<Reply>,
-    /// Drops left.
-    pub drops: u8,
-    /// Dups left.
-    pub dups: u8,
-    /// Crashes left.
-    pub crashes: u8,
+    /// What is left of each of the run's [`allowances`](crate::allowances).
+    pub left: Vec<Allowance>,
 }
 
 /// What a step is told.

@@ -2,8 +2,8 @@
 
 use cmc_core::{Exported, Settings};
 
-use crate::{Abi, Budgets, Controls, Engine, Limits, Model, Net, Report, Run};
-use crate::{Search, Setup, Verdict, Violation, capi, recovering};
+use crate::{Controls, Engine, Limits, Model, Net, Report, Run};
+use crate::{Search, Setup, Verdict, Violation, capi, check, print_trace, recovering};
 
 /// An exhaustive search of a Rust model, with the defaults of a check in a manifest: one request
 /// for each node, no faults, every property, and each step run twice.
@@ -22,17 +22,10 @@ impl Test {
     #[track_caller]
     pub fn new<C: Exported<Config: Settings>>(model: cmc_core::Model<C>) -> Self {
         // SAFETY: `cmc-core` makes a whole model of the current layout, and never frees it.
-        let model = unsafe { Model::from_raw(model.leak(capi::cmc_fail), Abi::Current) };
-        let budgets = Budgets {
-            net_cap: u8::MAX,
-            persist_cap: u8::MAX,
-            reply_cap: u8::MAX,
-            ..Budgets::default()
-        };
+        let model = unsafe { Model::from_raw(model.leak(capi::cmc_fail)) };
         Self {
             model: model.unwrap_or_else(|error| panic!("{error}")),
             setup: Setup {
-                budgets,
                 determinism: true,
                 ..Setup::default()
             },
@@ -48,6 +41,21 @@ impl Test {
     /// Checks only these properties, and those that are always checked.
     pub fn properties(mut self, names: &[&str]) -> Self {
         self.setup.properties = Some(names.iter().map(|&name| name.to_owned()).collect());
+        self
+    }
+
+    /// Sets any budget, by its key in a manifest.
+    ///
+    /// # Panics
+    ///
+    /// If there is no such key, or the value does not suit it.
+    #[track_caller]
+    pub fn budget(mut self, key: &str, value: impl ToString) -> Self {
+        let changed = self
+            .setup
+            .budgets
+            .with_text(&format!("{key}={}", value.to_string().replace(' ', "")));
+        self.setup.budgets = changed.unwrap_or_else(|error| panic!("{error}"));
         self
     }
 
@@ -88,7 +96,7 @@ impl Test {
             Err(error) => panic!("{error}"),
         };
         let search = Search::Exhaustive(Engine::Auto);
-        let report = recovering(|| run.check(&search, &Limits::default(), Controls::default()));
+        let report = recovering(|| check(&run, &search, &Limits::default(), Controls::default()));
         (run, report)
     }
 
@@ -135,7 +143,7 @@ fn tell(run: &Run, verdict: &Verdict) -> String {
         Verdict::Violation(violation) => {
             let mut trace = Vec::new();
             if let Some(actions) = &violation.trace {
-                run.print_trace(actions, violation.fair_from, &mut trace)
+                print_trace(run, actions, violation.fair_from, &mut trace)
                     .expect("a vector takes any bytes");
             }
             let Violation { property, why, .. } = violation;

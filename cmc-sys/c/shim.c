@@ -2,13 +2,9 @@
 #define _GNU_SOURCE
 #include "cmc.h"
 
-#undef cmc_main
-#undef cmc_run_new
-
 /* In the order of the table that the engine hands over. */
 #define FUNCTIONS(VALUE, VOID)                                                                     \
     VALUE(int, cmc_main, (int c, char **v, const CmcModelEntry *m, size_t n), (c, v, m, n))        \
-    VALUE(int, cmc_main2, (int c, char **v, const CmcModelEntry *m, size_t n), (c, v, m, n))       \
     VALUE(const void *, cmc_cfg, (const CmcWorld *w), (w))                                         \
     VALUE(int, cmc_nnodes, (const CmcWorld *w), (w))                                               \
     VALUE(const void *, cmc_node, (const CmcWorld *w, int i), (w, i))                              \
@@ -23,7 +19,6 @@
     VALUE(bool, cmc_linearizable_map, (const CmcWorld *w, CmcWhy *y), (w, y))                      \
     VOID(cmc_options_default, (CmcOptions *o), (o))                                                \
     VALUE(CmcRun *, cmc_run_new, RUN_NEW_PARAMETERS, (m, c, p, o, e, n))                           \
-    VALUE(CmcRun *, cmc_run_new2, RUN_NEW_PARAMETERS, (m, c, p, o, e, n))                          \
     VOID(cmc_run_free, (CmcRun *r), (r))                                                           \
     VOID(cmc_check, (CmcRun *r, CmcResult *out), (r, out))                                         \
     VOID(cmc_result_free, (CmcResult *r), (r))                                                     \

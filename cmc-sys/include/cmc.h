@@ -42,8 +42,16 @@ extern "C" {
 #if CMC_OUT_MAX < 16 || CMC_OUT_MAX > CMC_OUT_LIMIT
 #error "CMC_OUT_MAX must be between 16 and 256"
 #endif
-#define CMC_WIDE (CMC_MSG_MAX != 32 || CMC_OUT_MAX != 16)
-#define CMC_WIDE_MARK 0x57434d43u
+
+/* An object that was compiled with another header would be misread. So each entry point has the
+ * number of this layout in its name, and a step states it with each output, with its limits. */
+#define CMC_LAYOUT_VERSION 3
+#define cmc_main cmc_main_v3
+#define cmc_run_new cmc_run_new_v3
+#define cmc_options_default cmc_options_default_v3
+#define CMC_LAYOUT_MARK 0xc0
+#define CMC_OUT_LAYOUT                                                                             \
+    ((uint64_t)CMC_MSG_MAX << 32 | (uint64_t)CMC_OUT_MAX << 8 | CMC_LAYOUT_MARK | CMC_LAYOUT_VERSION)
 
 /* ---- Actions: what the environment does next ---- */
 
@@ -113,21 +121,11 @@ typedef struct CmcOutput {
     uint8_t body[CMC_MSG_MAX];
 } CmcOutput;
 
-/* A core with raised limits states them with each output, so that it is never misread. */
-typedef struct CmcWideStamp {
-    uint32_t mark;
-    uint16_t msg_max;
-    uint16_t out_max;
-} CmcWideStamp;
-
 /* A core adds to this with cmc_out_push alone. Glue reads o[0] to o[n - 1]. */
 typedef struct CmcOut {
     int n;
     int overflow;
-#if CMC_WIDE
-    uint8_t narrow[680]; /* where code with the default limits would write */
-    CmcWideStamp stamp;
-#endif
+    uint64_t layout; /* CMC_OUT_LAYOUT, or 0 if the files of the core disagree on it */
 #ifdef CMC_HIDE_OUTPUTS /* set by the purity scan, to find direct uses of `o` */
 #define CMC_OUT_SLOTS cmc_hidden_outputs
 #else
@@ -141,15 +139,11 @@ typedef struct CmcOut {
 static inline CmcOutput *cmc_out_push(CmcOut *out, uint8_t kind)
 {
     CmcOutput *slot = &out->sink;
+    out->layout = out->n == 0 || out->layout == CMC_OUT_LAYOUT ? CMC_OUT_LAYOUT : 0;
     if (out->n >= 0 && out->n < CMC_OUT_MAX)
         slot = &out->CMC_OUT_SLOTS[out->n++];
     else
         out->overflow++;
-#if CMC_WIDE
-    out->stamp.mark = CMC_WIDE_MARK;
-    out->stamp.msg_max = CMC_MSG_MAX;
-    out->stamp.out_max = CMC_OUT_MAX;
-#endif
     memset(slot, 0, sizeof *slot);
     slot->kind = kind;
     return slot;
@@ -298,11 +292,6 @@ typedef struct CmcModelEntry {
     const CmcModel *m;
 } CmcModelEntry;
 
-/* libcmc's CmcCore ends at `clients`. Objects built for it call the unnumbered names, which
- * is how the engine knows not to read further. */
-#define cmc_main cmc_main2
-#define cmc_run_new cmc_run_new2
-
 /* The command line. Returns the exit status, a CmcVerdict. */
 int cmc_main(int argc, char **argv, const CmcModelEntry *models, size_t nmodels);
 
@@ -341,6 +330,7 @@ typedef struct CmcOptions {
     CmcNet net;
     int live_steps;
     FILE *out;
+    const char *budgets; /* any budgets by their names in a manifest, as in "drops=1 net=bag" */
 } CmcOptions;
 
 typedef struct CmcResult {

@@ -9,7 +9,8 @@ pub const CMC_MSG_MAX: u32 = 32;
 pub const CMC_OUT_MAX: u32 = 16;
 pub const CMC_MSG_LIMIT: u32 = 1024;
 pub const CMC_OUT_LIMIT: u32 = 256;
-pub const CMC_WIDE_MARK: u32 = 1464028483;
+pub const CMC_LAYOUT_VERSION: u32 = 3;
+pub const CMC_LAYOUT_MARK: u32 = 192;
 pub type CmcAction = u64;
 pub const CMC_A_DELIVER: _bindgen_ty_1 = 1;
 pub const CMC_A_DROP: _bindgen_ty_1 = 2;
@@ -67,16 +68,10 @@ pub struct CmcOutput {
 }
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
-pub struct CmcWideStamp {
-    pub mark: u32,
-    pub msg_max: u16,
-    pub out_max: u16,
-}
-#[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
 pub struct CmcOut {
     pub n: ::core::ffi::c_int,
     pub overflow: ::core::ffi::c_int,
+    pub layout: u64,
     pub o: [CmcOutput; 16usize],
     pub sink: CmcOutput,
 }
@@ -379,7 +374,7 @@ impl Default for CmcModelEntry {
     }
 }
 unsafe extern "C" {
-    pub fn cmc_main2(
+    pub fn cmc_main_v3(
         argc: ::core::ffi::c_int,
         argv: *mut *mut ::core::ffi::c_char,
         models: *const CmcModelEntry,
@@ -425,6 +420,7 @@ pub struct CmcOptions {
     pub net: CmcNet,
     pub live_steps: ::core::ffi::c_int,
     pub out: *mut FILE,
+    pub budgets: *const ::core::ffi::c_char,
 }
 impl Default for CmcOptions {
     fn default() -> Self {
@@ -466,10 +462,10 @@ impl Default for CmcResult {
     }
 }
 unsafe extern "C" {
-    pub fn cmc_options_default(options: *mut CmcOptions);
+    pub fn cmc_options_default_v3(options: *mut CmcOptions);
 }
 unsafe extern "C" {
-    pub fn cmc_run_new2(
+    pub fn cmc_run_new_v3(
         model: *const CmcModel,
         cfg: *const ::core::ffi::c_char,
         props: *const *const ::core::ffi::c_char,

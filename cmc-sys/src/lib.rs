@@ -23,8 +23,12 @@ pub const HEADER: &str = include_str!("../include/cmc.h");
 pub const SHIM: &str = concat!(
     include_str!("../c/shim.c"),
     include_str!("../c/why.c"),
-    include_str!("../c/exits.c")
+    include_str!("../c/exits.c"),
+    include_str!("../c/other_headers.c")
 );
+
+/// C that defines the entry points of other versions of `cmc.h`, each as an error.
+pub const OTHER_HEADERS: &str = include_str!("../c/other_headers.c");
 
 /// C that replaces `exit`, `abort`, a failed `assert` and their like, so that a callback which
 /// uses one is a violation. It needs `_GNU_SOURCE`.

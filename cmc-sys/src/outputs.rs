@@ -2,11 +2,8 @@
 
 use core::mem::offset_of;
 
+use crate::{CMC_LAYOUT_MARK, CMC_LAYOUT_VERSION, CmcOut, CmcOutput};
 use crate::{CMC_MSG_LIMIT, CMC_MSG_MAX, CMC_OUT_LIMIT, CMC_OUT_MAX};
-use crate::{CmcOut, CmcOutput, CmcWideStamp};
-
-/// The offset of the [`CmcWideStamp`] that a core with raised limits writes with each output.
-pub const STAMP_OFFSET: usize = size_of::<CmcOut>();
 
 /// The offset of an output's body from the start of the output.
 pub const BODY_OFFSET: usize = offset_of!(CmcOutput, body);
@@ -41,23 +38,27 @@ impl OutputLayout {
             && self.out_max <= Self::WIDEST.out_max
     }
 
-    /// Whether either limit is raised, so that outputs follow a stamp.
-    pub const fn is_wide(self) -> bool {
-        self.msg_max != Self::DEFAULT.msg_max || self.out_max != Self::DEFAULT.out_max
+    /// Its `CMC_OUT_LAYOUT`.
+    pub const fn stamp(self) -> u64 {
+        let version = (CMC_LAYOUT_MARK | CMC_LAYOUT_VERSION) as u64;
+        (self.msg_max as u64) << 32 | (self.out_max as u64) << 8 | version
+    }
+
+    /// The layout that has a stamp, unless that comes from another header.
+    pub fn of_stamp(stamp: u64) -> Option<Self> {
+        let (msg_max, out_max) = ((stamp >> 32) as usize, (stamp as u32 >> 8) as usize);
+        Some(Self { msg_max, out_max }).filter(|it| it.is_valid() && it.stamp() == stamp)
     }
 
     /// The offset of output `index`. Index `out_max` is the sink.
     pub const fn offset(self, index: usize) -> usize {
-        let first = if self.is_wide() {
-            STAMP_OFFSET + size_of::<CmcWideStamp>()
-        } else {
-            offset_of!(CmcOut, o)
-        };
-        first + index * (BODY_OFFSET + self.msg_max).next_multiple_of(align_of::<CmcOutput>())
+        let each = (BODY_OFFSET + self.msg_max).next_multiple_of(align_of::<CmcOutput>());
+        offset_of!(CmcOut, o) + index * each
     }
 
     /// The size of the whole `CmcOut`.
     pub const fn size(self) -> usize {
         self.offset(self.out_max + 1)
+            .next_multiple_of(align_of::<CmcOut>())
     }
 }

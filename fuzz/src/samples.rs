@@ -50,7 +50,7 @@ fn toy_run() -> Run {
 
 pub fn replay() -> Samples {
     let run = toy_run();
-    let (mut cursor, mut trace) = (run.cursor().unwrap(), Vec::new());
+    let (mut cursor, mut trace) = (cmc_engine::Cursor::new(&run).unwrap(), Vec::new());
     while let Some(&action) = cursor.enabled().unwrap().first() {
         trace.push(action);
         if cursor.take(action).is_err() {
@@ -125,7 +125,8 @@ pub fn twin_batch() -> Samples {
         twin: Some(&recorder),
         ..Controls::default()
     };
-    toy_run().check(
+    cmc_engine::check(
+        &toy_run(),
         &Search::Exhaustive(Engine::Explicit),
         &Limits::default(),
         controls,

@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_int, c_void};
 use std::ptr;
 
-use cmc_engine::{Abi, Budgets, Model, Setup, capi};
+use cmc_engine::{Budgets, Model, Setup, capi};
 use cmc_sys::{CmcCore, CmcEvent, CmcModel, CmcOptions, CmcOut, CmcProp, CmcRun, CmcWhy, CmcWorld};
 
 fn raw_model() -> &'static CmcModel {
@@ -40,7 +40,7 @@ fn raw_model() -> &'static CmcModel {
 thread_local! {
     static RAW: &'static CmcModel = raw_model();
     // SAFETY: the model is whole, and never freed.
-    pub static MODEL: Model = RAW.with(|&raw| unsafe { Model::from_raw(raw, Abi::Current) }.unwrap());
+    pub static MODEL: Model = RAW.with(|&raw| unsafe { Model::from_raw(raw) }.unwrap());
 }
 
 /// A run as a C caller makes one, for `cmc_run_free`.
@@ -48,9 +48,9 @@ pub fn c_run() -> *mut CmcRun {
     let (model, mut options) = (RAW.with(|&raw| raw), CmcOptions::default());
     // SAFETY: each pointer is as `cmc.h` asks.
     unsafe {
-        capi::cmc_options_default(&mut options);
+        capi::cmc_options_default_v3(&mut options);
         (options.drop_budget, options.crash_budget, options.net_cap) = (1, 1, 3);
-        capi::cmc_run_new2(
+        capi::cmc_run_new_v3(
             model,
             ptr::null(),
             ptr::null(),
@@ -65,7 +65,7 @@ pub fn setup() -> Setup {
     let budgets = Budgets {
         drops: 1,
         crashes: 1,
-        ..Budgets::default()
+        ..Budgets::libcmc()
     };
     Setup {
         budgets,

@@ -7,13 +7,25 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
+use cmc_budgets::{Change, KEYS, Key, Value as _};
 use cmc_engine::replay::ReplayFile;
-use cmc_engine::{Budgets, Engine, Limits, Model, Net, Search, Setup};
+use cmc_engine::{Budgets, Engine, Limits, Model, Search, Setup};
 use lexopt::{Arg, Parser, ValueExt};
 
 use crate::tlc;
 
-pub const USAGE: &str = "\
+pub fn usage() -> String {
+    let line = |key: &Key| {
+        let (flag, default) = (
+            format!("{} {}", key.name, key.placeholder),
+            key.show(&Budgets::libcmc()),
+        );
+        format!("  --{flag:<19} {} [{default}]\n", key.about)
+    };
+    USAGE.replace("BUDGETS\n", &String::from_iter(KEYS.iter().map(line)))
+}
+
+const USAGE: &str = "\
 usage: PROGRAM --model NAME (--all-props | --prop A,B) [FLAG...]
 
 What to check:
@@ -24,16 +36,8 @@ What to check:
   --tlc-cfg FILE        settings and properties from a TLC file
   --list                print the model's properties
 
-Budgets, for each behaviour:
-  --clients N           requests at each node [1]
-  --drops N             lost messages or connections [0]
-  --dups N              repeated messages, with --net bag [0]
-  --crashes N           crashes [0]
-  --net fifo|bag        ordered connections, or datagrams [fifo]
-  --net-cap N           messages in flight [8]
-  --persist-cap N       pending writes at a node [2]
-  --reply-cap N         replies [8]
-  --live-steps N        steps of a fair run [1000]
+Budgets:
+BUDGETS
 
 Search:
   --bfs                 every state, with a shortest trace [the default]
@@ -62,9 +66,6 @@ pub enum Mode {
     Replay(PathBuf),
 }
 
-/// A flag that sets a budget. It is kept as a change, to be made over a replay file's budgets.
-type BudgetChange = Box<dyn Fn(&mut Budgets)>;
-
 #[derive(Default)]
 pub struct Arguments {
     pub help: bool,
@@ -78,7 +79,8 @@ pub struct Arguments {
     settings: Option<Vec<String>>,
     properties: Vec<String>,
     all_properties: bool,
-    budgets: Vec<BudgetChange>,
+    /// To be made over a replay file's budgets.
+    budgets: Vec<Change>,
     determinism: bool,
     engine: Engine,
     depth: Option<NonZeroU32>,
@@ -114,21 +116,10 @@ impl Value<'_> {
     fn parse<T: FromStr<Err: Display>>(self) -> Result<T, String> {
         self.with(str::parse)
     }
+}
 
-    fn one_of<T: Copy>(self, choices: &[(&str, T)]) -> Result<T, String> {
-        let names = choices
-            .iter()
-            .map(|choice| choice.0)
-            .collect::<Vec<_>>()
-            .join(", ");
-        let find = |text: &str| {
-            choices
-                .iter()
-                .find(|choice| choice.0 == text)
-                .map(|choice| choice.1)
-        };
-        self.with(|text| find(text).ok_or(format!("it must be one of {names}")))
-    }
+fn must_be(expected: &str) -> String {
+    format!("it must be {expected}")
 }
 
 impl Arguments {
@@ -138,7 +129,7 @@ impl Arguments {
             ..Self::default()
         };
         let mut parser = Parser::from_args(words);
-        let misuse = |error: &dyn Display| format!("{error}\n\n{USAGE}");
+        let misuse = |error: &dyn Display| format!("{error}\n\n{}", usage());
         while let Some(word) = parser.next().map_err(|error| misuse(&error))? {
             let flag = match word {
                 Arg::Long(name) => format!("--{name}"),
@@ -178,35 +169,13 @@ impl Arguments {
             }
             "--all-props" => self.all_properties = true,
 
-            "--clients" => self.budget(value, |budgets| &mut budgets.clients)?,
-            "--drops" => self.budget(value, |budgets| &mut budgets.drops)?,
-            "--dups" => self.budget(value, |budgets| &mut budgets.dups)?,
-            "--crashes" => self.budget(value, |budgets| &mut budgets.crashes)?,
-            "--net-cap" => self.budget(value, |budgets| &mut budgets.net_cap)?,
-            "--persist-cap" => self.budget(value, |budgets| &mut budgets.persist_cap)?,
-            "--reply-cap" => self.budget(value, |budgets| &mut budgets.reply_cap)?,
-            "--net" => {
-                let net = value.one_of(&[("fifo", Net::Fifo), ("bag", Net::Bag)])?;
-                self.budgets
-                    .push(Box::new(move |budgets| budgets.net = net));
-            }
-            "--live-steps" => {
-                let steps: NonZeroU32 = value.parse()?;
-                self.budgets
-                    .push(Box::new(move |budgets| budgets.live_steps = steps.get()));
-            }
-
             "--bfs" => self.mode = Mode::Exhaustive,
             "--dfs" => (self.mode, self.depth) = (Mode::DepthFirst, Some(value.parse()?)),
             "--simulate" => self.mode = Mode::Simulate,
             "--replay" => self.mode = Mode::Replay(value.path()?),
             "--engine" => {
-                let engines = [
-                    ("auto", Engine::Auto),
-                    ("explicit", Engine::Explicit),
-                    ("symbolic", Engine::Symbolic),
-                ];
-                self.engine = value.one_of(&engines)?;
+                self.engine =
+                    value.with(|text| Engine::parse(text).ok_or(must_be(Engine::EXPECTED)))?
             }
             "--depth" => (self.has_depth_flag, self.depth) = (true, Some(value.parse()?)),
             "--walks" => self.walks = Some(value.parse::<std::num::NonZeroU64>()?.get()),
@@ -232,24 +201,22 @@ impl Arguments {
             "--quiet" => self.quiet = true,
             "--coverage" => self.limits.coverage = true,
             "--progress" => self.progress_seconds = value.parse()?,
-            unknown => return Err(format!("there is no flag {unknown}")),
+            flag => {
+                let key =
+                    Key::named(&flag["--".len()..]).ok_or(format!("there is no flag {flag}"))?;
+                self.budgets
+                    .push(value.with(|text| key.parse(text).ok_or(must_be(key.expected)))?);
+            }
         }
-        Ok(())
-    }
-
-    fn budget(&mut self, value: Value, field: fn(&mut Budgets) -> &mut u8) -> Result<(), String> {
-        let number = value.with(|text| {
-            text.parse()
-                .map_err(|_| "it must be a number from 0 to 255")
-        })?;
-        self.budgets
-            .push(Box::new(move |budgets| *field(budgets) = number));
         Ok(())
     }
 
     /// The setup that the flags give, over that of any replay file.
     pub fn setup(&self, model: &Model, replay: Option<&ReplayFile>) -> Result<Setup, String> {
         let mut base = replay.map(ReplayFile::setup).unwrap_or_default();
+        let budgets = replay
+            .and_then(|file| file.budgets)
+            .unwrap_or_else(Budgets::libcmc);
         let known = |name: &&String| {
             model
                 .properties()
@@ -270,9 +237,7 @@ impl Arguments {
         if let Some(settings) = &self.settings {
             base.cfg = settings.join(",");
         }
-        self.budgets
-            .iter()
-            .for_each(|change| change(&mut base.budgets));
+        base.budgets = budgets.with(&self.budgets);
         base.determinism |= self.determinism;
         Ok(base)
     }

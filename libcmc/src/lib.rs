@@ -10,41 +10,37 @@ use std::os::unix::ffi::OsStrExt;
 
 use cmc_engine::capi::read_models;
 use cmc_engine::replay::{Origin, ReplayFile};
-use cmc_engine::{Abi, Controls, Model, Progress, Run, SetupError, Verdict, recovering};
+use cmc_engine::{Controls, Model, Progress, Run, SetupError, Verdict, recovering};
 use cmc_sys::CmcModelEntry;
 
-use arguments::{Arguments, Mode, USAGE};
+use arguments::{Arguments, Mode, usage};
 
 /// Each name in the table that `cmc_main` is given, with its model.
 type Models = [(String, Result<Model, SetupError>)];
 
-macro_rules! main {
-    ($name:ident, $abi:expr) => {
-        /// # Safety
-        ///
-        /// The arguments must be `main`'s own, and a table of `count` models.
-        #[unsafe(no_mangle)]
-        pub unsafe extern "C" fn $name(
-            argc: c_int,
-            argv: *mut *mut c_char,
-            models: *const CmcModelEntry,
-            count: usize,
-        ) -> c_int {
-            // SAFETY: the caller's. What the program printed so far must come out before ours.
-            let (words, models) = unsafe {
-                libc::fflush(std::ptr::null_mut());
-                let word = |position| CStr::from_ptr(*argv.offset(position as isize));
-                (
-                    (1..argc).map(word).collect::<Vec<_>>(),
-                    read_models(models, count, $abi),
-                )
-            };
-            status(&words, &models).into()
-        }
+/// `cmc_main`, under the name that `cmc.h` gives it.
+///
+/// # Safety
+///
+/// The arguments must be `main`'s own, and a table of `count` models.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cmc_main_v3(
+    argc: c_int,
+    argv: *mut *mut c_char,
+    models: *const CmcModelEntry,
+    count: usize,
+) -> c_int {
+    // SAFETY: the caller's. What the program printed so far must come out before ours.
+    let (words, models) = unsafe {
+        libc::fflush(std::ptr::null_mut());
+        let word = |position| CStr::from_ptr(*argv.offset(position as isize));
+        (
+            Vec::from_iter((1..argc).map(word)),
+            read_models(models, count),
+        )
     };
+    status(&words, &models).into()
 }
-main!(cmc_main, Abi::Libcmc);
-main!(cmc_main2, Abi::Current);
 
 fn status(words: &[&CStr], models: &Models) -> u8 {
     let words = words.iter().map(|word| OsStr::from_bytes(word.to_bytes()));
@@ -64,14 +60,16 @@ fn find<'a>(models: &'a Models, name: Option<&str>) -> Result<&'a Model, String>
             .collect::<Vec<_>>()
             .join(", ")
     };
-    let name = name.ok_or_else(|| format!("--model is needed, one of: {}\n\n{USAGE}", names()))?;
+    let name =
+        name.ok_or_else(|| format!("--model is needed, one of: {}\n\n{}", names(), usage()))?;
     let (_, model) = models
         .iter()
         .rfind(|entry| entry.0 == name)
         .ok_or_else(|| {
             format!(
-                "there is no model `{name}`; there is: {}\n\n{USAGE}",
-                names()
+                "there is no model `{name}`; there is: {}\n\n{}",
+                names(),
+                usage()
             )
         })?;
     model.as_ref().map_err(SetupError::to_string)
@@ -98,7 +96,7 @@ fn run(arguments: &Arguments, models: &Models) -> Result<u8, String> {
     let mut out = io::BufWriter::new(io::stdout());
     let unwritable = |error| format!("cannot write the report: {error}");
     if arguments.help {
-        return writeln!(out, "{USAGE}")
+        return writeln!(out, "{}", usage())
             .and_then(|()| out.flush())
             .map(|()| 0)
             .map_err(unwritable);
@@ -128,8 +126,8 @@ fn run(arguments: &Arguments, models: &Models) -> Result<u8, String> {
     // Telling a trace calls the model again, so it too is done before anything is printed.
     let (report, text, trace) = recovering(|| {
         let report = match &replay {
-            Some(file) => run.replay_exactly(file, controls),
-            None => run.check(&search, &arguments.limits, controls),
+            Some(file) => file.check_exactly(&run, controls),
+            None => cmc_engine::check(&run, &search, &arguments.limits, controls),
         };
         let mut text = Vec::new();
         let told = output::verdict(&run, &search, &report, arguments.quiet, &mut text);

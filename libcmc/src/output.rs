@@ -84,7 +84,7 @@ fn violation(run: &Run, violation: &Violation, quiet: bool, out: &mut impl Write
     }
     if let Some(actions) = violation.trace.as_ref().filter(|_| !quiet) {
         writeln!(out, "Error: The behaviour that leads there is:")?;
-        run.print_trace(actions, violation.fair_from, out)?;
+        cmc_engine::print_trace(run, actions, violation.fair_from, out)?;
     }
     Ok(())
 }
@@ -110,7 +110,10 @@ pub fn figures(run: &Run, report: &Report, out: &mut impl Write) -> Result<()> {
         }
     }
     for kind in &report.coverage {
-        let (text, number) = (run.describe_action(kind.sample), kind.sample.kind_number());
+        let (text, number) = (
+            cmc_engine::describe_action(run, kind.sample),
+            kind.sample.kind_number(),
+        );
         writeln!(
             out,
             "coverage: {text} (kind {number}): {}:{}",

@@ -1,44 +1,19 @@
 //! Flags that take the place of a manifest's budgets.
 
-use std::num::{NonZeroU32, NonZeroUsize};
+use std::num::NonZeroUsize;
 
-use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use cmc_build::manifest::{Budgets, Engine, Net, Seconds, parse_word};
+use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
+use cmc_budgets::{Change, Engine, KEYS, Key, Value};
+use cmc_build::manifest::{SearchBudgets, Seconds};
 
 pub(super) const BUDGETS: &str = "Budgets (each overrides the manifest)";
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = BUDGETS)]
 pub struct Overrides {
-    /// Requests for each node that takes them
-    #[arg(long, value_name = "N", value_parser = budget)]
-    pub clients: Option<u8>,
-    /// Lost messages or connections in one behaviour
-    #[arg(long, value_name = "N", value_parser = budget)]
-    pub drops: Option<u8>,
-    /// Repeated messages in one behaviour; needs --net bag
-    #[arg(long, value_name = "N", value_parser = budget)]
-    pub dups: Option<u8>,
-    /// Crashes in one behaviour
-    #[arg(long, value_name = "N", value_parser = budget)]
-    pub crashes: Option<u8>,
-    /// Ordered connections, or datagrams in any order
-    #[arg(long, value_name = "KIND")]
-    #[arg(value_parser = PossibleValuesParser::new(["fifo", "bag"]).try_map(|it| parse_word::<Net>(&it)))]
-    pub net: Option<Net>,
-    /// Entries in the whole network; passing it is a violation
-    #[arg(long, value_name = "N", value_parser = budget)]
-    pub net_cap: Option<u8>,
-    /// Pending writes at one node; passing it is a violation
-    #[arg(long, value_name = "N", value_parser = budget)]
-    pub persist_cap: Option<u8>,
-    /// Entries in the reply log; passing it is a violation
-    #[arg(long, value_name = "N", value_parser = budget)]
-    pub reply_cap: Option<u8>,
-    /// Steps that a fair run may take to reach its goal
-    #[arg(long, value_name = "N")]
-    pub live_steps: Option<NonZeroU32>,
+    #[command(flatten)]
+    pub environment: BudgetFlags,
     /// Settings for the core
     #[arg(long, value_name = "K=V", value_delimiter = ',', value_parser = setting)]
     pub cfg: Vec<(String, String)>,
@@ -56,7 +31,7 @@ pub struct Overrides {
     pub workers: Option<NonZeroUsize>,
     /// Which exhaustive search runs
     #[arg(long, value_name = "NAME")]
-    #[arg(value_parser = PossibleValuesParser::new(["auto", "explicit", "symbolic"]).try_map(|it| parse_word::<Engine>(&it)))]
+    #[arg(value_parser = PossibleValuesParser::new(Engine::PLACEHOLDER.split('|')).try_map(|it| Engine::parse(&it).ok_or(Engine::EXPECTED)))]
     pub engine: Option<Engine>,
     /// Run each step twice and on the instrumented twin; this is the default
     #[arg(long, conflicts_with = "no_twin")]
@@ -68,17 +43,9 @@ pub struct Overrides {
 
 impl Overrides {
     /// The budgets that flags set, and `base` for the rest.
-    pub fn over(&self, base: Budgets) -> Budgets {
-        Budgets {
-            clients: self.clients.unwrap_or(base.clients),
-            drops: self.drops.unwrap_or(base.drops),
-            dups: self.dups.unwrap_or(base.dups),
-            crashes: self.crashes.unwrap_or(base.crashes),
-            net: self.net.unwrap_or(base.net),
-            net_cap: self.net_cap.unwrap_or(base.net_cap),
-            persist_cap: self.persist_cap.unwrap_or(base.persist_cap),
-            reply_cap: self.reply_cap.unwrap_or(base.reply_cap),
-            live_steps: self.live_steps.unwrap_or(base.live_steps),
+    pub fn over(&self, base: SearchBudgets) -> SearchBudgets {
+        SearchBudgets {
+            environment: base.environment.with(&self.environment.0),
             max_states: self.max_states.unwrap_or(base.max_states),
             time: self.time.unwrap_or(base.time),
             engine: self.engine.unwrap_or(base.engine),
@@ -86,9 +53,37 @@ impl Overrides {
     }
 }
 
-fn budget(text: &str) -> Result<u8, &'static str> {
-    text.parse()
-        .map_err(|_| "write a whole number from 0 to 255")
+/// A flag for each key in the table of budgets.
+#[derive(Clone, Default)]
+pub struct BudgetFlags(pub Vec<Change>);
+
+impl Args for BudgetFlags {
+    fn augment_args(command: Command) -> Command {
+        command.args(KEYS.iter().map(|key| {
+            let parse = |text: &str| {
+                key.parse(text)
+                    .ok_or_else(|| format!("write {}", key.expected))
+            };
+            let flag = Arg::new(key.name).long(key.name).help(key.about);
+            flag.value_name(key.placeholder).value_parser(parse)
+        }))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for BudgetFlags {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let given = |key: &Key| matches.get_one(key.name).cloned();
+        Ok(Self(KEYS.iter().filter_map(given).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        self.0.extend(Self::from_arg_matches(matches)?.0);
+        Ok(())
+    }
 }
 
 fn seconds(text: &str) -> Result<Seconds, String> {

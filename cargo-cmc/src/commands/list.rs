@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::cli::Sharding;
 use crate::cores::BuiltCore;
 use crate::laws::{self, Laws};
-use crate::plan::{Dealer, checks_of, environment, scope};
+use crate::plan::{Dealer, checks_of, scope};
 use crate::report;
 use crate::session::Session;
 use crate::shell::printable;
@@ -130,7 +130,7 @@ fn check_item<'a>(package: &'a Package, check: &'a Check) -> Item<'a> {
         .iter()
         .map(|(key, value)| format!("{key}={value}"))
         .collect();
-    let scope = scope(Some(environment(&check.budgets)), &cfg.join(","));
+    let scope = scope(Some(check.budgets.environment), &cfg.join(","));
     let mut details = format!("core {}, {scope}", package.manifest.cores[check.core].name);
     details.extend(check.simulation.map(|it| format!(", {} walks", it.walks)));
     details.extend(check.slow.then_some(" (slow)"));

@@ -2,23 +2,23 @@
 
 use std::collections::BTreeMap;
 
+use cmc_budgets::{Key, Role};
 use cmc_build::Result;
 use cmc_engine::{Budgets, Net, Verdict};
 use serde::Serialize;
 
 use super::Request;
 use super::bugs::{self, Baselines, Miss, Outcome, Trial};
-use crate::plan::{PlannedBug, Subject, environment};
+use crate::plan::{PlannedBug, Subject};
 use crate::report::{Event, Reason};
 use crate::session::Session;
 use crate::status::Status;
 
-const KEYS: [&str; 4] = ["clients", "crashes", "drops", "dups"];
-/// How far the sum of the budgets goes past the check's own.
+/// How far the sum of the budgets goes past the check's own, and the most that it may be.
 const REACH: u32 = 3;
-
-/// Values for [`KEYS`].
-type Amounts = [u8; 4];
+const LARGEST_SUM: u32 = 12;
+/// How many kinds of fault that the check lacks are tried together.
+const NEW_KINDS: usize = 2;
 
 #[derive(Serialize)]
 struct Fields<'a> {
@@ -81,7 +81,7 @@ fn smallest(
         .with_fields(&fields)
     };
 
-    let candidates = candidates(&written, checks_amounts(planned));
+    let candidates = candidates(&written, check.budgets.environment);
     let (mut nearest, mut stopped, mut is_reached) = (None, None, false);
     for &budgets in &candidates {
         let mut subject = written.clone();
@@ -132,66 +132,53 @@ fn smallest(
 }
 
 /// Budgets by their sum, on the check's network, and last on the bag if the check has not tried it.
-fn candidates(subject: &Subject, own: Amounts) -> Vec<Budgets> {
+fn candidates(subject: &Subject, own: Budgets) -> Vec<Budgets> {
     let base = subject.setup.budgets;
     if subject.model.is_direct {
         return vec![base];
     }
-    let sum = |amounts: Amounts| amounts.into_iter().map(u32::from).sum::<u32>();
-    let most = (sum(own) + REACH).min(12) as u8;
-    let mut candidates = Vec::new();
-    for clients in 0..=most {
-        for crashes in 0..=most - clients {
-            for drops in 0..=most - clients - crashes {
-                for dups in 0..=most - clients - crashes - drops {
-                    let budgets = Budgets {
-                        clients,
-                        crashes,
-                        drops,
-                        dups,
-                        ..base
-                    };
-                    candidates.extend((base.net == Net::Fifo && dups == 0).then_some(budgets));
-                    candidates.push(Budgets {
-                        net: Net::Bag,
-                        ..budgets
-                    });
-                }
-            }
-        }
+    let keys = || Key::with_role(Role::Amount);
+    let sum = |budgets: &Budgets| {
+        keys()
+            .map(|key| u32::from(key.amount(budgets)))
+            .sum::<u32>()
+    };
+    let new_kinds = |it: &Budgets| {
+        keys()
+            .filter(|key| key.amount(&own) == 0 && key.amount(it) != 0)
+            .count()
+    };
+    let most = (sum(&own) + REACH).min(LARGEST_SUM);
+    let none = keys().fold(base, |budgets, key| key.with_amount(budgets, 0));
+    let mut candidates = vec![none];
+    candidates.extend((base.net != Net::Bag).then_some(Budgets {
+        net: Net::Bag,
+        ..none
+    }));
+    for key in keys() {
+        let amounts = |it: Budgets| {
+            (0..=most - sum(&it)).map(move |amount| key.with_amount(it, amount as u8))
+        };
+        candidates = Vec::from_iter(candidates.into_iter().flat_map(amounts));
+        candidates.retain(|it| new_kinds(it) <= NEW_KINDS);
     }
+    candidates.retain(|it| it.conflict().is_none());
     // Of equal sums, those that the check allows already come first.
-    let excess = |it: Amounts| sum(std::array::from_fn(|key| it[key].saturating_sub(own[key])));
-    candidates.sort_by_key(|it| (it.net != base.net, sum(amounts(*it)), excess(amounts(*it))));
+    let excess = |it: &Budgets| {
+        keys()
+            .map(|key| u32::from(key.amount(it).saturating_sub(key.amount(&own))))
+            .sum::<u32>()
+    };
+    candidates.sort_by_cached_key(|it| (it.net != base.net, sum(it), excess(it)));
     candidates
-}
-
-fn amounts(budgets: Budgets) -> Amounts {
-    [
-        budgets.clients,
-        budgets.crashes,
-        budgets.drops,
-        budgets.dups,
-    ]
-}
-
-fn checks_amounts(planned: &PlannedBug) -> Amounts {
-    amounts(environment(&planned.check.budgets))
 }
 
 /// The keys that the bug's check must change, with their values. `None` is `net = "bag"`.
 fn raises(planned: &PlannedBug, budgets: Budgets) -> Vec<(&'static str, Option<u8>)> {
-    let pairs = amounts(budgets).into_iter().zip(checks_amounts(planned));
-    let higher = KEYS
-        .into_iter()
-        .zip(pairs)
-        .filter(|(_, (needed, own))| needed > own);
-    let needs_bag =
-        budgets.net == Net::Bag && planned.check.budgets.net != cmc_build::manifest::Net::Bag;
-    higher
-        .map(|(key, (needed, _))| (key, Some(needed)))
-        .chain(needs_bag.then_some(("net", None)))
-        .collect()
+    let own = planned.check.budgets.environment;
+    let higher = Key::with_role(Role::Amount).filter(|key| !key.is_within(&budgets, &own));
+    let higher = higher.map(|key| (key.name, Some(key.amount(&budgets))));
+    (higher.chain((budgets.net != own.net).then_some(("net", None)))).collect()
 }
 
 fn manifest_lines(found: &[(&PlannedBug, Budgets)]) -> String {
@@ -218,15 +205,14 @@ fn manifest_lines(found: &[(&PlannedBug, Budgets)]) -> String {
             *highest = value.max(*highest);
         }
         bugs += &heading("bugs", &planned.bug.name);
-        let keys = if budgets.net == Net::Bag {
-            &KEYS[..]
-        } else {
-            &KEYS[..3]
-        };
+        // A key that is left out would have the check's value.
+        let own = planned.check.budgets.environment;
+        let mut keys = Vec::from_iter(Key::with_role(Role::Amount));
+        keys.retain(|key| key.amount(&own) != 0 || found.iter().any(|it| key.amount(&it.1) != 0));
+        keys.sort_by_key(|key| key.name);
         bugs.extend(
             keys.iter()
-                .zip(amounts(budgets))
-                .map(|(key, value)| format!("{key} = {value}\n")),
+                .map(|key| format!("{} = {}\n", key.name, key.show(&budgets))),
         );
     }
     let mut text = String::new();

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use cmc_build::manifest::{Bug, Check};
 use cmc_build::{Error, Result, files, suggest};
 
-pub use subject::{Subject, environment, model_of, scope};
+pub use subject::{Subject, model_of, scope};
 
 use crate::cores::BuiltCore;
 use crate::partition::Partition;

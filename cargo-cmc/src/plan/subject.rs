@@ -1,8 +1,8 @@
 //! One model at one setting, in the engine's terms.
 
-use cmc_build::manifest::{self, Bug, Check};
+use cmc_build::manifest::{Bug, Check, SearchBudgets};
 use cmc_build::{Error, Result, suggest};
-use cmc_engine::{Budgets, Engine, Limits, Net, Search, Setup};
+use cmc_engine::{Budgets, Engine, Limits, Search, Setup};
 
 use crate::cli::Overrides;
 use crate::cores::BuiltCore;
@@ -28,7 +28,7 @@ impl<'a> Subject<'a> {
         session: &Session,
         core: &'a BuiltCore<'a>,
         check: &'a Check,
-        budgets: manifest::Budgets,
+        budgets: SearchBudgets,
         overrides: &Overrides,
     ) -> Result<Self> {
         let model = model_of(core, check, core.models(session)?)?;
@@ -63,7 +63,7 @@ impl<'a> Subject<'a> {
                 cfg: settings.join(","),
                 properties: (check.properties.is_some())
                     .then(|| named.map(ToString::to_string).collect()),
-                budgets: environment(&budgets),
+                budgets: budgets.environment,
                 determinism: true,
                 ..Setup::default()
             },
@@ -74,11 +74,7 @@ impl<'a> Subject<'a> {
                 workers: overrides.workers,
                 ..Limits::default()
             },
-            engine: match budgets.engine {
-                manifest::Engine::Auto => Engine::Auto,
-                manifest::Engine::Explicit => Engine::Explicit,
-                manifest::Engine::Symbolic => Engine::Symbolic,
-            },
+            engine: budgets.engine,
         })
     }
 
@@ -113,10 +109,9 @@ impl<'a> Subject<'a> {
         let mut used: Vec<_> = self.setup.cfg.split_terminator(',').collect();
         written.sort_unstable();
         used.sort_unstable();
-        let faults = |it: Budgets| (it.clients, it.drops, it.dups, it.crashes, it.net);
         self.bug.is_none()
             && used == written
-            && faults(self.setup.budgets) == faults(environment(&self.check.budgets))
+            && self.setup.budgets.scope() == self.check.budgets.environment.scope()
     }
 
     /// The task that searches it.
@@ -140,18 +135,7 @@ impl<'a> Subject<'a> {
 
 /// Budgets and settings in the manifest's words. A direct-action model has no budgets.
 pub fn scope(budgets: Option<Budgets>, cfg: &str) -> String {
-    let budgets = budgets.map_or("the model's own actions".to_owned(), |it| {
-        let Budgets {
-            clients,
-            drops,
-            dups,
-            crashes,
-            net,
-            ..
-        } = it;
-        format!("clients={clients} crashes={crashes} drops={drops} dups={dups} net={net:?}")
-            .to_lowercase()
-    });
+    let budgets = budgets.map_or("the model's own actions".to_owned(), |it| it.scope());
     if cfg.is_empty() {
         budgets
     } else {
@@ -180,23 +164,5 @@ pub fn model_of<'a>(
             ))),
         (Some(name), _) => (models.iter().find(|model| model.name == **name))
             .ok_or_else(|| manifest.unknown("model", name, names)),
-    }
-}
-
-/// The part of the budgets that decides the behaviours.
-pub fn environment(budgets: &manifest::Budgets) -> Budgets {
-    Budgets {
-        clients: budgets.clients,
-        drops: budgets.drops,
-        dups: budgets.dups,
-        crashes: budgets.crashes,
-        net: match budgets.net {
-            manifest::Net::Fifo => Net::Fifo,
-            manifest::Net::Bag => Net::Bag,
-        },
-        net_cap: budgets.net_cap,
-        persist_cap: budgets.persist_cap,
-        reply_cap: budgets.reply_cap,
-        live_steps: budgets.live_steps.get(),
     }
 }

@@ -74,7 +74,16 @@ fn create_package(session: &Session, how: &[&str], dir: &Path, name: Option<&str
     let words = folder.split(|c: char| !c.is_alphanumeric() && c != '_');
     let from_folder = Vec::from_iter(words.filter(|word| !word.is_empty())).join("-");
     let name = name.unwrap_or(&from_folder);
-    if name == "cmc" || ["cmc-build", "cmc-core", "cmc-derive", "cmc-sys"].contains(&name) {
+    if name == "cmc"
+        || [
+            "cmc-budgets",
+            "cmc-build",
+            "cmc-core",
+            "cmc-derive",
+            "cmc-sys",
+        ]
+        .contains(&name)
+    {
         let message = format!("a package named `{name}` would clash with the checker's crates");
         return Err(Error::new(message).with_help("choose another with `--name`"));
     }

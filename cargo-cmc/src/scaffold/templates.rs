@@ -38,7 +38,7 @@ impl Language {
                     ("tests/mc/model.c", template!("c/model.c")),
                 ],
                 glue: template!("c/glue.rs.in"),
-                crates: &["cmc-build", "cmc-sys"],
+                crates: &["cmc-budgets", "cmc-build", "cmc-sys"],
             },
             Self::Rust => Template {
                 manifest: template!("rust/Cargo.toml.in"),
@@ -48,7 +48,13 @@ impl Language {
                     ("tests/model.rs", template!("rust/model.rs.in")),
                 ],
                 glue: template!("rust/glue.rs.in"),
-                crates: &["cmc-build", "cmc-core", "cmc-derive", "cmc-sys"],
+                crates: &[
+                    "cmc-budgets",
+                    "cmc-build",
+                    "cmc-core",
+                    "cmc-derive",
+                    "cmc-sys",
+                ],
             },
         }
     }

@@ -44,7 +44,9 @@ impl<'a> Host<'a> {
 
     /// Searches a run of `model`, with the twin if there is one, until the command says to stop.
     pub fn search(&self, model: &str, run: &Run, search: &Search, limits: &Limits) -> Report {
-        self.with_controls(model, run, |controls| run.check(search, limits, controls))
+        self.with_controls(model, run, |controls| {
+            cmc_engine::check(run, search, limits, controls)
+        })
     }
 
     /// Calls `work` with what connects the engine to the twin and to the command.
@@ -55,6 +57,7 @@ impl<'a> Host<'a> {
             stop: Some(self.stop),
             progress: Some(self.progress),
             twin: twin.as_ref().map(|twin| twin as &dyn Twin),
+            tuning: None,
         })
     }
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
-use std::mem::offset_of;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::OnceLock;
@@ -10,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Sender};
 use std::{ptr, slice, thread};
 
-use cmc_engine::{Abi, Model, Run, Setup, capi};
+use cmc_engine::{Model, Run, Setup, capi};
 use cmc_sys::{CmcCore, CmcModel, CmcModelEntry};
 use object::{Object, ObjectSymbol};
 
@@ -20,11 +19,7 @@ const MAIN_STACK_BYTES: usize = 8 << 20;
 
 /// What `main` did first.
 enum Call {
-    CmcMain {
-        entries: usize,
-        count: usize,
-        abi: Abi,
-    },
+    CmcMain { entries: usize, count: usize },
     Return(c_int),
 }
 
@@ -52,17 +47,13 @@ pub(super) struct Addresses {
 impl Addresses {
     /// # Safety
     ///
-    /// The engine must have read the model with this `abi`, and accepted it.
-    unsafe fn of(model: &CmcModel, abi: Abi) -> Self {
+    /// The engine must have read the model and accepted it.
+    unsafe fn of(model: &CmcModel) -> Self {
         macro_rules! fields {
             ($($name:ident),+) => {
-                // SAFETY: there is a core, and only the fields of its layout are read.
+                // SAFETY: there is a core.
                 [$((stringify!($name), unsafe { (*model.core).$name }.map_or(0, |it| it as usize))),+]
             };
-        }
-        let mut hooks = fields![direct_actions, clients].to_vec();
-        if abi == Abi::Current {
-            hooks.extend(fields![crashable, request]);
         }
         // SAFETY: the engine has read as many.
         let properties = unsafe { slice::from_raw_parts(model.props, model.nprops as usize) };
@@ -72,7 +63,7 @@ impl Addresses {
         });
         Self {
             steps: fields![step, init, apply_persist].to_vec(),
-            hooks,
+            hooks: fields![direct_actions, clients, crashable, request].to_vec(),
             properties: properties.collect(),
         }
     }
@@ -93,7 +84,7 @@ impl Models {
             let table = library
                 .get::<*mut *const usize>("cmc_engine_table")
                 .map_err(cannot)?;
-            **table = capi::shim_table(libcmc_main, current_main).as_ptr();
+            **table = capi::shim_table(hand_over).as_ptr();
             library.get::<unsafe extern "C" fn(c_int, *mut *mut c_char) -> c_int>("main")
         };
         let main = *main.map_err(
@@ -120,13 +111,9 @@ impl Models {
                 "the model's `main` returned {status} without calling `cmc_main`; \
                  it must do so when given no arguments"
             )),
-            Call::CmcMain {
-                entries,
-                count,
-                abi,
-            } => {
+            Call::CmcMain { entries, count } => {
                 // SAFETY: `main` is suspended in the call, so its table stays as it is.
-                unsafe { Self::read(ptr::with_exposed_provenance(entries), count, abi) }
+                unsafe { Self::read(ptr::with_exposed_provenance(entries), count) }
             }
         }
     }
@@ -134,22 +121,17 @@ impl Models {
     /// # Safety
     ///
     /// As for [`capi::read_models`].
-    unsafe fn read(entries: *const CmcModelEntry, count: usize, abi: Abi) -> Result<Self, String> {
+    unsafe fn read(entries: *const CmcModelEntry, count: usize) -> Result<Self, String> {
         if entries.is_null() || count == 0 {
             return Err("the model's `main` gives `cmc_main` no models".to_owned());
         }
         let (mut models, mut names) = (Vec::new(), BTreeSet::new());
         for position in 0..count {
             // SAFETY: the caller vouches for the table.
-            let (entry, abi, read) = unsafe {
-                let entry = entries.add(position);
-                let core = (*entry).m.as_ref().map_or(ptr::null(), |model| model.core);
-                let abi = if is_libcmc_core(core) {
-                    Abi::Libcmc
-                } else {
-                    abi
-                };
-                (&*entry, abi, capi::read_models(entry, 1, abi))
+            let (entry, read) = unsafe {
+                let entry = &*entries.add(position);
+                require_our_layout(entry.m.as_ref().map_or(ptr::null(), |model| model.core))?;
+                (entry, capi::read_models(entry, 1))
             };
             for (name, model) in read {
                 if !names.insert(name.clone()) {
@@ -157,7 +139,7 @@ impl Models {
                 }
                 let model = model.map_err(|cause| format!("in the model `{name}`: {cause}"))?;
                 // SAFETY: the engine has just accepted it.
-                let addresses = unsafe { Addresses::of(&*entry.m, abi) };
+                let addresses = unsafe { Addresses::of(&*entry.m) };
                 models.push(Entry {
                     name,
                     model,
@@ -186,10 +168,15 @@ impl Models {
     }
 }
 
-/// Whether a `CmcCore` ends where libcmc's does. The model's `main` is always compiled with our
-/// header, but the table may be in a ready-made object that was not.
-fn is_libcmc_core(core: *const CmcCore) -> bool {
-    size_of_symbol_at(core.addr()) == Some(offset_of!(CmcCore, crashable) as u64)
+/// The model's `main` is compiled with our header, but its `CmcCore` may be in a ready-made object
+/// that was not.
+fn require_our_layout(core: *const CmcCore) -> Result<(), String> {
+    match size_of_symbol_at(core.addr()) {
+        Some(size) if size != 0 && !size.is_multiple_of(size_of::<CmcCore>() as u64) => {
+            Err(format!("the core {}", cmc_engine::OTHER_HEADER))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// The loaded file that an address lies in, and how far that is from the file's start in memory.
@@ -215,38 +202,22 @@ fn size_of_symbol_at(address: usize) -> Option<u64> {
     here.map(|symbol| symbol.size()).max()
 }
 
-extern "C" fn libcmc_main(
-    _: c_int,
-    _: *mut *mut c_char,
-    entries: *const CmcModelEntry,
-    count: usize,
-) -> c_int {
-    hand_over(entries, count, Abi::Libcmc)
-}
-
-extern "C" fn current_main(
-    _: c_int,
-    _: *mut *mut c_char,
-    entries: *const CmcModelEntry,
-    count: usize,
-) -> c_int {
-    hand_over(entries, count, Abi::Current)
-}
-
 /// Returns only in the copy of the process that runs the rest of `main`.
-fn hand_over(entries: *const CmcModelEntry, count: usize, abi: Abi) -> c_int {
+extern "C" fn hand_over(
+    _: c_int,
+    _: *mut *mut c_char,
+    entries: *const CmcModelEntry,
+    count: usize,
+) -> c_int {
     static WAS_CALLED: AtomicBool = AtomicBool::new(false);
     if WAS_CALLED.swap(true, Ordering::Relaxed) {
-        let table = 0..if entries.is_null() { 0 } else { count };
         // SAFETY: `main` vouches for its table.
-        let models =
-            table.flat_map(|it| unsafe { capi::read_models(entries.add(it), 1, Abi::Libcmc) });
+        let models = unsafe { capi::read_models(entries, count) }.into_iter();
         later_calls::report(&Vec::from_iter(models.map(|(name, _)| name)));
     }
     let call = Call::CmcMain {
         entries: entries.expose_provenance(),
         count,
-        abi,
     };
     let _ = CALLS.get().map(|calls| calls.send(call));
     later_calls::suspend();

@@ -25,7 +25,9 @@ impl Task for TellViolation {
         let mut violation = self.violation;
         // Only a walk has a seed, and it wanders.
         if violation.seed.is_some() {
-            violation = host.with_controls(&self.model, &run, |it| run.shrink(&violation, it));
+            violation = host.with_controls(&self.model, &run, |it| {
+                cmc_engine::shrink(&run, &violation, it)
+            });
         }
         let story = Story::of_violation(&run, &Layouts::read(host.library(), &run), &violation);
         let file = ReplayFile::of_violation(&run, self.origin, &violation);
@@ -71,7 +73,7 @@ impl Task for Replay {
     fn perform(self, host: &Host) -> Result<Replayed, String> {
         let run = host.run(&self.model, &self.setup)?;
         host.with_controls(&self.model, &run, |it| {
-            run.replay(&self.file, &self.limits, it)
+            self.file.check(&run, &self.limits, it)
         })
     }
 }
@@ -89,6 +91,6 @@ impl Task for ReplayExactly {
 
     fn perform(self, host: &Host) -> Result<Report, String> {
         let run = host.run(&self.model, &self.file.setup())?;
-        Ok(host.with_controls(&self.model, &run, |it| run.replay_exactly(&self.file, it)))
+        Ok(host.with_controls(&self.model, &run, |it| self.file.check_exactly(&run, it)))
     }
 }

@@ -87,7 +87,7 @@ fn repeat_batches(
         bytes.resize(usize::from_ne_bytes(length), 0);
         input.read_exact(&mut bytes)?;
         let batch = Calls::from_bytes(bytes);
-        let difference = run.repeat_calls(&batch, |index, shipped| {
+        let difference = cmc_engine::repeat_calls(run, &batch, |index, shipped| {
             EXTRA_SECONDS.store((shipped * SLOWDOWN).as_secs(), Ordering::Relaxed);
             position.store(index, Ordering::Relaxed);
             calls += 1;

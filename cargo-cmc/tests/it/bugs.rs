@@ -218,8 +218,8 @@ fn suggested_budgets_are_the_smallest_that_catch_each_bug() {
         project.run("bugs --suggest").exits(0).stdout,
         "# tickets\n\
          [package.metadata.cmc.checks.small]\nclients = 2\ncrashes = 1\n\n\
-         [package.metadata.cmc.bugs.forgets]\nclients = 2\ncrashes = 1\ndrops = 0\n\n\
-         [package.metadata.cmc.bugs.hasty]\nclients = 1\ncrashes = 0\ndrops = 0\n"
+         [package.metadata.cmc.bugs.forgets]\nclients = 2\ncrashes = 1\n\n\
+         [package.metadata.cmc.bugs.hasty]\nclients = 1\ncrashes = 0\n"
     );
     let harmless = planted("s->spare[0] = 1;");
     harmless.replace(

@@ -55,7 +55,7 @@ fn a_model_with_no_usable_requests_does_not_pass() {
 fn the_manual_quotes_code_that_is_tested() {
     let sources = [
         "cargo-cmc/tests/fixtures/store/model.c",
-        "cmc-core/tests/it/models.rs",
+        "cmc-engine/tests/it/rust_models.rs",
         "examples/register/tests/model.rs",
     ];
     let read = |path| std::fs::read_to_string(repository().join(path)).unwrap();

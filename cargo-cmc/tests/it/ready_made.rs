@@ -75,7 +75,7 @@ fn build_commands_make_the_core_and_its_variants() {
 }
 
 #[test]
-fn a_core_table_laid_out_by_libcmc_is_not_read_past_its_end() {
+fn a_core_table_laid_out_by_libcmc_is_refused() {
     let project = project("");
     // Such a table ends at `clients`. What follows it here would crash if taken for two more hooks.
     project.replace(
@@ -104,5 +104,5 @@ fn a_core_table_laid_out_by_libcmc_is_not_read_past_its_end() {
         "objects =",
         "model-libs = [\"table.o\"]\nobjects =",
     );
-    project.run("check").exits(0);
+    project.run("check").exits(3).says("with another cmc.h");
 }

@@ -15,13 +15,13 @@ use std::fmt::Display;
 use std::num::{NonZeroU32, NonZeroU64};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
+use cmc_budgets::{Budgets, Engine};
 use serde::Deserialize;
 use toml::de::{DeTable, ValueDeserializer};
 
 pub use located::Located;
-pub use values::{Define, Engine, Net, Seconds, parse_word};
+pub use values::{Define, Seconds};
 
 use crate::{Error, Result, suggest};
 
@@ -36,7 +36,7 @@ pub struct Manifest {
     /// Its text.
     pub text: String,
     /// Defaults for every check.
-    pub budgets: Budgets,
+    pub budgets: SearchBudgets,
     /// The cores.
     pub cores: Vec<Core>,
     /// The checks. If there are none, each model gets [`Check::by_default`].
@@ -48,51 +48,16 @@ pub struct Manifest {
 }
 
 /// What the environment may do, and what a search may spend.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Budgets {
-    /// Requests for each node that takes them.
-    pub clients: u8,
-    /// Lost messages or connections.
-    pub drops: u8,
-    /// Repeated messages.
-    pub dups: u8,
-    /// Crashes, over all nodes.
-    pub crashes: u8,
-    /// The kind of network.
-    pub net: Net,
-    /// Entries in the whole network.
-    pub net_cap: u8,
-    /// Pending writes at one node.
-    pub persist_cap: u8,
-    /// Entries in the reply log.
-    pub reply_cap: u8,
-    /// Steps that a fair run may take to reach its goal.
-    pub live_steps: NonZeroU32,
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SearchBudgets {
+    /// What the environment may do.
+    pub environment: Budgets,
     /// Distinct states; 0 for no limit.
     pub max_states: u64,
     /// Wall time; 0 for no limit.
     pub time: Seconds,
     /// Which exhaustive search runs.
     pub engine: Engine,
-}
-
-impl Default for Budgets {
-    fn default() -> Self {
-        Self {
-            clients: 1,
-            drops: 0,
-            dups: 0,
-            crashes: 0,
-            net: Net::Fifo,
-            net_cap: u8::MAX,
-            persist_cap: u8::MAX,
-            reply_cap: u8::MAX,
-            live_steps: const { NonZeroU32::new(1000).unwrap() },
-            max_states: 0,
-            time: Seconds(Duration::ZERO),
-            engine: Engine::Auto,
-        }
-    }
 }
 
 /// A path as written, relative to [`Manifest::root`] unless it is absolute.
@@ -187,7 +152,7 @@ pub struct Check {
     /// Settings for the core, in the order written.
     pub cfg: Vec<(Located<String>, String)>,
     /// The manifest's budgets, with this check's own over them.
-    pub budgets: Budgets,
+    pub budgets: SearchBudgets,
     /// The properties to check; `None` for all.
     pub properties: Option<Vec<Located<String>>>,
     /// The number of distinct states that the search must find.
@@ -253,7 +218,7 @@ pub struct Bug {
     /// Objects with the bug planted.
     pub ready_made: Option<ReadyMade>,
     /// Its check's budgets as it lowers them, with its own limit on states.
-    pub budgets: Budgets,
+    pub budgets: SearchBudgets,
     /// The steps that the simulation may take; `None` if that half is waived.
     pub sim_steps: Option<NonZeroU64>,
 }
@@ -277,7 +242,7 @@ impl Manifest {
         let mut manifest = Self {
             path: path.to_owned(),
             text: text.to_owned(),
-            budgets: Budgets::default(),
+            budgets: SearchBudgets::default(),
             cores: Vec::new(),
             checks: Vec::new(),
             bugs: Vec::new(),

@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 use std::num::NonZeroU64;
 use std::ops::{Range, RangeInclusive};
 
+use cmc_budgets::{KEYS, Role};
+
 use super::tables::{BugTable, CheckTable, CmcTable, CoreTable, Name, Optional, Settings};
 use super::values::Strings;
 use super::{
-    Budgets, Bug, CCore, Check, Core, Define, Language, Located, Manifest, Net, ReadyMade,
-    RustCore, Simulation,
+    Bug, CCore, Check, Core, Define, Language, Located, Manifest, ReadyMade, RustCore,
+    SearchBudgets, Simulation,
 };
 use crate::Result;
 
@@ -19,21 +21,21 @@ const LONGEST_NAME: usize = 100;
 impl Manifest {
     pub(super) fn resolve(&mut self, table: CmcTable) -> Result<()> {
         let defaults = table.budgets.unwrap_or_default();
-        self.budgets = defaults.over(Budgets::default());
+        self.budgets = defaults.over(SearchBudgets::default());
         self.laws = table.laws.unwrap_or_default();
         for (name, core) in in_written_order(table.cores) {
             self.cores.push(self.core(name, core)?);
         }
         let mut checks_by_name = BTreeMap::new();
         for (name, check) in in_written_order(table.checks) {
-            let dups = check.dups.clone().or(defaults.dups.clone());
+            let place_of = |key: &str| check.place_of(key).or(defaults.place_of(key));
+            self.require_consistent(check.over(self.budgets), place_of)?;
             let check = self.check(name, check)?;
-            self.require_bag(&dups, check.budgets)?;
             checks_by_name.insert(check.name.clone(), self.checks.len());
             self.checks.push(check);
         }
         if self.checks.is_empty() {
-            self.require_bag(&defaults.dups, self.budgets)?;
+            self.require_consistent(self.budgets, |key| defaults.place_of(key))?;
         }
         for (name, bug) in in_written_order(table.bugs) {
             self.bugs.push(self.bug(name, bug, &checks_by_name)?);
@@ -210,7 +212,7 @@ impl Manifest {
             violates,
             defines,
             ready_made,
-            budgets: table.over(Budgets {
+            budgets: table.over(SearchBudgets {
                 max_states: BUG_MAX_STATES,
                 ..inherited
             }),
@@ -219,37 +221,32 @@ impl Manifest {
     }
 
     /// A bug vouches for its check only if its behaviours are among the check's.
-    fn require_vouching(&self, bug: &BugTable, base: Budgets, check: Option<&Check>) -> Result<()> {
-        fn above<T: Ord>(value: &Optional<T>, limit: T) -> Option<Range<usize>> {
-            value.as_ref().filter(|it| ***it > limit).map(Located::span)
-        }
+    fn require_vouching(
+        &self,
+        bug: &BugTable,
+        base: SearchBudgets,
+        check: Option<&Check>,
+    ) -> Result<()> {
         let help = "a bug vouches for its check: change the check, or add one for this bug";
-        self.forbid(
-            "is higher than in the bug's check",
-            [
-                ("clients", above(&bug.clients, base.clients)),
-                ("drops", above(&bug.drops, base.drops)),
-                ("dups", above(&bug.dups, base.dups)),
-                ("crashes", above(&bug.crashes, base.crashes)),
-                ("net-cap", above(&bug.net_cap, base.net_cap)),
-                ("persist-cap", above(&bug.persist_cap, base.persist_cap)),
-                ("reply-cap", above(&bug.reply_cap, base.reply_cap)),
-                ("live-steps", above(&bug.live_steps, base.live_steps)),
-            ],
-        )
-        .map_err(|error| error.with_help(help))?;
-
+        let own = bug.over(base).environment;
+        if let Some(key) = KEYS
+            .iter()
+            .find(|key| !key.is_within(&own, &base.environment))
+        {
+            let reason = match key.role {
+                Role::Amount | Role::Cap => "is higher than in the bug's check",
+                Role::Setting => "allows behaviours that the bug's check does not",
+            };
+            let forbidden = self.forbid(reason, [(key.name, bug.place_of(key.name))]);
+            forbidden.map_err(|error| error.with_help(help))?;
+        }
         let checks_cfg = check.iter().flat_map(|check| &check.cfg);
         let checks_cfg: BTreeMap<_, _> = checks_cfg.map(|(key, value)| (key, value)).collect();
         let cfg = (bug.cfg.as_ref()).filter(|cfg| {
             cfg.iter()
                 .any(|(key, value)| checks_cfg.get(key) != Some(&&value.0))
         });
-        let net = bug.net.as_ref().filter(|net| ***net != base.net);
-        let changed = [
-            ("cfg", cfg.map(Located::span)),
-            ("net", net.map(Located::span)),
-        ];
+        let changed = [("cfg", cfg.map(Located::span))];
         self.forbid("is not the same as in the bug's check", changed)
             .map_err(|error| error.with_help(help))
     }
@@ -338,13 +335,15 @@ impl Manifest {
             .with_help(help))
     }
 
-    fn require_bag(&self, dups: &Optional<u8>, budgets: Budgets) -> Result<()> {
-        let repeats_on_fifo = budgets.dups > 0 && budgets.net == Net::Fifo;
-        let dups = [("dups", span(dups).filter(|_| repeats_on_fifo))];
-        self.forbid(
-            "needs `net = \"bag\"`: a connection never repeats a message",
-            dups,
-        )
+    fn require_consistent(
+        &self,
+        budgets: SearchBudgets,
+        place_of: impl Fn(&str) -> Option<Range<usize>>,
+    ) -> Result<()> {
+        let conflict = budgets.environment.conflict();
+        conflict.map_or(Ok(()), |(key, why)| {
+            self.forbid(why, [(key, place_of(key))])
+        })
     }
 
     fn within(&self, value: &Optional<u16>, range: RangeInclusive<u32>) -> Result<Option<u16>> {

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::num::{NonZeroU32, NonZeroU64};
+use std::ops::Range;
 
+use cmc_budgets::*;
 use serde::Deserialize;
 
-use super::values::{Engine, Net, Seconds, Setting, Strings};
-use super::{Budgets, Located};
+use super::values::{Seconds, Setting, Strings};
+use super::{Located, SearchBudgets};
 
 pub(super) type Name = Located<String>;
 pub(super) type Optional<T> = Option<Located<T>>;
@@ -15,31 +17,17 @@ pub(super) type Settings = BTreeMap<Name, Setting>;
 /// Declares a table that takes the budget keys besides its own.
 /// `#[serde(flatten)]` would lose both the keys' places and the check for unknown keys.
 macro_rules! with_budgets {
-    ($(#[$about:meta])* struct $table:ident { $($own:tt)* }) => {
-        $(#[$about])*
+    (
+        [$(($field:ident, $type:ty, $name:literal, $_:literal, $default:literal, $role:ident, $about:literal))*]
+        $(#[$doc:meta])* struct $table:ident { $($own:tt)* }
+    ) => {
+        $(#[$doc])*
         #[derive(Default, Deserialize)]
         #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         #[serde(deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
         pub(super) struct $table {
             $($own)*
-            /// Requests for each node that takes them. Default: 1.
-            pub clients: Optional<u8>,
-            /// Lost messages or connections in one behaviour. Default: 0.
-            pub drops: Optional<u8>,
-            /// Repeated messages in one behaviour; needs `net = "bag"`. Default: 0.
-            pub dups: Optional<u8>,
-            /// Crashes in one behaviour, over all nodes. Default: 0.
-            pub crashes: Optional<u8>,
-            /// The kind of network. Default: fifo.
-            pub net: Optional<Net>,
-            /// Entries in the whole network; passing it is a violation. Default: 255.
-            pub net_cap: Optional<u8>,
-            /// Pending writes at one node; passing it is a violation. Default: 255.
-            pub persist_cap: Optional<u8>,
-            /// Entries in the reply log; passing it is a violation. Default: 255.
-            pub reply_cap: Optional<u8>,
-            /// Steps that a fair run may take to reach its goal. Default: 1000.
-            pub live_steps: Optional<NonZeroU32>,
+            $(#[doc = concat!($about, ". Default: ", $default, ".")] pub $field: Optional<$type>,)*
             /// Distinct states at which the search gives up; 0 for no limit.
             pub max_states: Optional<u64>,
             /// Seconds after which the search gives up; 0 for no limit.
@@ -50,23 +38,23 @@ macro_rules! with_budgets {
 
         impl $table {
             /// The budgets that this table sets, and `base` for the rest.
-            pub(super) fn over(&self, base: Budgets) -> Budgets {
+            pub(super) fn over(&self, base: SearchBudgets) -> SearchBudgets {
                 fn or<T: Copy>(value: &Optional<T>, base: T) -> T {
                     value.as_deref().copied().unwrap_or(base)
                 }
-                Budgets {
-                    clients: or(&self.clients, base.clients),
-                    drops: or(&self.drops, base.drops),
-                    dups: or(&self.dups, base.dups),
-                    crashes: or(&self.crashes, base.crashes),
-                    net: or(&self.net, base.net),
-                    net_cap: or(&self.net_cap, base.net_cap),
-                    persist_cap: or(&self.persist_cap, base.persist_cap),
-                    reply_cap: or(&self.reply_cap, base.reply_cap),
-                    live_steps: or(&self.live_steps, base.live_steps),
+                SearchBudgets {
+                    environment: Budgets { $($field: or(&self.$field, base.environment.$field),)* },
                     max_states: or(&self.max_states, base.max_states),
                     time: or(&self.time, base.time),
                     engine: or(&self.engine, base.engine),
+                }
+            }
+
+            /// Where it sets one of the environment's budgets, if it does.
+            pub(super) fn place_of(&self, key: &str) -> Option<Range<usize>> {
+                match key {
+                    $($name => self.$field.as_ref().map(Located::span),)*
+                    _ => None,
                 }
             }
         }
@@ -105,7 +93,8 @@ struct Law {
     broken: Option<bool>,
 }
 
-with_budgets! {
+with_table! {
+    with_budgets
     /// Defaults for every check.
     struct BudgetsTable {}
 }
@@ -146,7 +135,8 @@ pub(super) struct CoreTable {
     pub build: Optional<Vec<String>>,
 }
 
-with_budgets! {
+with_table! {
+    with_budgets
     /// One search of one model.
     struct CheckTable {
         /// The core; optional where there is one.
@@ -172,7 +162,8 @@ with_budgets! {
     }
 }
 
-with_budgets! {
+with_table! {
+    with_budgets
     /// A planted bug. It may lower its check's budgets, but not raise them.
     struct BugTable {
         /// The macro that plants it. In a Rust core, the default is `cfg(cmc_bug = "NAME")`.

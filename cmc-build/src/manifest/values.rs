@@ -4,36 +4,12 @@ use std::fmt::{self, Display};
 use std::time::Duration;
 
 use serde::Deserialize;
-use serde::de::{self, Deserializer, IntoDeserializer, SeqAccess, Visitor};
+use serde::de::{self, Deserializer, SeqAccess, Visitor};
 
 use super::Located;
 
-/// How the network treats messages.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "lowercase")]
-pub enum Net {
-    /// Connections that keep order, and that drops and crashes reset.
-    Fifo,
-    /// Datagrams, delivered in any order, lost and repeated one by one.
-    Bag,
-}
-
-/// Which exhaustive search runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "lowercase")]
-pub enum Engine {
-    /// Picks from how the model behaves.
-    Auto,
-    /// Visits states one by one.
-    Explicit,
-    /// Holds sets of states as decision diagrams.
-    Symbolic,
-}
-
 /// A time in seconds, fractions allowed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(try_from = "f64")]
 pub struct Seconds(pub Duration);
@@ -159,9 +135,4 @@ impl Display for Define {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
     }
-}
-
-/// Reads a word of the command line as the manifest would read it.
-pub fn parse_word<T: de::DeserializeOwned>(word: &str) -> Result<T, de::value::Error> {
-    T::deserialize(word.into_deserializer())
 }

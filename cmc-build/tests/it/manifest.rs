@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use cmc_build::manifest::{Language, Net};
+use cmc_budgets::Net;
+use cmc_build::manifest::Language;
 use cmc_build::{Manifest, Result};
 use miette::Diagnostic;
 use proptest::prelude::*;
@@ -40,12 +41,26 @@ fn parse(text: &str) -> Result<Manifest> {
 fn budgets_pass_from_the_defaults_to_a_check_and_its_bugs() {
     let manifest = parse(&MANIFEST.replace("#bug", "crashes = 1")).unwrap();
     let (check, bug) = (manifest.checks[0].budgets, manifest.bugs[0].budgets);
-    assert_eq!((check.clients, check.crashes, check.max_states), (2, 2, 77));
     assert_eq!(
-        (bug.clients, bug.crashes, bug.max_states),
+        (
+            check.environment.clients,
+            check.environment.crashes,
+            check.max_states
+        ),
+        (2, 2, 77)
+    );
+    assert_eq!(
+        (
+            bug.environment.clients,
+            bug.environment.crashes,
+            bug.max_states
+        ),
         (2, 1, 10_000_000)
     );
-    assert_eq!((bug.net, bug.net_cap), (Net::Fifo, 255));
+    assert_eq!(
+        (bug.environment.net, bug.environment.net_cap),
+        (Net::Fifo, 255)
+    );
     assert_eq!(manifest.bugs[0].sim_steps.unwrap().get(), 100_000_000);
 }
 

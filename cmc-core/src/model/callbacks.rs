@@ -5,8 +5,8 @@
 
 use core::ffi::{CStr, c_char, c_int, c_void};
 
-use cmc_sys::outputs::{BODY_OFFSET, OutputLayout, STAMP_OFFSET};
-use cmc_sys::{CmcAction, CmcCore, CmcDataKind, CmcEvent, CmcOut, CmcWideStamp, FILE};
+use cmc_sys::outputs::{BODY_OFFSET, OutputLayout};
+use cmc_sys::{CmcAction, CmcCore, CmcDataKind, CmcEvent, CmcOut, FILE};
 
 use super::foreign::{conjure, guard, load, print, show, store};
 use super::world::{pack_action, unpack_action};
@@ -188,14 +188,7 @@ unsafe fn push<C: Core>(out: *mut CmcOut, output: &Output<C>) {
     let layout = const { layout::<C>() };
     // SAFETY: every offset is within the layout, and aligned as C aligns it.
     unsafe {
-        if layout.is_wide() {
-            let stamp = out.byte_add(STAMP_OFFSET).cast::<CmcWideStamp>();
-            stamp.write(CmcWideStamp {
-                mark: cmc_sys::CMC_WIDE_MARK,
-                msg_max: layout.msg_max as u16,
-                out_max: layout.out_max as u16,
-            });
-        }
+        (*out).layout = layout.stamp();
         let index = (*out).n as usize;
         if index >= layout.out_max {
             (*out).overflow = (*out).overflow.saturating_add(1);

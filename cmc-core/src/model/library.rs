@@ -80,7 +80,7 @@ pub unsafe fn run_main(
     }
     match table(models, cmc_fail) {
         // SAFETY: the table and all that it points to are never freed.
-        Some(table) => unsafe { cmc_sys::cmc_main2(argc, argv, table.as_ptr(), table.len()) },
+        Some(table) => unsafe { cmc_sys::cmc_main_v3(argc, argv, table.as_ptr(), table.len()) },
         None => cmc_sys::CMC_ERROR as c_int,
     }
 }

@@ -11,7 +11,7 @@ use cmc_sys::world::WorldRef;
 use cmc_sys::{CmcSequential, CmcWhy, CmcWorld};
 
 use super::cmc_fail;
-use crate::sandbox::{self, Fault, Guard};
+use crate::guard::{self, Fault, Guard};
 
 /// Unwinds out of the checker, with what the property is to be blamed for.
 fn give_up(why: String) -> ! {
@@ -29,7 +29,7 @@ impl<S: Sequential> Sequential for Timed<S> {
     type Reply = S::Reply;
 
     fn apply(&mut self, request: &S::Request) -> S::Reply {
-        if sandbox::is_overdue() {
+        if guard::is_overdue() {
             let seconds = Guard::MODEL_SECONDS;
             give_up(format!(
                 "no order of the requests was found in {seconds} seconds"
@@ -87,10 +87,11 @@ impl<'a> Sequential for Object<'a> {
     fn apply(&mut self, Body(body): &Body<'a>) -> u32 {
         let state = self.state.as_mut_ptr().cast();
         let (cfg, mut reply) = (self.world.cfg(), 0);
-        // SAFETY: the state has the size that the model stated, and the body is its own.
-        let apply =
-            || reply = unsafe { (self.apply)(cfg, state, body.as_ptr(), body.len() as u16) };
-        if let Err(crash) = sandbox::call_within(apply) {
+        let apply = || {
+            // SAFETY: the state has the size that the model stated, and the body is its own.
+            reply = unsafe { (self.apply)(cfg, state, body.as_ptr(), body.len() as u16) };
+        };
+        if let Err(crash) = guard::call_within(apply) {
             give_up(format!("its sequential object {}", Fault::Crashed(crash)));
         }
         reply
@@ -140,10 +141,10 @@ unsafe fn check<'a, S: Sequential<Reply = u32>>(
             cmc_core::__private::judge(linearizability::check(&Timed(object()), history), why)
         }
     };
-    sandbox::shielded(|| {
+    guard::shielded(|| {
         panic::catch_unwind(AssertUnwindSafe(judge)).unwrap_or_else(|payload| {
             match payload.downcast::<GaveUp>() {
-                Ok(gave_up) => sandbox::fail(|| gave_up.0),
+                Ok(gave_up) => guard::fail(|| gave_up.0),
                 Err(payload) => panic::resume_unwind(payload),
             }
             false

@@ -8,6 +8,7 @@
 
 mod linearizable;
 mod options;
+mod raw_world;
 mod run;
 mod world;
 
@@ -21,7 +22,7 @@ pub use run::*;
 pub use world::*;
 
 use crate::model::text_of;
-use crate::{Abi, Model, SetupError};
+use crate::{Model, SetupError};
 
 /// The type of `cmc_main`.
 pub type Main = unsafe extern "C" fn(c_int, *mut *mut c_char, *const CmcModelEntry, usize) -> c_int;
@@ -34,7 +35,6 @@ pub type Main = unsafe extern "C" fn(c_int, *mut *mut c_char, *const CmcModelEnt
 pub unsafe fn read_models(
     entries: *const CmcModelEntry,
     count: usize,
-    abi: Abi,
 ) -> Vec<(String, Result<Model, SetupError>)> {
     let read = |position| {
         // SAFETY: the caller vouches for the entry.
@@ -42,7 +42,7 @@ pub unsafe fn read_models(
             let entry = &*entries.add(position);
             (
                 text_of(entry.name).unwrap_or_default(),
-                Model::from_raw(entry.m, abi),
+                Model::from_raw(entry.m),
             )
         }
     };
@@ -54,12 +54,10 @@ pub unsafe fn read_models(
 }
 
 /// What the `cmc_engine_table` pointer of a library linked with [`cmc_sys::SHIM`] must point at.
-/// The two functions stand for `cmc_main`, as called by code built with each [`Abi`].
-pub fn shim_table(libcmc_main: Main, current_main: Main) -> &'static [usize] {
+pub fn shim_table(cmc_main: Main) -> &'static [usize] {
     // In the order of the shim's list.
     let functions = [
-        libcmc_main as *const (),
-        current_main as _,
+        cmc_main as *const (),
         cmc_cfg as _,
         cmc_nnodes as _,
         cmc_node as _,
@@ -71,9 +69,8 @@ pub fn shim_table(libcmc_main: Main, current_main: Main) -> &'static [usize] {
         cmc_linearizable as _,
         cmc_linearizable_register as _,
         cmc_linearizable_map as _,
-        cmc_options_default as _,
-        cmc_run_new as _,
-        cmc_run_new2 as _,
+        cmc_options_default_v3 as _,
+        cmc_run_new_v3 as _,
         cmc_run_free as _,
         cmc_check as _,
         cmc_result_free as _,
@@ -85,7 +82,7 @@ pub fn shim_table(libcmc_main: Main, current_main: Main) -> &'static [usize] {
         cmc_enabled as _,
         cmc_apply as _,
         cmc_fingerprint as _,
-        crate::sandbox::cmc_guard_abandon as _,
+        crate::guard::cmc_guard_abandon as _,
     ];
     functions
         .map(|function| function.expose_provenance())

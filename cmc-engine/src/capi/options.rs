@@ -13,8 +13,8 @@ unsafe extern "C" {
 }
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn cmc_options_default(options: *mut CmcOptions) {
-    let budgets = Budgets::default();
+pub unsafe extern "C" fn cmc_options_default_v3(options: *mut CmcOptions) {
+    let budgets = Budgets::libcmc();
     let defaults = CmcOptions {
         search: cmc_sys::CMC_BFS,
         max_depth: Search::DEFAULT_DEPTH as c_int,
@@ -23,7 +23,7 @@ pub unsafe extern "C" fn cmc_options_default(options: *mut CmcOptions) {
         net_cap: budgets.net_cap.into(),
         persist_cap: budgets.persist_cap.into(),
         reply_cap: budgets.reply_cap.into(),
-        live_steps: budgets.live_steps as c_int,
+        live_steps: budgets.live_steps.get() as c_int,
         // SAFETY: the C library sets it before `main`.
         out: unsafe { stdout }.cast(),
         ..CmcOptions::default()
@@ -32,7 +32,8 @@ pub unsafe extern "C" fn cmc_options_default(options: *mut CmcOptions) {
     unsafe { options.write(defaults) };
 }
 
-pub(super) fn budgets(options: &CmcOptions, direct: bool) -> Result<Budgets, String> {
+/// `more` is the text of the field `budgets`.
+pub(super) fn budgets(options: &CmcOptions, more: &str, direct: bool) -> Result<Budgets, String> {
     // A direct-action model has no environment, so no budget can be too large for it.
     let byte = |name: &str, value: c_int| {
         let value = if direct {
@@ -42,7 +43,14 @@ pub(super) fn budgets(options: &CmcOptions, direct: bool) -> Result<Budgets, Str
         };
         u8::try_from(value).map_err(|_| format!("{name} is {value}, and must be 0 to 255"))
     };
-    Ok(Budgets {
+    let live_steps = u32::try_from(options.live_steps)
+        .ok()
+        .and_then(std::num::NonZeroU32::new);
+    #[allow(
+        clippy::needless_update,
+        reason = "the struct has only libcmc's budgets"
+    )]
+    let budgets = Budgets {
         clients: byte("client_budget", options.client_budget)?,
         drops: byte("drop_budget", options.drop_budget)?,
         dups: byte("dup_budget", options.dup_budget)?,
@@ -55,8 +63,10 @@ pub(super) fn budgets(options: &CmcOptions, direct: bool) -> Result<Budgets, Str
         net_cap: byte("net_cap", options.net_cap)?,
         persist_cap: byte("persist_cap", options.persist_cap)?,
         reply_cap: byte("reply_cap", options.reply_cap)?,
-        live_steps: options.live_steps.max(0) as u32,
-    })
+        live_steps: live_steps.ok_or("live-steps must be at least 1")?,
+        ..Budgets::default()
+    };
+    budgets.with_text(more)
 }
 
 /// The search, in which a replay has no actions yet, and its limits.

@@ -10,13 +10,13 @@ use cmc_sys::{CmcAction, CmcModel, CmcOptions, CmcResult, CmcRun, FILE};
 use parking_lot::Mutex;
 
 use super::options;
+use super::raw_world::RawWorlds;
+use crate::guard::{self, recovering};
 use crate::model::text_of;
-use crate::raw_world::RawWorlds;
 use crate::replay::{Origin, ReplayFile};
-use crate::sandbox::{self, recovering};
 use crate::{
-    Abi, Action, Controls, Cursor, Limits, Model, Progress, Report, Run, Search, Setup, Snapshot,
-    StepError, Verdict,
+    Action, Controls, Cursor, Limits, Model, Progress, Report, Run, Search, Setup, Snapshot,
+    StepError, Verdict, check, describe_action, print_trace,
 };
 
 /// What a `CmcRun *` points at.
@@ -77,9 +77,9 @@ unsafe fn bare_run<'a>(run: *const CmcRun) -> &'a Run {
 /// Fails the callback under way, if there is one. Its worlds lack the network and all else that
 /// is pending, since properties are judged once for many worlds.
 fn is_refused(function: &str) -> bool {
-    let is_refused = sandbox::is_in_call();
+    let is_refused = guard::is_in_call();
     if is_refused {
-        sandbox::fail(|| {
+        guard::fail(|| {
             format!(
                 "it called {function}, which no callback may; a property sees only the nodes' \
                  states, the request counts and the logs"
@@ -110,35 +110,29 @@ unsafe fn path_of(path: *const c_char) -> Option<PathBuf> {
     bytes.map(|bytes| OsStr::from_bytes(bytes).into())
 }
 
-macro_rules! run_new {
-    ($name:ident, $abi:expr) => {
-        #[unsafe(no_mangle)]
-        pub unsafe extern "C" fn $name(
-            model: *const CmcModel,
-            cfg: *const c_char,
-            names: *const *const c_char,
-            options: *const CmcOptions,
-            error: *mut c_char,
-            error_size: usize,
-        ) -> *mut CmcRun {
-            if is_refused("cmc_run_new") {
-                return ptr::null_mut();
-            }
-            // SAFETY: the caller's.
-            match unsafe { Handle::new(model, $abi, cfg, names, options) } {
-                Ok(handle) => return Box::into_raw(Box::new(handle)).cast(),
-                Err(_) if error.is_null() => {}
-                // SAFETY: the caller's.
-                Err(text) => options::copy_text(&text, unsafe {
-                    slice::from_raw_parts_mut(error, error_size)
-                }),
-            }
-            ptr::null_mut()
-        }
-    };
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cmc_run_new_v3(
+    model: *const CmcModel,
+    cfg: *const c_char,
+    names: *const *const c_char,
+    options: *const CmcOptions,
+    error: *mut c_char,
+    error_size: usize,
+) -> *mut CmcRun {
+    if is_refused("cmc_run_new") {
+        return ptr::null_mut();
+    }
+    // SAFETY: the caller's.
+    match unsafe { Handle::new(model, cfg, names, options) } {
+        Ok(handle) => return Box::into_raw(Box::new(handle)).cast(),
+        Err(_) if error.is_null() => {}
+        // SAFETY: the caller's.
+        Err(text) => options::copy_text(&text, unsafe {
+            slice::from_raw_parts_mut(error, error_size)
+        }),
+    }
+    ptr::null_mut()
 }
-run_new!(cmc_run_new, Abi::Libcmc);
-run_new!(cmc_run_new2, Abi::Current);
 
 impl Handle {
     /// # Safety
@@ -146,7 +140,6 @@ impl Handle {
     /// As for `cmc_run_new`.
     unsafe fn new(
         raw: *const CmcModel,
-        abi: Abi,
         cfg: *const c_char,
         names: *const *const c_char,
         options: *const CmcOptions,
@@ -159,7 +152,7 @@ impl Handle {
                     .collect()
             };
             (
-                Model::from_raw(raw, abi),
+                Model::from_raw(raw),
                 text_of(cfg),
                 (!names.is_null()).then(listed),
                 options.as_ref(),
@@ -168,7 +161,9 @@ impl Handle {
         let model = model.map_err(|error| error.to_string())?;
         let options = *options.ok_or("the options are NULL")?;
         let (search, limits) = options::search(&options)?;
-        let budgets = options::budgets(&options, model.is_direct())?;
+        // SAFETY: the caller's.
+        let more = unsafe { text_of(options.budgets) }.unwrap_or_default();
+        let budgets = options::budgets(&options, &more, model.is_direct())?;
         let setup = Setup {
             cfg: cfg.unwrap_or_default(),
             properties,
@@ -222,7 +217,7 @@ impl Handle {
         let by_hand = match &mut *slot {
             Some(by_hand) => by_hand,
             empty => {
-                let mut cursor = self.run.cursor()?;
+                let mut cursor = Cursor::new(&self.run)?;
                 empty.insert(ByHand {
                     start: cursor.snapshot(),
                     cursor,
@@ -279,11 +274,11 @@ pub unsafe extern "C" fn cmc_check(run: *mut CmcRun, result: *mut CmcResult) {
                     .resolve(&handle.run)
                     .ok()
                     .map(|resolved| resolved.actions);
-                handle.run.replay_exactly(&file, controls)
+                file.check_exactly(&handle.run, controls)
             }),
             None => Report::of_error("a replay needs replay_in, which is NULL"),
         },
-        _ => handle.run.check(&handle.search, &handle.limits, controls),
+        _ => check(&handle.run, &handle.search, &handle.limits, controls),
     });
     // SAFETY: the caller's.
     let report = handle.save_trace(report, unsafe { path_of(handle.options.trace_out) });
@@ -295,9 +290,9 @@ pub unsafe extern "C" fn cmc_check(run: *mut CmcRun, result: *mut CmcResult) {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cmc_describe_action(run: *mut CmcRun, action: CmcAction, file: *mut FILE) {
     // SAFETY: the caller's.
-    let describe = || unsafe { bare_run(run) }.describe_action(Action(action));
+    let describe = || describe_action(unsafe { bare_run(run) }, Action(action));
     // The stream keeps its own error flag.
-    let _ = sandbox::shielded(|| Stream(file).write_all(describe().as_bytes()));
+    let _ = guard::shielded(|| Stream(file).write_all(describe().as_bytes()));
 }
 
 #[unsafe(no_mangle)]
@@ -313,7 +308,7 @@ pub unsafe extern "C" fn cmc_print_trace(
     // SAFETY: the caller's.
     let (handle, trace) = unsafe { (handle(run), actions(trace, count)) };
     // The stream keeps its own error flag.
-    let _ = handle.run.print_trace(trace, None, &mut Stream(file));
+    let _ = print_trace(&handle.run, trace, None, &mut Stream(file));
 }
 
 #[unsafe(no_mangle)]

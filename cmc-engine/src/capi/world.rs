@@ -6,8 +6,8 @@ use std::ptr;
 use cmc_sys::world::WorldRef;
 use cmc_sys::{CmcRequest, CmcWorld};
 
+use crate::guard::fail;
 use crate::model::text_of;
-use crate::sandbox::fail;
 
 #[cold]
 fn out_of_range(function: &str, index: c_int) {

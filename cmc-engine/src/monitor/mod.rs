@@ -10,7 +10,7 @@ use rustix::time::{ClockId, clock_gettime};
 
 pub use memory::default_max_memory;
 
-use crate::{Controls, Limit, Limits, Progress};
+use crate::{Limit, Limits, Progress};
 use memory::Allowance;
 
 /// The limits are looked at this often. A search adds a few megabytes in that time.
@@ -26,13 +26,16 @@ pub fn coarse_millis() -> u64 {
     now.tv_sec as u64 * 1000 + now.tv_nsec as u64 / 1_000_000
 }
 
+/// What is told of a search's progress.
+pub type OnProgress<'a> = dyn Fn(&Progress) + Sync + 'a;
+
 /// What every worker asks, often, whether to go on.
 pub struct Monitor<'a> {
     start: Instant,
     time: Option<Duration>,
     has_overtime: AtomicBool,
     stop: Option<&'a AtomicBool>,
-    progress: Option<&'a (dyn Fn(&Progress) + Sync)>,
+    progress: Option<&'a OnProgress<'a>>,
     pub memory: Allowance,
     /// Readings of [`coarse_millis`].
     next_look: AtomicU64,
@@ -42,13 +45,17 @@ pub struct Monitor<'a> {
 }
 
 impl<'a> Monitor<'a> {
-    pub fn new(limits: &Limits, controls: Controls<'a>) -> Self {
+    pub fn new(
+        limits: &Limits,
+        stop: Option<&'a AtomicBool>,
+        progress: Option<&'a OnProgress<'a>>,
+    ) -> Self {
         Self {
             start: Instant::now(),
             time: limits.time,
             has_overtime: AtomicBool::new(false),
-            stop: controls.stop,
-            progress: controls.progress,
+            stop,
+            progress,
             memory: Allowance::new(limits.max_memory),
             next_look: AtomicU64::new(0),
             next_counts: AtomicU64::new(0),

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{ReplayFile, Resolved};
-use crate::{Controls, Limits, Report, Run, Search, Verdict};
+use crate::{Controls, Limits, Report, Run, Search, Verdict, check};
 
 /// What came of running a saved behaviour.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,18 +16,16 @@ pub struct Replayed {
     pub report: Report,
 }
 
-impl Run {
+impl ReplayFile {
     /// Checks a saved behaviour as libcmc does: it is an error if the file was recorded with
     /// another setup, or if a step cannot be taken.
-    pub fn replay_exactly(&self, file: &ReplayFile, controls: Controls) -> Report {
-        let resolved = file
-            .require_same_run(self)
-            .and_then(|()| file.resolve(self));
+    pub fn check_exactly(&self, run: &Run, controls: Controls) -> Report {
+        let resolved = self.require_same_run(run).and_then(|()| self.resolve(run));
         let Resolved { actions, blocked } = match resolved {
             Ok(resolved) => resolved,
             Err(error) => return Report::of_error(error),
         };
-        let mut report = self.check(&Search::Replay(actions), &Limits::default(), controls);
+        let mut report = check(run, &Search::Replay(actions), &Limits::default(), controls);
         if let (Verdict::Pass, Some(blocked)) = (&report.verdict, blocked) {
             report.verdict = Verdict::Error(blocked.to_string());
         }
@@ -39,23 +37,23 @@ impl Run {
     ///
     /// A quiescent property says nothing until a state is quiescent. So if the file names one, the
     /// search is deepened until it has been evaluated or no state is left.
-    pub fn replay(
+    pub fn check(
         &self,
-        file: &ReplayFile,
+        run: &Run,
         limits: &Limits,
         controls: Controls,
     ) -> Result<Replayed, String> {
-        let resolved = file.resolve(self)?;
+        let resolved = self.resolve(run)?;
         let search = |steps| {
             let prefix = resolved.actions.clone();
             let search = match steps {
                 0 => Search::Replay(prefix),
                 _ => Search::Continue { prefix, steps },
             };
-            self.check(&search, limits, controls)
+            check(run, &search, limits, controls)
         };
         let untested = |report: &Report| {
-            let named = |name: &String| Some(name.as_str()) == file.violates();
+            let named = |name: &String| Some(name.as_str()) == self.violates();
             report.verdict == Verdict::Pass && report.unevaluated.iter().any(named)
         };
         let mut continued = resolved

@@ -4,8 +4,11 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
+use cmc_budgets::KEYS;
+
 use super::{Context, FAIR_RUN_LINE, FIRST_LINE, FORMAT, Message, Origin, ReplayFile, Step};
-use crate::{Action, ActionKind, Budgets, Net};
+use crate::env::allowance;
+use crate::{Action, ActionKind, Allowance, Budgets};
 
 /// What is wrong with a replay's text, and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -241,26 +244,23 @@ impl Value<'_> {
                 return self.fail(format!("{} is given twice", quote(key)));
             }
         }
-        let mut take = |key: &str| match items.remove(key) {
-            Some(value) => Ok(value),
-            None => self.fail(format!("the `env` line lacks `{key}=`")),
-        };
-        let mut byte = |key: &str| Ok(take(key)?.number(&format!("`{key}`"), 0, 255)? as u8);
-        let budgets = Budgets {
-            clients: byte("client")?,
-            drops: byte("drop")?,
-            dups: byte("dup")?,
-            crashes: byte("crash")?,
-            net_cap: byte("net")?,
-            persist_cap: byte("persist")?,
-            reply_cap: byte("reply")?,
-            live_steps: take("live")?.number("`live`", 1, u32::MAX)?,
-            net: match take("mode")? {
-                Value { text: "fifo", .. } => Net::Fifo,
-                Value { text: "bag", .. } => Net::Bag,
-                other => return other.expected("`fifo` or `bag` for `mode`"),
-            },
-        };
+        let mut budgets = Budgets::default();
+        for key in KEYS {
+            let name = key.in_replay;
+            match items
+                .remove(name)
+                .map(|value| (value, key.parse(value.text)))
+            {
+                Some((_, Some(change))) => budgets = budgets.with([&change]),
+                Some((value, None)) => {
+                    return value.expected(&format!("{} for `{name}`", key.expected));
+                }
+                None if key.is_in_libcmc() => {
+                    return self.fail(format!("the `env` line lacks `{name}=`"));
+                }
+                None => {}
+            }
+        }
         match items.keys().next() {
             Some(key) => self.fail(format!("the `env` line has no item {}", quote(key))),
             None => Ok(budgets),
@@ -304,19 +304,10 @@ fn check_environment_step(step: &Step, has_messages: bool) -> Result<(), String>
     let action = step.action;
     let impossible = || format!("{:016x} is no action of the environment", action.0);
     let kind = action.kind().ok_or_else(impossible)?;
-    let operands = match kind {
-        ActionKind::Deliver | ActionKind::Drop | ActionKind::Dup | ActionKind::Reset => {
-            cmc_sys::CMC_MAX_NODES
-        }
-        ActionKind::Fire => cmc_sys::CMC_MAX_TIMERS,
-        ActionKind::Wake => cmc_sys::CMC_MAX_WAKES,
-        ActionKind::Crash => 256,
-        ActionKind::Flush | ActionKind::Client => 1,
-    };
     let index = if kind.has_index() { action.index() } else { 0 };
     if action != Action::new(kind, action.node(), action.operand(), index)
         || action.node() >= cmc_sys::CMC_MAX_NODES as usize
-        || u32::from(action.operand()) >= operands
+        || u32::from(action.operand()) >= kind.rule().operands()
         || index > u32::from(u8::MAX)
     {
         return Err(impossible());
@@ -332,20 +323,30 @@ fn check_environment_step(step: &Step, has_messages: bool) -> Result<(), String>
 fn spend(
     action: Action,
     budgets: &Budgets,
-    spent: &mut BTreeMap<(&str, usize), u32>,
+    spent: &mut BTreeMap<(u8, Option<u8>), u32>,
 ) -> Result<(), String> {
-    let (key, budget, node) = match action.kind() {
-        Some(ActionKind::Client) => ("client", budgets.clients, action.node()),
-        Some(ActionKind::Drop) => ("drop", budgets.drops, 0),
-        Some(ActionKind::Dup) => ("dup", budgets.dups, 0),
-        Some(ActionKind::Crash) => ("crash", budgets.crashes, 0),
-        _ => return Ok(()),
+    let Some(Allowance {
+        kind,
+        operand,
+        amount,
+    }) = action.kind().and_then(|kind| match kind {
+        // Each node has its own.
+        ActionKind::Client => Some(Allowance {
+            kind,
+            operand: Some(action.node() as u8),
+            amount: budgets.clients,
+        }),
+        _ => allowance(budgets, kind, action.operand()),
+    })
+    else {
+        return Ok(());
     };
-    let spent = spent.entry((key, node)).or_default();
+    let spent = spent.entry((kind as u8, operand)).or_default();
     *spent += 1;
-    if *spent > budget.into() {
+    if *spent > amount.into() {
+        let noun = kind.nouns().map_or("requests", |nouns| nouns[1]);
         return Err(format!(
-            "this step is beyond the file's own budget, `{key}={budget}`"
+            "this step is beyond the file's own budget of {noun}, which is {amount}"
         ));
     }
     Ok(())

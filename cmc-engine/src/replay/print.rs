@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{Context, FAIR_RUN_LINE, FIRST_LINE, FORMAT, ReplayFile, Step};
-use crate::{Budgets, Net};
+use crate::Budgets;
 
 /// libcmc reads lines into a fixed buffer, and comments are only for people.
 const MAX_COMMENT_CHARS: usize = 200;
@@ -34,26 +34,11 @@ pub(super) struct Env<'a>(pub &'a Budgets);
 
 impl Display for Env<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Budgets {
-            clients,
-            drops,
-            dups,
-            crashes,
-            net,
-            net_cap,
-            persist_cap,
-            reply_cap,
-            live_steps,
-        } = self.0;
-        let mode = match net {
-            Net::Fifo => "fifo",
-            Net::Bag => "bag",
-        };
-        write!(
-            f,
-            "client={clients} drop={drops} dup={dups} crash={crashes} net={net_cap} \
-             persist={persist_cap} reply={reply_cap} mode={mode} live={live_steps}"
-        )
+        let items = self
+            .0
+            .stated()
+            .map(|key| format!("{}={}", key.in_replay, key.show(self.0)));
+        f.write_str(&Vec::from_iter(items).join(" "))
     }
 }
 

@@ -1,7 +1,8 @@
 //! Makes a replay file from a behaviour.
 
 use super::{Context, Message, Origin, ReplayFile, Step};
-use crate::{Action, Run, Violation};
+use crate::env::names_a_message;
+use crate::{Action, Cursor, Describer, Run, Violation, describe_action};
 
 impl ReplayFile {
     /// Saves the behaviour that ends in `violation`, if it has one.
@@ -15,11 +16,11 @@ impl ReplayFile {
 
     /// Saves a behaviour, up to and including the first action that cannot be completed.
     pub fn record(run: &Run, origin: Origin, trace: &[Action]) -> Self {
-        let mut cursor = run.cursor().ok();
+        let mut cursor = Cursor::new(run).ok();
         let mut namer = MessageNamer::new(run);
         let mut steps = Vec::with_capacity(trace.len());
         for &action in trace {
-            let message = run.names_a_message(action).then(|| {
+            let message = names_a_message(run, action).then(|| {
                 let mut network = cursor
                     .iter_mut()
                     .flat_map(|cursor| cursor.snapshot().network);
@@ -28,7 +29,7 @@ impl ReplayFile {
                 let text = namer.describe(&body).unwrap_or_default();
                 Message { body, text }
             });
-            let text = run.describe_action(action);
+            let text = describe_action(run, action);
             steps.push(Step {
                 action,
                 text,
@@ -67,7 +68,7 @@ impl<'a> MessageNamer<'a> {
     }
 
     pub fn describe(&mut self, body: &[u8]) -> Option<String> {
-        let text = self.0?.describe_message(body).and_then(Result::ok);
+        let text = Describer(self.0?).message(body).and_then(Result::ok);
         self.0 = self.0.filter(|_| text.is_some());
         text
     }

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::print::{Env, comment};
 use super::record::MessageNamer;
 use super::{ReplayFile, Step};
-use crate::{Action, ActionKind, Budgets, Envelope, Net, PropertyKind, Run, Setup, Snapshot};
+use crate::env::{Subject, names_a_message};
+use crate::{Action, Budgets, Cursor, Envelope, Net, PropertyKind, Run, Setup, Snapshot};
 
 /// How far a saved behaviour can still be followed.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -65,7 +66,7 @@ impl ReplayFile {
             Ok(Resolved { actions, blocked })
         };
         // A search of the actions so far meets a broken rule again, and reports it in full.
-        let mut cursor = match run.cursor() {
+        let mut cursor = match Cursor::new(run) {
             Ok(cursor) => cursor,
             Err(broken) => return blocked(actions, broken.to_string()),
         };
@@ -139,7 +140,7 @@ fn find(run: &Run, step: &Step, enabled: &[Action], world: &Snapshot) -> Option<
     let saved = step.action;
     // In libcmc's files, only its index tells one message of a bag from another.
     let by_index = step.message.is_none() && run.setup().budgets.net == Net::Bag;
-    if by_index || !run.names_a_message(saved) {
+    if by_index || !names_a_message(run, saved) {
         return enabled.contains(&saved).then_some(saved);
     }
     let mut offered = enabled
@@ -154,27 +155,13 @@ fn find(run: &Run, step: &Step, enabled: &[Action], world: &Snapshot) -> Option<
 
 fn explain(run: &Run, step: &Step, world: &Snapshot) -> String {
     let action = step.action;
-    let (number, operand) = (action.node(), action.operand());
     let Some(kind) = action.kind().filter(|_| !run.is_direct()) else {
         return format!("the model does not offer `{}`", comment(&step.text));
     };
-    let Some(node) = world.nodes.get(number) else {
-        return format!("there is no node {number}");
-    };
-    match kind {
-        ActionKind::Deliver | ActionKind::Drop | ActionKind::Dup => {
-            explain_message(run, step, world)
-        }
-        ActionKind::Fire => format!("timer {operand} is not set at node {number}"),
-        ActionKind::Flush => format!("node {number} has no write pending"),
-        ActionKind::Wake => format!("waiter {operand} is not due at node {number}"),
-        ActionKind::Client => format!("node {number} takes no requests"),
-        ActionKind::Crash if !run.is_crashable(number) => format!("node {number} never crashes"),
-        ActionKind::Crash => format!(
-            "node {number} cannot keep {operand} of its {} pending writes in a crash",
-            node.writes.len()
-        ),
-        ActionKind::Reset => format!("node {number} has no reset due from node {operand}"),
+    match kind.rule().subject {
+        _ if action.node() >= world.nodes.len() => format!("there is no node {}", action.node()),
+        Subject::Message { .. } => explain_message(run, step, world),
+        Subject::Node { obstacle, .. } => obstacle(action),
     }
 }
 

@@ -50,7 +50,7 @@ fn format_1_stays_readable() {
             crashes: 1,
             net: Net::Bag,
             net_cap: 12,
-            ..Budgets::default()
+            ..Budgets::libcmc()
         },
         determinism: true,
         ..Setup::default()
@@ -70,7 +70,7 @@ fn format_1_stays_readable() {
 fn libcmc_files_are_read() {
     let file = parse(LIBCMC).unwrap();
     assert_eq!((file.model.as_str(), &file.context), ("toy", &None));
-    assert_eq!(file.setup(), Setup::default());
+    assert_eq!(file.setup().budgets, Budgets::libcmc());
     assert_eq!(file.steps.len(), 2);
 }
 
@@ -98,7 +98,7 @@ fn damage_is_reported_by_line() {
         ("crash=1 ", "", 4, "lacks `crash=`"),
         ("crash=1", "crash=1 crash=2", 4, "given twice"),
         ("crash=1", "crash=1 fire=2", 4, "no item `fire`"),
-        ("client=1", "client=0", 15, "own budget, `client=0`"),
+        ("client=1", "client=0", 15, "budget of requests, which is 0"),
         ("mode=bag", "mode=udp", 4, "`fifo` or `bag`"),
         ("format 1", "format 2\nnovelty", 5, "update cargo-cmc"),
         ("format 1\n", "", 19, "no `format` line"),

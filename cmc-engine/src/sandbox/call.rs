@@ -4,18 +4,22 @@ use std::ffi::c_int;
 use std::ptr;
 
 use bytemuck::{Pod, Zeroable, pod_read_unaligned};
-use cmc_sys::outputs::{BODY_OFFSET, OutputLayout, STAMP_OFFSET};
-use cmc_sys::{CMC_MAX_ACTIONS, CMC_WIDE_MARK, CmcEvent, CmcWideStamp};
+use cmc_sys::outputs::{BODY_OFFSET, OutputLayout};
+use cmc_sys::{CMC_MAX_ACTIONS, CmcEvent, CmcOut};
 
 use crate::Run;
 
 /// Bytes in a `CmcOut` of any layout, which is also room for any list of direct actions.
 pub const OUT_BYTES: usize = OutputLayout::WIDEST.size();
-/// Bytes in the body of any event.
-pub const BODY_BYTES: usize = OutputLayout::WIDEST.msg_max;
-pub(super) const STAMP_END: usize = STAMP_OFFSET + size_of::<CmcWideStamp>();
-/// The two counts that start a `CmcOut`.
-pub(super) const COUNTS_END: usize = OutputLayout::DEFAULT.offset(0);
+/// The end of the two counts that start a `CmcOut`.
+pub(super) const COUNTS_END: usize = std::mem::offset_of!(CmcOut, layout);
+/// Bytes past a `CmcOut` of the default size in which a stray write is noticed.
+const MARGIN: usize = 8;
+const FIRST_SLOT: usize = OutputLayout::DEFAULT.offset(0);
+
+/// What is wrong with a core whose structs have another layout than ours.
+pub const OTHER_HEADER: &str = "was compiled with another cmc.h, or with several values of \
+    CMC_MSG_MAX or CMC_OUT_MAX; compile all of it again with this version's header and the same flags";
 
 /// Which callback runs, and with what, apart from the state and the body.
 #[repr(C)]
@@ -115,8 +119,9 @@ impl Call {
     /// Readies `out` for the call. Slots hold `junk`, so that nothing can rely on them.
     pub fn clear_outputs(self, out: &mut [u8], junk: u8) {
         out[..COUNTS_END].fill(0);
-        out[COUNTS_END..STAMP_OFFSET].fill(junk);
-        out[STAMP_OFFSET..STAMP_END].fill(0);
+        out[COUNTS_END..FIRST_SLOT].copy_from_slice(&OutputLayout::DEFAULT.stamp().to_ne_bytes());
+        out[FIRST_SLOT..OutputLayout::DEFAULT.size()].fill(junk);
+        out[OutputLayout::DEFAULT.size()..][..MARGIN].fill(0);
     }
 
     /// Appends what the call left in `out` to `outputs`, or says which rule it broke.
@@ -131,7 +136,13 @@ impl Call {
             outputs.extend_from_slice(&out[COUNTS_END..][..count as usize * size_of::<u64>()]);
             return Ok(());
         }
-        let layout = stamped_layout(out, junk)?;
+        let layout = OutputLayout::of_stamp(pod_read_unaligned(&out[COUNTS_END..FIRST_SLOT]));
+        let layout = layout
+            .filter(|_| count <= 0 || out[FIRST_SLOT..][..BODY_OFFSET] != [junk; BODY_OFFSET]);
+        let layout = layout.ok_or(OTHER_HEADER)?;
+        if layout == OutputLayout::DEFAULT && out[layout.size()..][..MARGIN] != [0; MARGIN] {
+            return Err("wrote past the end of its outputs".to_owned());
+        }
         let most = layout.out_max;
         if overflow != 0 || !(0..=most as i32).contains(&count) {
             let count = i64::from(count) + i64::from(overflow);
@@ -154,29 +165,6 @@ impl Call {
     }
 }
 
-fn stamped_layout(out: &[u8], junk: u8) -> Result<OutputLayout, String> {
-    let [mark, limits]: [u32; 2] = pod_read_unaligned(&out[STAMP_OFFSET..STAMP_END]);
-    if mark == 0 && limits == 0 {
-        return Ok(OutputLayout::DEFAULT);
-    }
-    let [msg_max, out_max] = bytemuck::cast::<u32, [u16; 2]>(limits).map(usize::from);
-    let layout = OutputLayout { msg_max, out_max };
-    if mark != CMC_WIDE_MARK || !layout.is_valid() {
-        return Err("wrote past the end of its outputs".to_owned());
-    }
-    if out[COUNTS_END..STAMP_OFFSET]
-        .iter()
-        .any(|&byte| byte != junk)
-    {
-        return Err(
-            "emitted outputs in two layouts: compile every file of the core with the \
-                    same CMC_MSG_MAX and CMC_OUT_MAX"
-                .to_owned(),
-        );
-    }
-    Ok(layout)
-}
-
 /// The fields of a `CmcOutput` before its body.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -193,4 +181,13 @@ pub fn each_output(mut outputs: &[u8]) -> impl Iterator<Item = (Header, &[u8])> 
         let header: Header = pod_read_unaligned(outputs.split_off(..BODY_OFFSET)?);
         Some((header, outputs.split_off(..usize::from(header.len))?))
     })
+}
+
+/// How two results of a call differ, each a state and outputs.
+pub fn difference(a: (&[u8], &[u8]), b: (&[u8], &[u8])) -> Option<String> {
+    if a.0 != b.0 {
+        let at = a.0.iter().zip(b.0).take_while(|(a, b)| a == b).count();
+        return Some(format!("another state (at byte {at})"));
+    }
+    (a.1 != b.1).then(|| "other outputs".to_owned())
 }

@@ -2,13 +2,13 @@
 
 use cmc_sys::CmcEvent;
 
-use super::call::{BODY_BYTES, Call, OUT_BYTES};
-use super::fault::Fault;
-use super::guard::on_junk;
+use super::Context;
+use super::call::{Call, OUT_BYTES, difference};
 use super::pointers::Pointers;
-use super::{Fenced, TwinLink};
 use crate::Run;
-use crate::monitor::{Monitor, coarse_millis};
+use crate::guard::{Fault, Fenced, on_junk};
+use crate::model::BODY_BYTES;
+use crate::monitor::coarse_millis;
 
 /// How the reason starts when a call is not repeatable.
 pub const DETERMINISM_GATE: &str = "determinism gate";
@@ -19,24 +19,6 @@ pub(super) const JUNK: [u8; 2] = [0xff, 0x00];
 /// How much of the stack holds junk: room for ordinary frames, and two copies of the state.
 pub(super) fn stack_junk(state_size: usize) -> usize {
     (8 << 10) + 2 * state_size.min(1 << 18)
-}
-
-/// What watches over the calls of a search.
-#[derive(Clone, Copy, Default)]
-pub struct Oversight<'a> {
-    pub monitor: Option<&'a Monitor<'a>>,
-    pub twin: Option<&'a TwinLink<'a>>,
-}
-
-impl Oversight<'_> {
-    /// Ends the search at a limit. It comes before each call, since one may take long and add
-    /// much to the memory in use.
-    #[inline]
-    pub fn enforce_limits(self) {
-        if let Some(monitor) = self.monitor {
-            monitor.enforce();
-        }
-    }
 }
 
 /// A place for the state during a call.
@@ -54,9 +36,9 @@ impl StateSlot {
 }
 
 /// One worker's buffers for calling the core.
-pub struct Sandbox<'a> {
+pub struct CoreSandbox<'a> {
     pub(super) run: &'a Run,
-    pub(super) oversight: Oversight<'a>,
+    pub(super) context: Context<'a>,
     pub(super) state: Box<StateSlot>,
     pub(super) event: CmcEvent,
     body: Fenced,
@@ -68,13 +50,13 @@ pub struct Sandbox<'a> {
 }
 
 // SAFETY: the event's pointer leads into `body`, which moves with it.
-unsafe impl Send for Sandbox<'_> {}
+unsafe impl Send for CoreSandbox<'_> {}
 
-impl<'a> Sandbox<'a> {
-    pub fn new(run: &'a Run, oversight: Oversight<'a>) -> Self {
+impl<'a> CoreSandbox<'a> {
+    pub fn new(run: &'a Run, context: Context<'a>) -> Self {
         Self {
             run,
-            oversight,
+            context,
             state: StateSlot::new(run.state_size()),
             event: CmcEvent::default(),
             body: Fenced::new(BODY_BYTES),
@@ -106,7 +88,7 @@ impl<'a> Sandbox<'a> {
             self.repeat_elsewhere(call, state, body, pointer)?;
         }
         self.check_durable_rule(call, state)?;
-        let Some(twin) = self.oversight.twin else {
+        let Some(twin) = self.context.twin else {
             return Ok(());
         };
         twin.submit(|calls| calls.push(call, millis, [state, body, self.state(), self.outputs()]))
@@ -151,7 +133,7 @@ impl<'a> Sandbox<'a> {
     }
 
     fn call_once(&mut self, call: Call, state: &[u8], body: &[u8], junk: u8) -> Result<(), String> {
-        self.oversight.enforce_limits();
+        self.context.enforce_limits();
         self.state.buffer.bytes_mut().copy_from_slice(state);
         self.body.bytes_mut()[..body.len()].copy_from_slice(body);
         self.event = call.event(self.body.bytes().as_ptr(), body.len());
@@ -214,7 +196,7 @@ impl<'a> Sandbox<'a> {
             }
         });
         // An optimiser merges the traps of a function, so the twin knows the line better.
-        let twin = self.oversight.twin.filter(|_| fault.has_place());
+        let twin = self.context.twin.filter(|_| fault.has_place());
         let place = twin.and_then(|twin| twin.locate_crash(call, state, body));
         deed + &place.unwrap_or_else(|| fault.place())
     }
@@ -234,13 +216,4 @@ impl<'a> Sandbox<'a> {
             Ok(())
         }
     }
-}
-
-/// How two results of a call differ, each a state and outputs.
-pub fn difference(a: (&[u8], &[u8]), b: (&[u8], &[u8])) -> Option<String> {
-    if a.0 != b.0 {
-        let at = a.0.iter().zip(b.0).take_while(|(a, b)| a == b).count();
-        return Some(format!("another state (at byte {at})"));
-    }
-    (a.1 != b.1).then(|| "other outputs".to_owned())
 }

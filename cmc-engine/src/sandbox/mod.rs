@@ -1,25 +1,18 @@
-//! Every call into users' code goes through here, so that none can take the search down.
+//! Calls a run's callbacks, and holds each to the rules that need no environment.
 
 mod call;
+mod context;
 mod core;
 mod describe;
-mod fault;
-mod fenced;
-mod guard;
-mod judge;
+mod direct;
 mod pointers;
-mod recovery;
-mod stack;
-mod sweep;
-mod turn;
+mod properties;
 mod twin;
 
-pub use self::core::{DETERMINISM_GATE, Oversight, Sandbox};
-pub use call::{BODY_BYTES, Call, each_output};
-pub use fault::Fault;
-pub use fenced::Fenced;
-pub use guard::{Guard, call_within, cmc_guard_abandon, fail, is_in_call, is_overdue, shielded};
-pub use judge::Judge;
-pub use recovery::{earlier_crash, is_recovering, recovering};
-pub use sweep::{Edit, Sweep};
-pub use twin::{Calls, Difference, Twin, TwinLink};
+pub use self::core::{CoreSandbox, DETERMINISM_GATE};
+pub use call::{Call, OTHER_HEADER, each_output};
+pub use context::Context;
+pub use describe::{Describer, Text};
+pub use direct::{AllSteps, WordEdit};
+pub use properties::PropertySandbox;
+pub use twin::{Calls, Difference, Twin, TwinLink, repeat_calls};

@@ -7,21 +7,20 @@ use std::time::Duration;
 use bytemuck::{Pod, Zeroable, bytes_of, pod_read_unaligned};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use thread_local::ThreadLocal;
 
-use super::call::{BODY_BYTES, Call, OUT_BYTES};
-use super::core::difference;
-use super::guard::reported;
-use super::recovery::is_scout;
+use super::call::{Call, OUT_BYTES, difference};
 use crate::Run;
+use crate::guard::{is_scout, reported};
+use crate::model::BODY_BYTES;
 use crate::monitor::Monitor;
-use crate::store::PerLane;
 
 /// How many bytes of calls are sent at a time.
 const BATCH_BYTES: usize = 1 << 20;
 
 /// An instrumented build of the core, most likely in another process.
 pub trait Twin: Sync {
-    /// Makes the calls again, as [`Run::repeat_calls`] does, and returns the first that crashes
+    /// Makes the calls again, as [`repeat_calls`] does, and returns the first that crashes
     /// or gives another result. An error means that the twin could not be asked.
     ///
     /// `while_waiting` is to be called many times a second. At a limit of the search, it unwinds.
@@ -102,62 +101,60 @@ fn split_call<'a>(rest: &mut &'a [u8]) -> Option<(Preamble, [&'a [u8]; 4])> {
     Some((preamble, parts))
 }
 
-impl Run {
-    /// The twin's side of [`Twin`]: makes each call again, telling `starting` its position
-    /// first, and how long it took in the shipping build.
-    ///
-    /// Nothing is guarded, and the state is a heap block of its exact size, so that a sanitizer
-    /// sees each fault for itself. The thread needs [`Self::stack_bytes`].
-    pub fn repeat_calls(
-        &self,
-        calls: &Calls,
-        mut starting: impl FnMut(usize, Duration),
-    ) -> Option<Difference> {
-        const JUNK: u8 = 0x3c;
-        let mut state = vec![0u8; self.state_size()];
-        let mut body = vec![0u8; BODY_BYTES];
-        let mut out = vec![0u8; OUT_BYTES];
-        let mut outputs = Vec::new();
-        let mut repeat = |call: Call, [before, given, after, emitted]: [&[u8]; 4]| {
-            if before.len() != state.len() {
-                return Err("has a state of another size".to_owned());
-            }
-            state.copy_from_slice(before);
-            body[..given.len()].copy_from_slice(given);
-            let event = call.event(body.as_ptr(), given.len());
-            call.clear_outputs(&mut out, JUNK);
-            // SAFETY: the buffers have the right sizes, and `malloc` aligns them for any type.
-            unsafe { call.invoke(self, state.as_mut_ptr(), &event, out.as_mut_ptr()) };
-            body[..given.len()].fill(0);
-            reported().map_err(|fault| fault.to_string())?;
-            outputs.clear();
-            call.read_outputs(&out, JUNK, &mut outputs)?;
-            difference((after, emitted), (&state, &outputs)).map_or(Ok(()), |what| {
-                Err(format!(
-                    "gave {what} than in the shipping build; it reads uninitialised memory, or \
+/// The twin's side of [`Twin`]: makes each call again, telling `starting` its position
+/// first, and how long it took in the shipping build.
+///
+/// Nothing is guarded, and the state is a heap block of its exact size, so that a sanitizer
+/// sees each fault for itself. The thread needs [`Run::stack_bytes`].
+pub fn repeat_calls(
+    run: &Run,
+    calls: &Calls,
+    mut starting: impl FnMut(usize, Duration),
+) -> Option<Difference> {
+    const JUNK: u8 = 0x3c;
+    let mut state = vec![0u8; run.state_size()];
+    let mut body = vec![0u8; BODY_BYTES];
+    let mut out = vec![0u8; OUT_BYTES];
+    let mut outputs = Vec::new();
+    let mut repeat = |call: Call, [before, given, after, emitted]: [&[u8]; 4]| {
+        if before.len() != state.len() {
+            return Err("has a state of another size".to_owned());
+        }
+        state.copy_from_slice(before);
+        body[..given.len()].copy_from_slice(given);
+        let event = call.event(body.as_ptr(), given.len());
+        call.clear_outputs(&mut out, JUNK);
+        // SAFETY: the buffers have the right sizes, and `malloc` aligns them for any type.
+        unsafe { call.invoke(run, state.as_mut_ptr(), &event, out.as_mut_ptr()) };
+        body[..given.len()].fill(0);
+        reported().map_err(|fault| fault.to_string())?;
+        outputs.clear();
+        call.read_outputs(&out, JUNK, &mut outputs)?;
+        difference((after, emitted), (&state, &outputs)).map_or(Ok(()), |what| {
+            Err(format!(
+                "gave {what} than in the shipping build; it reads uninitialised memory, or \
                      its result depends on the optimiser"
-                ))
-            })
-        };
-        calls.iter().enumerate().find_map(|(index, call)| {
-            let Some((Preamble { call, millis, .. }, parts)) = call else {
-                let message = "the instrumented twin was sent a garbled call".to_owned();
-                return Some(Difference {
-                    index,
-                    message,
-                    place: None,
-                });
-            };
-            starting(index, Duration::from_millis(millis));
-            let what = repeat(call, parts).err()?;
-            let message = format!("in the instrumented twin, {} {what}", call.callback());
-            Some(Difference {
+            ))
+        })
+    };
+    calls.iter().enumerate().find_map(|(index, call)| {
+        let Some((Preamble { call, millis, .. }, parts)) = call else {
+            let message = "the instrumented twin was sent a garbled call".to_owned();
+            return Some(Difference {
                 index,
                 message,
                 place: None,
-            })
+            });
+        };
+        starting(index, Duration::from_millis(millis));
+        let what = repeat(call, parts).err()?;
+        let message = format!("in the instrumented twin, {} {what}", call.callback());
+        Some(Difference {
+            index,
+            message,
+            place: None,
         })
-    }
+    })
 }
 
 /// A search's connection to a [`Twin`].
@@ -166,7 +163,7 @@ pub struct TwinLink<'a> {
     monitor: &'a Monitor<'a>,
     /// Whether each call waits for its own answer, which is slow but blames the right step.
     waits: bool,
-    batches: PerLane<Mutex<Calls>>,
+    batches: ThreadLocal<Mutex<Calls>>,
     difference: OnceLock<String>,
     error: OnceLock<String>,
     has_unlocated_crash: AtomicBool,
@@ -179,7 +176,7 @@ impl<'a> TwinLink<'a> {
             monitor,
             has_unlocated_crash: AtomicBool::new(false),
             waits: false,
-            batches: PerLane::default(),
+            batches: ThreadLocal::default(),
             difference: OnceLock::new(),
             error: OnceLock::new(),
         }
@@ -195,7 +192,7 @@ impl<'a> TwinLink<'a> {
 
     /// Unless the link waits, a failure may be that of an earlier call.
     pub(super) fn submit(&self, add: impl FnOnce(&mut Calls)) -> Result<(), String> {
-        let mut batch = self.batches.own().lock();
+        let mut batch = self.batches.get_or_default().lock();
         add(&mut batch);
         if !self.waits && batch.0.len() < BATCH_BYTES {
             return Ok(());
@@ -242,7 +239,7 @@ impl<'a> TwinLink<'a> {
 
     /// Sends what is left, and returns the first difference of all.
     pub fn finish(&self) -> Result<Option<String>, String> {
-        for batch in self.batches.all() {
+        for batch in &self.batches {
             let calls = std::mem::take(&mut *batch.lock());
             if !calls.0.is_empty() && self.difference.get().is_none() {
                 // Either kind of failure is read back below.

@@ -1,10 +1,11 @@
 //! Depth-first search to a bound. A state met again nearer the start is explored again.
 
 use super::world_set::WorldSet;
-use super::{Ending, Job, Outcome};
-use crate::failure::Failure;
-use crate::walk::{BoxedWalker, Choice, Moment, Space, World};
-use crate::{Action, Limit, Progress};
+use super::{Job, Outcome, Stop};
+use crate::check::Moment;
+use crate::explore::{BoxedExplorer, Choice, explorer};
+use crate::space::{Space, World};
+use crate::{Limit, Progress};
 
 /// A state on the current path. Its choices end where the next frame's start.
 struct Frame {
@@ -15,7 +16,7 @@ struct Frame {
 
 struct DepthFirst<'a> {
     job: &'a Job<'a>,
-    walker: BoxedWalker<'a>,
+    explorer: BoxedExplorer<'a>,
     bound: u32,
     seen: WorldSet,
     least_depths: Vec<u32>,
@@ -29,7 +30,7 @@ struct DepthFirst<'a> {
 pub fn search(job: &Job, space: &Space, bound: u32) -> Outcome {
     let mut search = DepthFirst {
         job,
-        walker: space.walker(),
+        explorer: explorer(space),
         bound,
         seen: WorldSet::new(space),
         least_depths: Vec::new(),
@@ -40,8 +41,9 @@ pub fn search(job: &Job, space: &Space, bound: u32) -> Outcome {
         was_cut: false,
     };
     let result = search.run();
-    let counts = search.counts();
-    Outcome::new(result, counts, search.walker.findings().clone())
+    let taken = |frame: &Frame| search.choices[frame.next_choice - 1].action;
+    let result = result.map_err(|stop| stop.after(search.frames.iter().map(taken).collect()));
+    Outcome::new(result, search.counts(), search.explorer.findings().clone())
 }
 
 impl DepthFirst<'_> {
@@ -54,11 +56,8 @@ impl DepthFirst<'_> {
         }
     }
 
-    fn run(&mut self) -> Result<(), Ending> {
-        let start = self
-            .walker
-            .initial()
-            .map_err(|failure| self.violation(failure))?;
+    fn run(&mut self) -> Result<(), Stop> {
+        let start = self.explorer.initial()?;
         self.visit(start)?;
         while let Some(frame) = self.frames.last_mut() {
             let Some(&choice) = self.choices.get(frame.next_choice) else {
@@ -67,53 +66,31 @@ impl DepthFirst<'_> {
                 continue;
             };
             frame.next_choice += 1;
-            let world = frame.world;
-            let after = self
-                .walker
-                .apply(&world, choice)
-                .map_err(|failure| self.violation(failure))?;
+            let after = self.explorer.apply(&frame.world, choice)?;
             self.generated += 1;
-            self.walker
-                .judge(&world, choice, &after)
-                .map_err(|failure| self.violation(failure))?;
+            self.explorer.judge(&frame.world, choice, &after)?;
             if self.generated.is_multiple_of(64) {
                 self.job.monitor.check(|| self.counts())?;
             }
             self.visit(after)?;
         }
-        if self.was_cut {
-            Err(Limit::Depth.into())
-        } else {
-            Ok(())
-        }
+        (!self.was_cut).then_some(()).ok_or(Limit::Depth.into())
     }
 
-    fn visit(&mut self, world: World) -> Result<(), Ending> {
+    fn visit(&mut self, world: World) -> Result<(), Stop> {
         let depth = self.frames.len() as u32 + 1;
         let (number, is_new) = self.seen.insert(&world);
         if is_new {
             self.least_depths.push(depth);
-            self.walker
-                .enter(&world, Moment::at_depth(depth))
-                .map_err(|failure| self.violation(failure))?;
+            self.explorer.enter(&world, Moment::at_depth(depth))?;
         } else if self.least_depths[number] <= depth {
             return Ok(());
         }
         self.least_depths[number] = depth;
         self.deepest = self.deepest.max(depth);
-        if self
-            .job
-            .limits
-            .max_states
-            .is_some_and(|most| self.seen.len() as u64 > most)
-            && !self.job.retracing
-        {
-            return Err(Limit::States.into());
-        }
+        self.job.check_states(self.seen.len())?;
         let first_choice = self.choices.len();
-        self.walker
-            .expand(&world, &mut self.choices)
-            .map_err(|failure| self.violation(failure))?;
+        self.explorer.expand(&world, &mut self.choices)?;
         if depth >= self.bound && self.choices.len() > first_choice {
             self.was_cut = true;
             self.choices.truncate(first_choice);
@@ -124,12 +101,5 @@ impl DepthFirst<'_> {
             next_choice: first_choice,
         });
         Ok(())
-    }
-
-    fn violation(&self, failure: Failure) -> Ending {
-        let taken = |frame: &Frame| -> Action { self.choices[frame.next_choice - 1].action };
-        failure
-            .reached_by(self.frames.iter().map(taken).collect())
-            .into()
     }
 }

@@ -9,13 +9,15 @@ use hashbrown::HashSet;
 
 use super::world_set::WorldSet;
 use super::{Ending, Job, Outcome, replay};
+use crate::check::Moment;
+use crate::explore::{BoxedExplorer, explorer};
 use crate::failure::Failure;
-use crate::walk::{BoxedWalker, Moment, Space, World};
+use crate::space::{Space, World};
 use crate::{Action, Coverage, Limit, Progress};
 
 struct Ordered<'a> {
     job: &'a Job<'a>,
-    walker: BoxedWalker<'a>,
+    explorer: BoxedExplorer<'a>,
     prefix: &'a [Action],
     /// If given, other worlds are entered but not expanded.
     among: Option<&'a HashSet<World>>,
@@ -47,7 +49,7 @@ fn search_with(
 ) -> Outcome {
     let mut search = Ordered {
         job,
-        walker: space.walker(),
+        explorer: explorer(space),
         prefix,
         among,
         seen: WorldSet::new(space),
@@ -61,7 +63,7 @@ fn search_with(
     let (counts, coverage) = (search.counts(), search.coverage.into_values().collect());
     Outcome {
         coverage,
-        ..Outcome::new(result, counts, search.walker.findings().clone())
+        ..Outcome::new(result, counts, search.explorer.findings().clone())
     }
 }
 
@@ -77,7 +79,7 @@ impl Ordered<'_> {
     }
 
     fn run(&mut self, steps: Option<u32>) -> Result<(), Ending> {
-        let start = replay::follow(&mut *self.walker, self.prefix, &mut self.generated)?;
+        let start = replay::follow(&mut *self.explorer, self.prefix, &mut self.generated)?;
         self.seen.insert(&start);
         self.parents.push(0);
         let last_depth = steps.map(|steps| self.depth.saturating_add(steps));
@@ -93,16 +95,16 @@ impl Ordered<'_> {
             self.expanded += 1;
             let world = self.seen.get(number);
             choices.clear();
-            if let Err(failure) = self.walker.expand(&world, &mut choices) {
+            if let Err(failure) = self.explorer.expand(&world, &mut choices) {
                 return Err(self.violation(failure, number, None));
             }
             if last_depth == Some(self.depth) {
                 continue;
             }
             for &choice in &choices {
-                let taken = self.walker.apply(&world, choice).and_then(|after| {
+                let taken = self.explorer.apply(&world, choice).and_then(|after| {
                     self.generated += 1;
-                    self.walker.judge(&world, choice, &after)?;
+                    self.explorer.judge(&world, choice, &after)?;
                     self.admit(number, choice.action, &after)
                 });
                 if let Err(failure) = taken {
@@ -114,49 +116,30 @@ impl Ordered<'_> {
     }
 
     fn check_limits(&self) -> Result<(), Limit> {
-        let limits = self.job.limits;
-        if !self.job.retracing {
-            if limits
-                .max_states
-                .is_some_and(|most| self.seen.len() as u64 > most)
-            {
-                return Err(Limit::States);
-            }
-            if limits.stop_on_witness && self.walker.findings().saw_all_witnesses() {
-                return Err(Limit::Witnesses);
-            }
+        self.job.check_states(self.seen.len())?;
+        let stops_on_witness = self.job.limits.stop_on_witness && !self.job.retracing;
+        if stops_on_witness && self.explorer.findings().saw_all_witnesses() {
+            return Err(Limit::Witnesses);
         }
-        if self.expanded.is_multiple_of(16) {
-            self.job.monitor.check(|| self.counts())
-        } else {
-            Ok(())
-        }
+        self.job.monitor.check(|| self.counts())
     }
 
     fn admit(&mut self, parent: usize, action: Action, world: &World) -> Result<(), Failure> {
         let moment = Moment::at_depth(self.depth + 1);
         if self.among.is_some_and(|among| !among.contains(world)) {
-            return self.walker.enter(world, moment);
+            return self.explorer.enter(world, moment);
         }
         let (_, is_new) = self.seen.insert(world);
         if self.job.limits.coverage {
-            let unseen = Coverage {
-                sample: action,
-                generated: 0,
-                new: 0,
-            };
-            let kind = self.coverage.entry(action.kind_number()).or_insert(unseen);
-            *kind = Coverage {
-                sample: action,
-                generated: kind.generated + 1,
-                new: kind.new + u64::from(is_new),
-            };
+            let kind = self.coverage.entry(action.kind_number()).or_default();
+            (kind.sample, kind.generated) = (action, kind.generated + 1);
+            kind.new += u64::from(is_new);
         }
         if !is_new {
             return Ok(());
         }
         self.parents.push(parent as u32);
-        self.walker.enter(world, moment)
+        self.explorer.enter(world, moment)
     }
 
     fn violation(&mut self, failure: Failure, mut number: usize, last: Option<Action>) -> Ending {
@@ -164,30 +147,18 @@ impl Ordered<'_> {
         while number != 0 {
             let (parent, child) = (self.parents[number] as usize, self.seen.get(number));
             let (world, mut choices) = (self.seen.get(parent), Vec::new());
-            let listed = self.walker.list(&world, &mut choices);
-            let mut leads_there = |&choice: &_| {
-                self.walker
-                    .apply(&world, choice)
-                    .is_ok_and(|after| after == child)
-            };
-            let Some(choice) = choices
-                .into_iter()
-                .find(|choice| listed.is_ok() && leads_there(choice))
-            else {
+            let _ = self.explorer.list(&world, &mut choices);
+            let leads_there = |&it: &_| self.explorer.apply(&world, it).ok() == Some(child);
+            let Some(choice) = choices.into_iter().find(leads_there) else {
                 // Only steps that are not cached, and not repeatable, can fail to lead there again.
                 return failure.untraced().into();
             };
             backwards.push(choice.action);
             number = parent;
         }
+        backwards.reverse();
         failure
-            .reached_by(
-                self.prefix
-                    .iter()
-                    .chain(backwards.iter().rev())
-                    .copied()
-                    .collect(),
-            )
+            .reached_by([self.prefix, &backwards].concat())
             .into()
     }
 }

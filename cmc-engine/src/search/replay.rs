@@ -1,15 +1,17 @@
 //! Follows one given behaviour, checking every property on the way.
 
-use super::{Ending, Job, Outcome};
+use super::{Ending, Outcome};
+use crate::check::Moment;
+use crate::explore::{Explorer, explorer};
 use crate::failure::Failure;
-use crate::walk::{Moment, Space, Walker, World};
+use crate::space::{Space, World};
 use crate::{Action, Progress, Verdict};
 
-pub fn search(_: &Job, space: &Space, actions: &[Action]) -> Outcome {
-    let mut walker = space.walker();
+pub fn search(space: &Space, actions: &[Action]) -> Outcome {
+    let mut explorer = explorer(space);
     let mut generated = 1;
-    let result = follow(&mut *walker, actions, &mut generated).and_then(|last| {
-        walker.expand(&last, &mut Vec::new()).map_err(|failure| {
+    let result = follow(&mut *explorer, actions, &mut generated).and_then(|last| {
+        explorer.expand(&last, &mut Vec::new()).map_err(|failure| {
             let mut violation = failure.reached_by(actions.to_vec());
             // The fair run is not part of what was recorded.
             (violation.trace, violation.fair_from) = (Some(actions.to_vec()), None);
@@ -21,43 +23,40 @@ pub fn search(_: &Job, space: &Space, actions: &[Action]) -> Outcome {
         depth: Some(generated as u32),
         ..Progress::default()
     };
-    Outcome::new(result, counts, walker.findings().clone())
+    Outcome::new(result, counts, explorer.findings().clone())
 }
 
 /// Takes the actions from the initial world, and returns the last world, entered.
 pub fn follow(
-    walker: &mut dyn Walker,
+    explorer: &mut dyn Explorer,
     actions: &[Action],
     generated: &mut u128,
 ) -> Result<World, Ending> {
-    let after =
-        |taken: usize| move |failure: Failure| failure.reached_by(actions[..taken].to_vec());
-    let mut world = walker.initial().map_err(after(0))?;
-    walker
-        .enter(&world, Moment::at_depth(1))
-        .map_err(after(0))?;
-    let mut choices = Vec::new();
-    for (taken, &action) in actions.iter().enumerate() {
-        choices.clear();
-        walker.check_liveness(&world).map_err(after(taken))?;
-        walker.list(&world, &mut choices).map_err(after(taken))?;
-        let Some(&choice) = choices.iter().find(|choice| choice.action == action) else {
-            let error = format!(
-                "action {} of the replay ({:016x}) is not enabled",
-                taken + 1,
-                action.0
-            );
-            return Err(Ending::Decided(Verdict::Error(error)));
-        };
-        let next = walker.apply(&world, choice).map_err(after(taken + 1))?;
-        *generated += 1;
-        walker
-            .judge(&world, choice, &next)
-            .map_err(after(taken + 1))?;
-        walker
-            .enter(&next, Moment::at_depth(taken as u32 + 2))
-            .map_err(after(taken + 1))?;
-        world = next;
-    }
-    Ok(world)
+    let (mut taken, mut choices) = (0, Vec::new());
+    let mut follow = || {
+        let mut world = explorer.initial()?;
+        explorer.enter(&world, Moment::at_depth(1))?;
+        for &action in actions {
+            choices.clear();
+            explorer.check_liveness(&world)?;
+            explorer.list(&world, &mut choices)?;
+            let Some(&choice) = choices.iter().find(|choice| choice.action == action) else {
+                return Ok(None);
+            };
+            taken += 1;
+            let next = explorer.apply(&world, choice)?;
+            *generated += 1;
+            explorer.judge(&world, choice, &next)?;
+            explorer.enter(&next, Moment::at_depth(taken as u32 + 1))?;
+            world = next;
+        }
+        Ok(Some(world))
+    };
+    let last =
+        follow().map_err(|failure: Failure| failure.reached_by(actions[..taken].to_vec()))?;
+    last.ok_or_else(|| {
+        let (number, action) = (taken + 1, actions[taken].0);
+        let error = format!("action {number} of the replay ({action:016x}) is not enabled");
+        Ending::Decided(Verdict::Error(error))
+    })
 }

@@ -5,10 +5,11 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
-use super::{Ending, Job, Outcome};
-use crate::failure::Failure;
-use crate::walk::{BoxedWalker, Choice, Findings, Moment, Random, Space, Walker, World};
-use crate::{Action, Limit, Progress, Verdict, Violation};
+use super::{Ending, Job, Outcome, Stop};
+use crate::check::{Findings, Moment};
+use crate::explore::{BoxedExplorer, Explorer, Random, explorer};
+use crate::space::{Space, World};
+use crate::{Action, Limit, Progress};
 
 /// Walks that a worker claims at a time.
 const BLOCK: u64 = 256;
@@ -44,11 +45,10 @@ pub fn search<'a>(
     count: u64,
     depth: u32,
 ) -> Outcome {
-    let mut findings = Findings::new(job.run);
     if count == 0 || depth == 0 {
-        let error = Verdict::Error("a simulation needs at least one walk of one state".to_owned());
-        return Outcome::new(Err(Ending::Decided(error)), Progress::default(), findings);
+        return job.refuse("a simulation needs at least one walk of one state");
     }
+    let mut findings = Findings::new(job.run);
     let walks = Walks {
         job,
         seed,
@@ -84,7 +84,7 @@ impl Walks<'_> {
     fn until_full(&self, space: &Space, count: u64, total: &mut Stretch, findings: &mut Findings) {
         let memory = &self.job.monitor.memory;
         let mut full_at = None;
-        let mut walkers = vec![space.walker()];
+        let mut explorers = vec![explorer(space)];
         let full = AtomicBool::new(false);
         // The first round is short and on one thread, as most simulations are short.
         let mut blocks = 1;
@@ -93,7 +93,7 @@ impl Walks<'_> {
                 *full_at.get_or_insert_with(|| memory.used() + CACHE_BYTES.min(memory.room() / 2));
             let next = AtomicU64::new(total.walks);
             let end = AtomicU64::new(count.min(total.walks.saturating_add(blocks * BLOCK)));
-            let work = |walker: &mut BoxedWalker| {
+            let work = |explorer: &mut BoxedExplorer| {
                 let mut stretches = Vec::new();
                 while !full.load(Ordering::Relaxed) {
                     let first = next.fetch_add(BLOCK, Ordering::Relaxed);
@@ -101,7 +101,7 @@ impl Walks<'_> {
                     if block.is_empty() {
                         break;
                     }
-                    let stretch = Limit::catch(|| self.block(&mut **walker, block.clone()));
+                    let stretch = Limit::catch(|| self.block(&mut **explorer, block.clone()));
                     let stretch = stretch.unwrap_or_else(|limit| Stretch {
                         ending: Some(limit.into()),
                         ..Stretch::default()
@@ -114,13 +114,8 @@ impl Walks<'_> {
                 }
                 stretches
             };
-            let mut stretches: Vec<_> = self
-                .job
-                .threads
-                .side_by_side(&mut walkers, work)
-                .into_iter()
-                .flatten()
-                .collect();
+            let stretches = self.job.threads.run_each(&mut explorers, work);
+            let mut stretches = Vec::from_iter(stretches.into_iter().flatten());
             stretches.sort_by_key(|&(first, _)| first);
             for (_, stretch) in stretches {
                 total.walks += stretch.walks;
@@ -136,43 +131,31 @@ impl Walks<'_> {
             if total.ending.is_some() {
                 break;
             }
-            walkers.resize_with(self.job.workers.min(count.div_ceil(BLOCK) as usize), || {
-                space.walker()
+            explorers.resize_with(self.job.workers.min(count.div_ceil(BLOCK) as usize), || {
+                explorer(space)
             });
         }
-        walkers
+        explorers
             .iter()
-            .for_each(|walker| findings.merge(walker.findings()));
+            .for_each(|explorer| findings.merge(explorer.findings()));
     }
 
-    fn block(&self, walker: &mut dyn Walker, numbers: Range<u64>) -> Stretch {
-        let mut stretch = Stretch::default();
-        let (mut choices, mut actions) = (Vec::new(), Vec::new());
-        let start = walker.initial();
-        if let (Ok(start), false) = (&start, self.job.retracing) {
-            let mut randoms = numbers.clone().map(|number| self.random(number));
-            if let Some(strolled) = walker.stroll(*start, &mut randoms, self.depth) {
-                (stretch.walks, stretch.deepest) = (numbers.end - numbers.start, strolled.deepest);
-                (stretch.generated, stretch.cut_walks) = (strolled.states.into(), strolled.cut);
-                stretch.ending = self.check_limits(&mut stretch).err().map(Ending::from);
-                return stretch;
-            }
+    fn block(&self, explorer: &mut dyn Explorer, numbers: Range<u64>) -> Stretch {
+        let (mut stretch, start) = (Stretch::default(), explorer.initial());
+        let randoms = &mut numbers.clone().map(|number| self.random(number));
+        if let (Ok(start), false) = (&start, self.job.retracing)
+            && let Some(totals) = explorer.walk_in_lockstep(*start, randoms, self.depth)
+        {
+            (stretch.walks, stretch.deepest) = (numbers.end - numbers.start, totals.deepest);
+            (stretch.generated, stretch.cut_walks) = (totals.states.into(), totals.cut);
+            stretch.ending = self.check_limits(&mut stretch).err().map(Ending::from);
+            return stretch;
         }
         for number in numbers {
-            actions.clear();
-            let walked = match &start {
-                Ok(start) => self.walk(
-                    walker,
-                    *start,
-                    number,
-                    &mut choices,
-                    &mut actions,
-                    &mut stretch,
-                ),
-                Err(failure) => Err(self.violation(failure.clone(), number, &actions)),
-            };
-            if let Err(ending) = walked {
-                stretch.ending = Some(ending);
+            let mut actions = Vec::new();
+            let walk = |start| self.walk(explorer, start, number, &mut actions, &mut stretch);
+            if let Err(stop) = start.clone().map_err(Stop::from).and_then(walk) {
+                stretch.ending = Some(stop.after(actions).of_seed(self.seed.wrapping_add(number)));
                 break;
             }
             stretch.walks += 1;
@@ -182,48 +165,33 @@ impl Walks<'_> {
 
     fn walk(
         &self,
-        walker: &mut dyn Walker,
+        explorer: &mut dyn Explorer,
         mut world: World,
-        number: u64,
-        choices: &mut Vec<Choice>,
+        walk: u64,
         actions: &mut Vec<Action>,
         stretch: &mut Stretch,
-    ) -> Result<(), Ending> {
-        let mut random = self.random(number);
+    ) -> Result<(), Stop> {
+        let (mut random, mut choices) = (self.random(walk), Vec::new());
         self.check_limits(stretch)?;
         stretch.generated += 1;
         loop {
             self.check_limits(stretch)?;
-            let moment = Moment {
-                walk: number,
-                depth: actions.len() as u32 + 1,
-            };
-            choices.clear();
-            let expanded = walker
-                .enter(&world, moment)
-                .and_then(|()| walker.expand(&world, choices));
-            expanded.map_err(|failure| self.violation(failure, number, actions))?;
+            let depth = actions.len() as u32 + 1;
+            explorer.visit(&world, Moment { walk, depth }, &mut choices)?;
             // Steps run ahead of being chosen, so the one at fault may be one that no walk takes.
-            if self.job.retracing {
-                for &choice in choices.iter() {
-                    if let Err(failure) = walker.apply(&world, choice) {
-                        actions.push(choice.action);
-                        return Err(self.violation(failure, number, actions));
-                    }
-                }
+            for &choice in choices.iter().filter(|_| self.job.retracing) {
+                (explorer.apply(&world, choice)).inspect_err(|_| actions.push(choice.action))?;
             }
-            if choices.is_empty() || moment.depth == self.depth {
-                stretch.deepest = stretch.deepest.max(moment.depth);
+            if choices.is_empty() || depth == self.depth {
+                stretch.deepest = stretch.deepest.max(depth);
                 stretch.cut_walks += u64::from(!choices.is_empty());
                 return Ok(());
             }
             let choice = choices[(random.next_u64() % choices.len() as u64) as usize];
             actions.push(choice.action);
-            let taken = walker.apply(&world, choice).and_then(|after| {
-                stretch.generated += 1;
-                walker.judge(&world, choice, &after).map(|()| after)
-            });
-            world = taken.map_err(|failure| self.violation(failure, number, actions))?;
+            let after = explorer.apply(&world, choice)?;
+            stretch.generated += 1;
+            explorer.judge(&std::mem::replace(&mut world, after), choice, &after)?;
         }
     }
 
@@ -242,14 +210,5 @@ impl Walks<'_> {
             generated,
             ..Progress::default()
         })
-    }
-
-    fn violation(&self, failure: Failure, number: u64, actions: &[Action]) -> Ending {
-        let seed = Some(self.seed.wrapping_add(number));
-        Violation {
-            seed,
-            ..failure.reached_by(actions.to_vec())
-        }
-        .into()
     }
 }

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
-use crate::store::{exhausted, take_lane};
+use crate::store::exhausted;
 
 /// They start when first needed, and then stay, as a search may need them for each level.
 pub struct Threads {
@@ -22,7 +22,7 @@ impl Threads {
     }
 
     /// Runs `work` on each worker at once, the first on this thread.
-    pub fn side_by_side<W: Send, R: Send>(
+    pub fn run_each<W: Send, R: Send>(
         &self,
         workers: &mut [W],
         work: impl Fn(&mut W) -> R + Sync,
@@ -39,11 +39,8 @@ impl Threads {
         });
         let (work, mut results) = (&work, Vec::from_iter(rest.iter().map(|_| None)));
         let own = pool.in_place_scope(|scope| {
-            for ((lane, worker), result) in (1..).zip(rest).zip(&mut results) {
-                scope.spawn(move |_| {
-                    take_lane(lane);
-                    *result = Some(work(worker));
-                });
+            for (worker, result) in rest.iter_mut().zip(&mut results) {
+                scope.spawn(move |_| *result = Some(work(worker)));
             }
             work(first)
         });

@@ -6,8 +6,8 @@ use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 
+use crate::space::{Space, World};
 use crate::store::exhausted;
-use crate::walk::{Space, World};
 
 pub struct WorldSet {
     width: usize,

@@ -1,15 +1,15 @@
 //! Finds the number of a sequence from its hash. Only adding one takes a lock.
 
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::{LazyLock, OnceLock};
 
 use crossbeam_utils::CachePadded;
 use parking_lot::Mutex;
 
-use super::lane::LANES;
-use super::{Mapped, SCATTER};
-use super::{exhausted, prefetch, scan_line};
+use super::{Mapped, exhausted, prefetch, scan_line};
 
+/// 2^64 over the golden ratio. Multiplying by it spreads neighbouring numbers over the top bits.
+pub const SCATTER: u64 = 0x9e37_79b9_7f4a_7c15;
 const FIRST_LINES: usize = 1 << 6;
 /// How many slots of a line may be taken, on average.
 const LOAD: usize = 7;
@@ -53,15 +53,20 @@ struct Shard {
     filled: CachePadded<Mutex<usize>>,
 }
 
+/// Enough that two workers seldom want the same one.
+static SHARDS: LazyLock<usize> = LazyLock::new(|| {
+    std::thread::available_parallelism().map_or(4, |cores| 4 * cores.get().next_power_of_two())
+});
+
 pub struct Index {
-    /// Enough that two workers seldom want the same one. Most are never made in a small index.
+    /// Most are never made in a small index.
     shards: Box<[OnceLock<Box<Shard>>]>,
 }
 
 impl Default for Index {
     fn default() -> Self {
         Self {
-            shards: (0..4 * *LANES).map(|_| OnceLock::new()).collect(),
+            shards: (0..*SHARDS).map(|_| OnceLock::new()).collect(),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Memory straight from the kernel, and hints about its use.
+//! Memory straight from the kernel, and advice about its use.
 
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Range};
@@ -8,11 +8,17 @@ use std::sync::atomic::AtomicU64;
 use bytemuck::Zeroable;
 use memmap2::{Advice, MmapMut, MmapOptions, RemapOptions, UncheckedAdvice};
 
-use super::exhausted;
+use crate::Limit;
 
 const HUGE_PAGE: usize = 2 << 20;
 /// Huge pages are asked for from this size up, where a part-used one wastes little.
 const HUGE_FROM: usize = 2 * HUGE_PAGE;
+
+/// Ends a search whose ids or address space have run out, as incomplete.
+#[cold]
+pub fn exhausted() -> ! {
+    Limit::Memory.raise()
+}
 
 /// Maps zeroed memory, which costs nothing until it is touched.
 pub fn small_pages(bytes: usize) -> MmapMut {

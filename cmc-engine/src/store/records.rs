@@ -1,52 +1,55 @@
-//! Gives each different sequence of one length a small number, counting from 0.
+//! Interns records, which are sequences of one length. Ids count up from 0.
 
+use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::index::{Index, hash, same};
-use super::{Pool, prefetch};
+use super::{Id, Pool, prefetch};
 
-/// Up to about this many sequences, an index stays in the cache.
+/// Up to about this many records, an index stays in the processor's cache.
 const CACHED_RECORDS: u32 = 1 << 12;
 
-pub struct Records {
+pub struct Records<I = u32> {
     rows: Pool<u32>,
     index: Index,
+    ids: PhantomData<fn() -> I>,
 }
 
-impl Records {
+impl<I: Id> Records<I> {
     pub fn new(width: usize) -> Self {
         Self {
             rows: Pool::with_width(width),
             index: Index::default(),
+            ids: PhantomData,
         }
     }
 
     #[inline(always)]
-    pub fn intern(&self, words: &[u32]) -> u32 {
+    pub fn intern(&self, words: &[u32]) -> I {
         self.intern_and(words, |_| ())
     }
 
-    /// Calls `if_new` with a new number before any other thread can learn of it.
+    /// Calls `if_new` with a new id before any other thread can learn of it.
     #[inline(always)]
-    pub fn intern_and(&self, words: &[u32], if_new: impl FnOnce(u32)) -> u32 {
+    pub fn intern_and(&self, words: &[u32], if_new: impl FnOnce(I)) -> I {
         let store = || {
             let number = self.rows.push(1, words);
-            if_new(number);
+            if_new(I::of(number));
             number
         };
-        self.index
-            .number(hash(words), |number| same(self.get(number), words), store)
+        let matches = |number| self.is(I::of(number), words);
+        I::of(self.index.number(hash(words), matches, store))
     }
 
-    /// As [`Self::intern`], but the first sequence to come with each `seat` is kept there and
-    /// not in the index. Equal sequences must always come with the same seat.
+    /// As [`Self::intern`], but the id of the first record to come with each *inline slot* is kept
+    /// there and not in the index. Equal records must always come with the same slot.
     ///
-    /// Where nothing repeats, the seat belongs to a value that was just made. It is then in the
-    /// cache, as no place in a large index would be, and takes a third of the memory.
+    /// The slot belongs to a value in the record. Where nothing repeats, that value was just made,
+    /// so its slot is in the processor's cache as no place in a large index would be.
     #[inline]
-    pub fn intern_at(&self, seat: &AtomicU32, words: &[u32]) -> u32 {
-        match seated(seat, || self.rows.push(1, words)) {
-            number if same(self.get(number), words) => number,
+    pub fn intern_inline(&self, slot: &AtomicU32, words: &[u32]) -> I {
+        match I::of(fill_once(slot, || self.rows.push(1, words))) {
+            id if self.is(id, words) => id,
             _ => self.intern(words),
         }
     }
@@ -54,70 +57,61 @@ impl Records {
     /// Whether look-ups are worth starting early, with the two methods below.
     #[inline]
     pub fn is_large(&self) -> bool {
-        self.rows.bound() > CACHED_RECORDS
+        self.rows.len() > CACHED_RECORDS
     }
 
-    /// Starts loading the place in the index of the sequence with this [`hash`].
+    /// Starts loading the place in the index of the record with this [`hash`].
     #[inline]
     pub fn prefetch_place(&self, hash: u64) {
         self.index.prefetch(hash);
     }
 
-    /// The likeliest number of the sequence with this [`hash`], whose words start loading.
+    /// The likeliest id of the record with this [`hash`], whose words start loading.
     #[inline]
-    pub fn guess(&self, hash: u64) -> Option<u32> {
-        self.index
-            .find(hash, |_| true)
-            .inspect(|&number| prefetch(self.get(number)))
+    pub fn guess(&self, hash: u64) -> Option<I> {
+        let id = I::of(self.index.find(hash, |_| true)?);
+        prefetch(self.get(id));
+        Some(id)
     }
 
-    /// Whether a number is that of a sequence.
+    /// Whether an id is that of a record.
     #[inline]
-    pub fn is(&self, number: u32, words: &[u32]) -> bool {
-        same(self.get(number), words)
+    pub fn is(&self, id: I, words: &[u32]) -> bool {
+        same(self.get(id), words)
     }
 
     #[inline]
-    pub fn get(&self, number: u32) -> &[u32] {
-        self.rows.row(number)
+    pub fn get(&self, id: I) -> &[u32] {
+        self.rows.row(id.number())
     }
 
-    /// About how many there are.
-    pub fn bound(&self) -> u32 {
-        self.rows.bound()
-    }
-
-    /// How many there are. No thread may be adding any.
     pub fn len(&self) -> u32 {
-        let filled = self.rows.filled();
-        filled.iter().map(|rows| rows.end - rows.start).sum()
+        self.rows.len()
     }
 
-    /// The numbers in use, oldest first, or nearly. No thread may be adding any.
-    pub fn numbers(&self) -> impl DoubleEndedIterator<Item = u32> + use<> {
-        self.rows.filled().into_iter().flatten()
+    /// The ids in use, oldest first. No thread may be adding any.
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = I> + use<I> {
+        (0..self.len()).map(I::of)
     }
 }
 
-/// The number that a seat holds. If it has none, one caller gets to `make` it.
+/// The number that a slot holds. If it has none, one caller gets to `make` it.
 #[inline]
-pub(super) fn seated(seat: &AtomicU32, make: impl FnOnce() -> u32) -> u32 {
-    const BEING_TAKEN: u32 = u32::MAX;
+pub(super) fn fill_once(slot: &AtomicU32, make: impl FnOnce() -> u32) -> u32 {
+    const BEING_FILLED: u32 = u32::MAX;
+    let claim = || slot.compare_exchange(0, BEING_FILLED, Ordering::Acquire, Ordering::Relaxed);
     loop {
-        match seat.load(Ordering::Acquire) {
-            0 if seat
-                .compare_exchange(0, BEING_TAKEN, Ordering::Acquire, Ordering::Relaxed)
-                .is_ok() =>
-            {
+        match slot.load(Ordering::Acquire) {
+            0 if claim().is_ok() => {
                 // Running out of numbers unwinds, and must not leave others waiting.
-                let taken = scopeguard::guard((), |()| seat.store(0, Ordering::Release));
+                let claimed = scopeguard::guard((), |()| slot.store(0, Ordering::Release));
                 let number = make();
-                scopeguard::ScopeGuard::into_inner(taken);
-                seat.store(number + 1, Ordering::Release);
+                scopeguard::ScopeGuard::into_inner(claimed);
+                slot.store(number + 1, Ordering::Release);
                 return number;
             }
-            0 | BEING_TAKEN => std::thread::yield_now(),
-            taken => return taken - 1,
+            0 | BEING_FILLED => std::thread::yield_now(),
+            filled => return filled - 1,
         }
     }
 }

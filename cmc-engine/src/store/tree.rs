@@ -1,4 +1,7 @@
-//! Numbers large states exactly, while storing only the pieces in which they differ.
+//! Interns large values exactly, while storing only the pieces in which they differ.
+//!
+//! This is the tree compression of Laarman, van de Pol and Weber ("Parallel Recursive State
+//! Compression for Free", 2011), with eight children to a node in place of two.
 
 use std::ops::Range;
 use std::sync::atomic::AtomicU32;
@@ -6,31 +9,31 @@ use std::sync::atomic::AtomicU32;
 use super::{Paged, Records};
 
 /// The most pieces that one level splits into.
-const MAX_PARTS: usize = 8;
+const MAX_PIECES: usize = 8;
 
 /// Numbers sequences of one length, as a tree whose equal subtrees are stored once.
 pub struct Tree {
     /// Absent in a leaf, whose records are the words themselves.
-    parts: Option<Parts>,
+    parts: Option<Pieces>,
     records: Records,
-    /// For each record, a seat for one in the level above; see [`Records::intern_at`].
-    seats: Paged<AtomicU32>,
+    /// One for each record; see [`Records::intern_inline`].
+    inline_slots: Paged<AtomicU32>,
 }
 
 impl Tree {
     /// A leaf size that keeps both the leaves and their number small.
     pub fn leaf_for(words: usize) -> usize {
-        words.div_ceil(MAX_PARTS).clamp(2, 8).max(words / 512)
+        words.div_ceil(MAX_PIECES).clamp(2, 8).max(words / 512)
     }
 
     /// A tree for `words` words, which is one leaf if there are at most `leaf` of them.
     pub fn new(words: usize, leaf: usize) -> Self {
-        let parts = (words > leaf).then(|| Parts::new(words, leaf));
-        let records = Records::new(parts.as_ref().map_or(words, Parts::len));
+        let parts = (words > leaf).then(|| Pieces::new(words, leaf));
+        let records = Records::new(parts.as_ref().map_or(words, Pieces::len));
         Self {
             parts,
             records,
-            seats: Paged::default(),
+            inline_slots: Paged::default(),
         }
     }
 
@@ -40,7 +43,7 @@ impl Tree {
         let Some(parts) = &self.parts else {
             return self.records.intern(words);
         };
-        let mut numbers = [0; MAX_PARTS];
+        let mut numbers = [0; MAX_PIECES];
         let like = like.map(|(number, old)| (self.records.get(number), old));
         parts.intern(words, like, &mut numbers);
         let numbers = &numbers[..parts.len()];
@@ -51,7 +54,7 @@ impl Tree {
             .max_by_key(|part| part.1)
             .expect("there are parts");
         self.records
-            .intern_at(parts.pieces[part].1.seats.at(newest), numbers)
+            .intern_inline(parts.pieces[part].1.inline_slot(newest), numbers)
     }
 
     /// The words that a number stands for, if they are stored in one piece.
@@ -73,20 +76,21 @@ impl Tree {
         }
     }
 
-    /// The numbers of whole sequences.
-    pub fn roots(&self) -> &Records {
-        &self.records
+    /// The inline slot of a number, for a record that holds it.
+    #[inline]
+    pub fn inline_slot(&self, number: u32) -> &AtomicU32 {
+        self.inline_slots.at(number)
     }
 }
 
 /// One level of a [`Tree`]: a sequence as a number for each of its pieces.
-pub struct Parts {
+pub struct Pieces {
     pieces: Vec<(Range<usize>, Tree)>,
 }
 
-impl Parts {
+impl Pieces {
     pub fn new(words: usize, leaf: usize) -> Self {
-        let piece = words.div_ceil(MAX_PARTS).next_multiple_of(leaf).max(1);
+        let piece = words.div_ceil(MAX_PIECES).next_multiple_of(leaf).max(1);
         let part = |start: usize| {
             let range = start..words.min(start + piece);
             let tree = Tree::new(range.len(), leaf);

@@ -3,20 +3,21 @@
 use std::rc::Rc;
 
 use super::diagram::Set;
+use super::encoding::{Encoding, Order};
 use super::meter::{Meter, Paused};
-use super::model::{Learnt, Order};
-use super::nearest::{BreadthFirst, BySaturation, Survey};
+use super::nearest::{BreadthFirst, BySaturation, Distances};
 use super::ops::{Sets, add};
-use super::properties::Checker;
-use super::sweep::{Sweep, Worlds};
+use super::properties::SetChecker;
+use super::slices::{SliceQueue, Worlds};
 use super::trace;
+use crate::check::{Findings, Moment};
+use crate::explore::explorer;
 use crate::failure::Failure;
 use crate::search::{Ending, Job};
-use crate::transition::cells::Cells;
-use crate::walk::{Findings, Moment, Space, World};
+use crate::space::{ActorSpace, Space, World};
 use crate::{Limit, Progress};
 
-/// Depths take a second, slower sweep, which is made for spaces of up to this many states.
+/// Depths take a second, slower pass, which is made for spaces of up to this many states.
 pub const MEASURED_STATES: u128 = 1 << 24;
 const LEAST_TURN: u64 = 1 << 13;
 /// Saturation gets this much work for each unit that breadth first gets, until something fails
@@ -30,10 +31,10 @@ const HEAD_START: u64 = 1 << 16;
 
 enum Phase {
     /// Finding all worlds, and checking them.
-    Covering(Sweep),
+    Covering(SliceQueue),
     /// Nothing fails. Finding the depth of the space, and of each witness.
     Measuring {
-        sweep: Sweep,
+        queue: SliceQueue,
         depth: u32,
         witnesses: Vec<u32>,
     },
@@ -44,9 +45,8 @@ enum Phase {
 pub struct Attempt<'a> {
     job: &'a Job<'a>,
     space: &'a Space<'a>,
-    cells: &'a Cells<'a>,
     sets: Sets<'a>,
-    checker: Checker<'a>,
+    checker: SetChecker<'a>,
     start: Worlds,
     phase: Phase,
     /// Runs beside saturation, so that no failure waits for a slice that has no end.
@@ -67,21 +67,20 @@ impl<'a> Attempt<'a> {
     pub fn new(
         job: &'a Job<'a>,
         space: &'a Space<'a>,
-        cells: &'a Cells<'a>,
+        actors: &'a ActorSpace<'a>,
         (order, meter): (Order, Rc<Meter<'a>>),
         initial: &World,
     ) -> Self {
-        let mut learnt = Learnt::new(&cells.rules, order, meter.clone());
-        let (slice, values) = learnt.spell(cells, initial);
-        let mut sets = Sets::new(learnt, meter, job.limits.max_memory);
+        let mut encoding = Encoding::new(actors, order, meter.clone());
+        let (slice, values) = encoding.encode(initial);
+        let mut sets = Sets::new(encoding, meter, job.limits.max_memory);
         let start = Worlds([(slice, sets.forest.singleton(&values))].into());
         Self {
             job,
             space,
-            cells,
             sets,
-            checker: Checker::new(&cells.rules),
-            phase: Phase::Covering(Sweep::new(start.clone())),
+            checker: SetChecker::new(&actors.env),
+            phase: Phase::Covering(SliceQueue::new(start.clone())),
             breadth_first: Some(BreadthFirst::new(start.clone())),
             start,
             owed: -(FIRST_EARLY_CHECK as i64),
@@ -94,8 +93,8 @@ impl<'a> Attempt<'a> {
         }
     }
 
-    pub fn findings(&self) -> &Findings {
-        &self.checker.findings
+    pub fn findings(&mut self) -> &Findings {
+        self.checker.findings()
     }
 
     /// Whether every world has been checked, and only depths are still to be found.
@@ -105,7 +104,7 @@ impl<'a> Attempt<'a> {
 
     /// Something that is known to fail.
     pub fn failure(&self) -> Option<Failure> {
-        let broken = || self.sets.learnt.broken.clone().map(Failure::engine);
+        let broken = || self.sets.encoding.broken.clone().map(Failure::engine);
         self.checker.failure.clone().or_else(broken)
     }
 
@@ -144,13 +143,13 @@ impl<'a> Attempt<'a> {
     }
 
     fn report_progress(&mut self) -> Result<(), Limit> {
-        let Phase::Covering(sweep) = &self.phase else {
+        let Phase::Covering(queue) = &self.phase else {
             return Ok(());
         };
-        let so_far = sweep.so_far().map_or(0, |(_, set)| self.sets.count(set));
+        let so_far = queue.so_far().map_or(0, |(_, set)| self.sets.count(set));
         self.report_found(self.counts.distinct.saturating_add(so_far));
         let limits = self.job.limits;
-        if limits.stop_on_witness && self.checker.findings.saw_all_witnesses() {
+        if limits.stop_on_witness && self.checker.findings().saw_all_witnesses() {
             return Err(Limit::Witnesses);
         }
         Ok(())
@@ -169,9 +168,9 @@ impl<'a> Attempt<'a> {
         let Some(search) = &mut self.breadth_first else {
             return Ok(None);
         };
-        let survey = search.advance(&mut self.sets, &mut self.checker)?;
+        let distances = search.advance(&mut self.sets, &mut self.checker)?;
         self.breadth_first = None;
-        Ok(self.failure().map(|_| self.trace(survey)))
+        Ok(self.failure().map(|_| self.trace(distances)))
     }
 
     fn saturate(&mut self) -> Result<Option<Verdict>, Paused> {
@@ -179,16 +178,16 @@ impl<'a> Attempt<'a> {
         match &mut self.phase {
             Phase::Covering(_) => self.cover(),
             Phase::Measuring {
-                sweep,
+                queue,
                 depth,
                 witnesses,
             } => {
-                while let Some((slice, set)) = sweep.next(sets)? {
+                while let Some((slice, set)) = queue.next(sets)? {
                     *depth = (*depth).max(sets.forest.farthest(set) + 1);
                     checker.measure_witnesses(sets, slice, set, witnesses);
-                    sweep.leave(sets);
+                    queue.leave(sets);
                 }
-                for (seen, &depth) in checker.findings.witnesses.iter_mut().zip(&*witnesses) {
+                for (seen, &depth) in checker.findings().witnesses.iter_mut().zip(&*witnesses) {
                     *seen = seen.map(|_| Moment::at_depth(depth));
                 }
                 self.counts.depth = Some(*depth);
@@ -196,41 +195,40 @@ impl<'a> Attempt<'a> {
                 Ok(Some(Ok(())))
             }
             Phase::Tracing(search) => {
-                let survey = search.advance(sets, checker)?;
-                Ok(Some(self.trace(survey)))
+                let distances = search.advance(sets, checker)?;
+                Ok(Some(self.trace(distances)))
             }
         }
     }
 
     fn cover(&mut self) -> Result<Option<Verdict>, Paused> {
         let (sets, checker) = (&mut self.sets, &mut self.checker);
-        let Phase::Covering(sweep) = &mut self.phase else {
+        let Phase::Covering(queue) = &mut self.phase else {
             return Ok(None);
         };
         let most = self.job.limits.max_states.map_or(u128::MAX, u128::from);
         let is_over_limit = sets.meter.counts.get().distinct > most;
         if (is_over_limit || self.slice_work >= self.early_check_at)
-            && let Some((slice, set)) = sweep.so_far()
+            && let Some((slice, set)) = queue.so_far()
         {
-            checker.glance(sets, slice, set)?;
+            checker.check_views(sets, slice, set)?;
             self.early_check_at *= 4;
         }
-        while sets.learnt.broken.is_none() {
+        while sets.encoding.broken.is_none() {
             if is_over_limit || self.counts.distinct > most {
                 return Ok(Some(Err(Limit::States.into())));
             }
-            let Some((slice, set)) = sweep.next(sets)? else {
+            let Some((slice, set)) = queue.next(sets)? else {
                 return Ok(self.start_measuring());
             };
             checker.check(sets, slice, set)?;
             self.counts.distinct = add(self.counts.distinct, sets.count(set), 1);
-            self.counts.generated = add(
-                self.counts.generated,
-                sets.count_actions(0, set, slice.left),
-                1,
-            );
+            if let Some((_, mode)) = sets.encoding.log_and_mode(slice) {
+                self.counts.generated =
+                    add(self.counts.generated, sets.count_actions(0, set, mode), 1);
+            }
             sets.meter.counts.set(self.counts);
-            sweep.leave(sets);
+            queue.leave(sets);
             (self.slice_work, self.early_check_at) = (0, FIRST_EARLY_CHECK);
         }
         Ok(None)
@@ -243,9 +241,9 @@ impl<'a> Attempt<'a> {
         self.breadth_first = None;
         self.sets.meter.counts.set(self.counts);
         self.sets.keep_distances();
-        let seen = self.checker.findings.witnesses.iter();
+        let seen = self.checker.findings().witnesses.iter();
         self.phase = Phase::Measuring {
-            sweep: Sweep::new(self.start.clone()),
+            queue: SliceQueue::new(self.start.clone()),
             depth: 0,
             witnesses: seen.map(|seen| seen.map_or(0, |_| u32::MAX)).collect(),
         };
@@ -254,25 +252,25 @@ impl<'a> Attempt<'a> {
 
     /// Ends with the violation or, if the failure does not happen again, with a pass that the
     /// caller must not believe.
-    fn trace(&mut self, survey: Survey) -> Verdict {
-        let Some(distance) = survey.failing_distance() else {
+    fn trace(&mut self, distances: Distances) -> Verdict {
+        let Some(distance) = distances.failing_distance() else {
             return Ok(());
         };
         self.job.monitor.allow_overtime();
-        let slices = survey.reached.0.values();
+        let slices = distances.reached.0.values();
         let found = slices.fold(0, |sum: u128, &set| {
             sum.saturating_add(self.sets.count(set))
         });
         self.report_found(found.max(self.sets.meter.counts.get().distinct));
-        let corridor = trace::corridor(&mut self.sets, survey, distance);
-        let mut walker = self.space.walker();
-        trace::follow(&mut self.sets, self.cells, &mut *walker, &corridor)
+        let corridor = trace::corridor(&mut self.sets, distances, distance);
+        let mut explorer = explorer(self.space);
+        trace::follow(&mut self.sets, &mut *explorer, &corridor)
             .map_or(Ok(()), |violation| Err(violation.into()))
     }
 
     fn tidy(&mut self) {
         let phase: Box<dyn Iterator<Item = &mut Set>> = match &mut self.phase {
-            Phase::Covering(sweep) | Phase::Measuring { sweep, .. } => Box::new(sweep.roots()),
+            Phase::Covering(queue) | Phase::Measuring { queue, .. } => Box::new(queue.roots()),
             Phase::Tracing(search) => Box::new(search.roots()),
         };
         let breadth_first = self.breadth_first.iter_mut().flat_map(BreadthFirst::roots);

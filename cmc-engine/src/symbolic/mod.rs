@@ -1,70 +1,70 @@
 //! The symbolic search, which holds sets of worlds as decision diagrams.
 //!
 //! `docs/symbolic.md` explains it. From the bottom up: [`diagram`] knows only tuples of numbers,
-//! [`model`] learns what the numbers do from the transition layer, and [`ops`] joins the two.
+//! [`encoding`] learns from the environment what the numbers do, and [`ops`] joins the two.
 
 mod attempt;
 mod diagram;
+mod encoding;
 mod meter;
-mod model;
 mod nearest;
 mod ops;
 mod properties;
-mod sweep;
+mod slices;
 mod trace;
-mod turns;
 
 use std::rc::Rc;
 
-pub use turns::{auto, search};
+pub use attempt::MEASURED_STATES;
 
+use crate::check::Findings;
+use crate::explore::explorer;
 use crate::failure::Failure;
-use crate::search::{Ending, Job, Outcome, confirmed};
-use crate::transition::cells::Cells;
-use crate::walk::{Findings, Space};
+use crate::search::{Ending, Job, Outcome};
+use crate::space::{ActorSpace, Space};
 use crate::{Engine, Limit, PropertyKind, Verdict};
 use attempt::Attempt;
+use encoding::{Order, Traffic};
 use meter::{Abort, Meter};
-use model::{Order, Traffic};
 
-fn refusal(why: &str) -> Ending {
-    Ending::Decided(Verdict::Error(format!(
-        "the symbolic search cannot {why}; use --engine explicit or --engine auto"
-    )))
+fn refusal(what: &str) -> String {
+    format!("the symbolic search cannot {what}; use --engine explicit or --engine auto")
 }
 
 /// A symbolic search that can be run a little at a time.
-struct Symbolic<'a> {
+pub struct Symbolic<'a> {
     job: &'a Job<'a>,
     space: &'a Space<'a>,
-    cells: &'a Cells<'a>,
-    meter: Rc<Meter<'a>>,
+    actors: &'a ActorSpace<'a>,
+    pub meter: Rc<Meter<'a>>,
     traffic: Option<Traffic>,
     attempt: Option<Attempt<'a>>,
     /// Something that is known to fail. From then on, the search can only end in a violation.
-    failure: Option<Failure>,
+    pub failure: Option<Failure>,
 }
 
 impl<'a> Symbolic<'a> {
     /// Fails with what it cannot do.
-    fn new(job: &'a Job<'a>, space: &'a Space<'a>) -> Result<Self, String> {
-        let Some(cells) = space.memo().map(|memo| &*memo.cells) else {
-            return Err("check a direct-action model, whose world has no parts".to_owned());
-        };
+    pub fn new(job: &'a Job<'a>, space: &'a Space<'a>) -> Result<Self, String> {
         let eventually = job.run.properties_of(PropertyKind::Eventually);
-        if !eventually.is_empty() {
-            let names = Vec::from_iter(eventually.iter().map(|property| &*property.name));
-            return Err(format!(
-                "check eventually properties ({})",
-                names.join(", ")
+        let eventually =
+            Vec::from_iter(eventually.iter().map(|property| &*property.name)).join(", ");
+        let Some(actors) = space.cache().map(|cache| &*cache.space) else {
+            return Err(refusal(
+                "check a direct-action model, whose world has no parts",
             ));
+        };
+        if !eventually.is_empty() {
+            return Err(refusal(&format!(
+                "check eventually properties ({eventually})"
+            )));
         } else if job.limits.coverage {
-            return Err("count coverage".to_owned());
+            return Err(refusal("count coverage"));
         }
         Ok(Self {
             job,
             space,
-            cells,
+            actors,
             meter: Rc::new(Meter::new(job.monitor)),
             traffic: None,
             attempt: None,
@@ -73,7 +73,7 @@ impl<'a> Symbolic<'a> {
     }
 
     /// Does a little more. Must not be called again once it has ended.
-    fn take_turn(&mut self) -> Option<Outcome> {
+    pub fn take_turn(&mut self) -> Option<Outcome> {
         let result = Abort::catch(|| self.advance());
         if self.failure.is_none() {
             self.failure = self.attempt.as_ref().and_then(Attempt::failure);
@@ -91,10 +91,12 @@ impl<'a> Symbolic<'a> {
                 Ok(())
             }
             Err(Abort::Limit(limit)) => Err(limit.into()),
-            Err(Abort::TooManyActions) => Err(refusal("count so many enabled actions")),
+            Err(Abort::TooManyActions) => Err(Ending::Decided(Verdict::Error(refusal(
+                "count so many enabled actions",
+            )))),
         };
         let findings = match self.attempt.take() {
-            Some(attempt) => attempt.findings().clone(),
+            Some(mut attempt) => attempt.findings().clone(),
             None => Findings::new(self.job.run),
         };
         let outcome = Outcome {
@@ -104,26 +106,26 @@ impl<'a> Symbolic<'a> {
         Some(self.with_known_failure(outcome))
     }
 
-    fn with_known_failure(&self, outcome: Outcome) -> Outcome {
+    pub fn with_known_failure(&self, outcome: Outcome) -> Outcome {
         match self.failure.clone() {
-            Some(failure) => confirmed(outcome, failure),
+            Some(failure) => outcome.despite(failure),
             None => outcome,
         }
     }
 
     fn advance(&mut self) -> Option<Result<(), Ending>> {
         if self.attempt.is_none() {
-            let initial = match trace::start(&mut *self.space.walker()) {
+            let initial = match trace::start(&mut *explorer(self.space)) {
                 Ok(world) => world,
                 Err(failure) => return Some(Err(failure.reached_by(Vec::new()).into())),
             };
-            let sample = || Traffic::sample(self.space, self.cells, initial);
+            let sample = || Traffic::sample(self.space, self.actors, initial);
             let order = Order::new(
                 self.traffic.get_or_insert_with(sample),
                 self.job.run.nodes(),
             );
             let tools = (order, self.meter.clone());
-            let attempt = Attempt::new(self.job, self.space, self.cells, tools, &initial);
+            let attempt = Attempt::new(self.job, self.space, self.actors, tools, &initial);
             self.attempt = Some(attempt);
         }
         self.attempt.as_mut()?.take_turn()

@@ -6,25 +6,25 @@
 use std::collections::BTreeSet;
 
 use super::diagram::Set;
+use super::encoding::Slice;
 use super::meter::Paused;
-use super::model::Slice;
 use super::ops::Sets;
-use super::properties::Checker;
-use super::sweep::{Sweep, Worlds};
+use super::properties::SetChecker;
+use super::slices::{SliceQueue, Worlds};
 
 /// Worlds with their distances from the start, and those of them in which something fails.
 #[derive(Default)]
-pub struct Survey {
+pub struct Distances {
     pub reached: Worlds,
     pub on_entry: Worlds,
     pub on_expansion: Worlds,
 }
 
-impl Survey {
+impl Distances {
     fn check(
         &mut self,
         sets: &mut Sets,
-        checker: &mut Checker,
+        checker: &mut SetChecker,
         slice: Slice,
     ) -> Result<(), Paused> {
         let failing = checker.check(sets, slice, self.reached.get(slice))?;
@@ -53,38 +53,42 @@ impl Survey {
 }
 
 pub struct BySaturation {
-    sweep: Sweep,
-    survey: Survey,
+    queue: SliceQueue,
+    distances: Distances,
 }
 
 impl BySaturation {
     pub fn new(start: Worlds) -> Self {
         Self {
-            sweep: Sweep::new(start),
-            survey: Survey::default(),
+            queue: SliceQueue::new(start),
+            distances: Distances::default(),
         }
     }
 
-    pub fn advance(&mut self, sets: &mut Sets, checker: &mut Checker) -> Result<Survey, Paused> {
-        while let Some((slice, set)) = self.sweep.next(sets)? {
-            self.survey.reached.0.insert(slice, set);
-            self.survey.check(sets, checker, slice)?;
-            self.sweep.leave(sets);
-            if let Some(distance) = self.survey.failing_distance() {
-                self.sweep.skip_beyond(distance + 1);
+    pub fn advance(
+        &mut self,
+        sets: &mut Sets,
+        checker: &mut SetChecker,
+    ) -> Result<Distances, Paused> {
+        while let Some((slice, set)) = self.queue.next(sets)? {
+            self.distances.reached.0.insert(slice, set);
+            self.distances.check(sets, checker, slice)?;
+            self.queue.leave(sets);
+            if let Some(distance) = self.distances.failing_distance() {
+                self.queue.skip_beyond(distance + 1);
             }
         }
-        Ok(std::mem::take(&mut self.survey))
+        Ok(std::mem::take(&mut self.distances))
     }
 
     pub fn roots(&mut self) -> impl Iterator<Item = &mut Set> {
-        self.sweep.roots().chain(self.survey.roots())
+        self.queue.roots().chain(self.distances.roots())
     }
 }
 
 pub struct BreadthFirst {
     /// Complete up to `distance`.
-    survey: Survey,
+    distances: Distances,
     distance: u32,
     /// The slices that have worlds at that distance, and are yet to be checked or expanded.
     unchecked: BTreeSet<Slice>,
@@ -95,7 +99,7 @@ pub struct BreadthFirst {
 impl BreadthFirst {
     pub fn new(start: Worlds) -> Self {
         Self {
-            survey: Survey::default(),
+            distances: Distances::default(),
             distance: 0,
             unchecked: BTreeSet::new(),
             unexpanded: BTreeSet::new(),
@@ -103,29 +107,33 @@ impl BreadthFirst {
         }
     }
 
-    pub fn advance(&mut self, sets: &mut Sets, checker: &mut Checker) -> Result<Survey, Paused> {
+    pub fn advance(
+        &mut self,
+        sets: &mut Sets,
+        checker: &mut SetChecker,
+    ) -> Result<Distances, Paused> {
         loop {
             while let Some(&slice) = self.unchecked.first() {
-                self.survey.check(sets, checker, slice)?;
+                self.distances.check(sets, checker, slice)?;
                 self.unchecked.remove(&slice);
                 self.unexpanded.insert(slice);
             }
-            let failing = self.survey.failing_distance();
+            let failing = self.distances.failing_distance();
             if failing.is_some_and(|failing| failing < self.distance) {
                 break;
             }
             while let Some(&slice) = self.unexpanded.first() {
                 sets.start_task()?;
-                let set = self.survey.reached.get(slice);
+                let set = self.distances.reached.get(slice);
                 for (program, to) in sets.transitions(slice, set) {
                     let after = sets.after(program, set, 1);
                     self.successors.add(sets, to, after);
                 }
                 self.unexpanded.remove(&slice);
             }
-            self.distance += u32::from(!self.survey.reached.0.is_empty());
+            self.distance += u32::from(!self.distances.reached.0.is_empty());
             for (slice, set) in std::mem::take(&mut self.successors.0) {
-                if self.survey.reached.add(sets, slice, set) {
+                if self.distances.reached.add(sets, slice, set) {
                     self.unchecked.insert(slice);
                 }
             }
@@ -133,10 +141,10 @@ impl BreadthFirst {
                 break;
             }
         }
-        Ok(std::mem::take(&mut self.survey))
+        Ok(std::mem::take(&mut self.distances))
     }
 
     pub fn roots(&mut self) -> impl Iterator<Item = &mut Set> {
-        self.survey.roots().chain(self.successors.roots())
+        self.distances.roots().chain(self.successors.roots())
     }
 }

@@ -4,15 +4,15 @@ use foldhash::fast::FixedState;
 use indexmap::IndexMap;
 
 use super::diagram::Set;
+use super::encoding::{SeenAction, Slice};
 use super::meter::{FAILED_CALL, Paused};
-use super::model::{Label, Slice};
-use super::ops::{Projection, Question, Sets};
+use super::ops::{Observation, Projection, Sets};
+use crate::check::{Findings, Moment, View, Viewer};
+use crate::env::{Environment, LogId};
 use crate::failure::Failure;
-use crate::transition::{Rules, View, Viewer};
-use crate::walk::{Findings, Moment};
 use crate::{Action, PropertyKind, Run};
 
-/// The work of spelling out a view.
+/// The work of writing out a view.
 const VIEW_COST: u64 = 2;
 
 /// The worlds of a slice in which something fails.
@@ -24,7 +24,7 @@ pub struct Failing {
     pub on_expansion: Set,
 }
 
-/// What is known of the images of one question under one log.
+/// What is known of the images of one observation under one log.
 #[derive(Clone, Copy, Default)]
 struct Answers {
     judged: Set,
@@ -33,11 +33,10 @@ struct Answers {
 
 /// A path down an image.
 #[derive(Clone, Copy)]
-struct Path {
-    question: Question,
-    log: u32,
+struct ImagePath {
+    observation: Observation,
     view: View,
-    label: Option<Label>,
+    seen: Option<SeenAction>,
 }
 
 /// How far a walk of an image came.
@@ -47,27 +46,29 @@ struct Walked {
     skipped: Set,
 }
 
-pub struct Checker<'a> {
+pub struct SetChecker<'a> {
     run: &'a Run,
     viewer: Viewer<'a>,
-    answers: IndexMap<(u32, Question), Answers, FixedState>,
+    answers: IndexMap<(LogId, Observation), Answers, FixedState>,
     is_pausing: bool,
-    /// A witness's depth is 0 until it is measured.
-    pub findings: Findings,
     /// The first failure met, which need not be the nearest.
     pub failure: Option<Failure>,
 }
 
-impl<'a> Checker<'a> {
-    pub fn new(rules: &'a Rules<'a>) -> Self {
+impl<'a> SetChecker<'a> {
+    pub fn new(env: &'a Environment<'a>) -> Self {
         Self {
-            run: rules.run,
-            viewer: Viewer::new(rules),
+            run: env.run,
+            viewer: Viewer::new(env),
             answers: IndexMap::default(),
             is_pausing: false,
-            findings: Findings::new(rules.run),
             failure: None,
         }
+    }
+
+    /// A witness's depth is 0 until it is measured.
+    pub fn findings(&mut self) -> &mut Findings {
+        &mut self.viewer.checker.findings
     }
 
     pub fn roots(&mut self) -> impl Iterator<Item = &mut Set> {
@@ -75,32 +76,37 @@ impl<'a> Checker<'a> {
         answers.flat_map(|answers| [&mut answers.judged, &mut answers.failed])
     }
 
-    fn questions(&self, sets: &Sets) -> Vec<Question> {
-        let mut questions = Vec::new();
+    fn observations(&self, sets: &Sets) -> Vec<Observation> {
+        let mut observations = Vec::new();
         if self.run.checks(PropertyKind::Invariant) || self.run.checks(PropertyKind::Witness) {
-            questions.push(Question::Views);
+            observations.push(Observation::Views);
         }
         if self.run.checks(PropertyKind::Quiescent) {
-            questions.push(Question::QuiescentViews);
+            observations.push(Observation::QuiescentViews);
         }
         if self.run.checks(PropertyKind::Action) {
-            questions.extend((0..self.run.nodes() as u8).map(Question::OwnActions));
-            for (src, dst) in sets.learnt.order.channels() {
+            observations.extend((0..self.run.nodes() as u8).map(Observation::OwnActions));
+            for (src, dst) in sets.encoding.order.channels() {
                 let (src, dst) = (src as u8, dst as u8);
-                questions.push(Question::MessageActions { src, dst });
+                observations.push(Observation::MessageActions { src, dst });
             }
         }
-        questions
+        observations
     }
 
     /// Pauses at the first failure of the search, so that the caller can change its plan.
     pub fn check(&mut self, sets: &mut Sets, slice: Slice, set: Set) -> Result<Failing, Paused> {
-        self.ask(sets, slice, set, &self.questions(sets))
+        self.ask(sets, slice, set, &self.observations(sets))
     }
 
     /// Checks the engine's rules and the invariants alone, which is much cheaper.
-    pub fn glance(&mut self, sets: &mut Sets, slice: Slice, set: Set) -> Result<Failing, Paused> {
-        self.ask(sets, slice, set, &[Question::Views])
+    pub fn check_views(
+        &mut self,
+        sets: &mut Sets,
+        slice: Slice,
+        set: Set,
+    ) -> Result<Failing, Paused> {
+        self.ask(sets, slice, set, &[Observation::Views])
     }
 
     fn ask(
@@ -108,26 +114,26 @@ impl<'a> Checker<'a> {
         sets: &mut Sets,
         slice: Slice,
         set: Set,
-        questions: &[Question],
+        observations: &[Observation],
     ) -> Result<Failing, Paused> {
         sets.start_task()?;
         let mut failing = Failing::default();
-        let Some(log) = slice.log else {
+        let Some((log, mode)) = sets.encoding.log_and_mode(slice) else {
             failing.on_entry = set;
             return Ok(failing);
         };
         let load = sets.heaviest_load(0, set.node);
-        if let Err(why) = sets.learnt.rules.check_net_cap(load) {
-            sets.learnt.broken.get_or_insert(why);
+        if let Err(why) = sets.encoding.env.channels.check_cap(load) {
+            sets.encoding.broken.get_or_insert(why);
             failing.on_entry = sets.overloaded(set);
         }
-        for &question in questions {
-            let projection = Projection::new(question, slice.left);
+        for &observation in observations {
+            let projection = Projection::new(sets, observation, mode);
             let image = sets.image(projection, 0, set);
-            let failed = self.judge(sets, log, question, image)?;
+            let failed = self.judge(sets, log, observation, image)?;
             let sources = sets.sources(projection, 0, set, failed);
-            let worlds = match question {
-                Question::Views => &mut failing.on_entry,
+            let worlds = match observation {
+                Observation::Views => &mut failing.on_entry,
                 _ => &mut failing.on_expansion,
             };
             *worlds = sets.forest.union(*worlds, sources);
@@ -139,38 +145,37 @@ impl<'a> Checker<'a> {
     fn judge(
         &mut self,
         sets: &mut Sets,
-        log: u32,
-        question: Question,
+        log: LogId,
+        observation: Observation,
         image: Set,
     ) -> Result<Set, Paused> {
-        let mut answers = *self.answers.entry((log, question)).or_default();
+        let mut answers = *self.answers.entry((log, observation)).or_default();
         let new = sets.forest.minus(image, answers.judged);
         if new.is_empty() {
             return Ok(answers.failed);
         }
-        let mut path = Path {
-            question,
-            log,
+        let mut path = ImagePath {
+            observation,
             view: View {
-                log: sets.learnt.rules_log(log),
+                log,
                 ..View::default()
             },
-            label: None,
+            seen: None,
         };
         self.is_pausing = false;
         let walked = self.walk(sets, &mut path, 0, new.node);
         let judged = sets.forest.minus(new, walked.skipped);
         answers.judged = sets.forest.union(answers.judged, judged);
         answers.failed = sets.forest.union(answers.failed, walked.failed);
-        self.answers.insert((log, question), answers);
+        self.answers.insert((log, observation), answers);
         match self.is_pausing {
             true => Err(Paused),
             false => Ok(answers.failed),
         }
     }
 
-    fn walk(&mut self, sets: &mut Sets, path: &mut Path, rank: usize, image: u32) -> Walked {
-        let Some(&node) = sets.learnt.order.nodes.get(rank) else {
+    fn walk(&mut self, sets: &mut Sets, path: &mut ImagePath, rank: usize, image: u32) -> Walked {
+        let Some(&node) = sets.encoding.order.nodes.get(rank) else {
             return self.judge_view(sets, path, image);
         };
         let (mut places, mut skipped) = (sets.forest.places(image), None);
@@ -179,11 +184,11 @@ impl<'a> Checker<'a> {
             && let Some(place) = places.next()
         {
             let edge = sets.forest.edge(place);
-            let mut face = edge.value;
-            if path.question.actor() == Some(node) {
-                face = path.label.insert(sets.learnt.label(edge.value)).faces[0];
+            let mut visible = edge.value;
+            if path.observation.actor() == Some(node) {
+                visible = path.seen.insert(sets.encoding.seen(edge.value)).visible[0];
             }
-            path.view.faces[node] = sets.learnt.rules_face(node, face);
+            path.view.visible[node] = sets.encoding.visible_id(node, visible);
             let below = self.walk(sets, path, rank + 1, edge.rest.node);
             sets.forest.push(edge.value, below.failed);
             skipped = self.is_pausing.then_some((edge.value, below.skipped));
@@ -204,35 +209,29 @@ impl<'a> Checker<'a> {
     }
 
     /// Judges the view at the end of a path, with each network index in `floor`.
-    fn judge_view(&mut self, sets: &mut Sets, path: &Path, floor: u32) -> Walked {
-        let mut judge = self.viewer.show(&path.view, false);
-        let acted = path.question.actor().zip(path.label);
-        if let Some((node, label)) = acted {
+    fn judge_view(&mut self, sets: &mut Sets, path: &ImagePath, floor: u32) -> Walked {
+        let mut checker = self.viewer.show(&path.view, false);
+        let acted = path.observation.actor().zip(path.seen);
+        if let Some((node, seen)) = acted {
             // A step that breaks a rule has no world after it to judge.
-            let Some(log) = sets.learnt.appended(path.log, label.append) else {
+            let Some(log) = sets.encoding.appended(path.view.log, seen.append) else {
                 return Walked::default();
             };
             let mut after = path.view;
-            after.log = sets.learnt.rules_log(log);
-            after.faces[node] = sets.learnt.rules_face(node, label.faces[1]);
-            judge = self.viewer.show(&after, true);
+            after.log = log;
+            after.visible[node] = sets.encoding.visible_id(node, seen.visible[1]);
+            checker = self.viewer.show(&after, true);
         }
         sets.meter.charge(VIEW_COST);
         let (start, mut is_first_failure) = (sets.forest.begin(), false);
         for place in sets.forest.visit(floor) {
             let index = sets.forest.edge(place).value;
             let verdict = match acted {
-                Some((node, label)) => {
-                    let action = Action::new(label.kind, node, label.operand, index);
-                    judge.require(PropertyKind::Action, action)
+                Some((node, seen)) => {
+                    checker.step(Action::new(seen.kind, node, seen.operand, index))
                 }
-                None if path.question == Question::Views => {
-                    self.findings.enter(self.run, judge, Moment::default())
-                }
-                None => {
-                    self.findings.saw_quiescence = true;
-                    judge.require(PropertyKind::Quiescent, Action::default())
-                }
+                None if path.observation == Observation::Views => checker.enter(Moment::default()),
+                None => checker.rest(),
             };
             if let Err(failure) = verdict {
                 let was_call_broken = failure.kind() == PropertyKind::Engine;
@@ -255,12 +254,12 @@ impl<'a> Checker<'a> {
     /// Lowers the depth of each witness that was seen to that of the nearest world of `set` that
     /// satisfies it. The set must have true distances.
     pub fn measure_witnesses(&mut self, sets: &mut Sets, slice: Slice, set: Set, to: &mut [u32]) {
-        if let Some(log) = slice.log
+        if let Some((log, mode)) = sets.encoding.log_and_mode(slice)
             && to.iter().any(|&depth| depth > set.weight + 1)
         {
-            let views = sets.image(Projection::new(Question::Views, slice.left), 0, set);
+            let views = sets.image(Projection::new(sets, Observation::Views, mode), 0, set);
             let view = View {
-                log: sets.learnt.rules_log(log),
+                log,
                 ..View::default()
             };
             self.lower_depths(sets, view, 0, views, to);
@@ -272,13 +271,13 @@ impl<'a> Checker<'a> {
         if to.iter().all(|&least| least <= depth) {
             return;
         }
-        let Some(&node) = sets.learnt.order.nodes.get(rank) else {
-            let judge = self.viewer.show(&view, false);
+        let Some(&node) = sets.encoding.order.nodes.get(rank) else {
+            let checker = self.viewer.show(&view, false);
             for (least, witness) in to
                 .iter_mut()
                 .zip(self.run.properties_of(PropertyKind::Witness))
             {
-                if depth < *least && judge.holds(witness, Action::default()).unwrap_or(false) {
+                if depth < *least && checker.holds(witness).unwrap_or(false) {
                     *least = depth;
                 }
             }
@@ -286,7 +285,7 @@ impl<'a> Checker<'a> {
         };
         for place in sets.forest.visit(set.node) {
             let edge = sets.forest.edge(place);
-            view.faces[node] = sets.learnt.rules_face(node, edge.value);
+            view.visible[node] = sets.encoding.visible_id(node, edge.value);
             self.lower_depths(sets, view, rank + 1, edge.rest.plus(set.weight), to);
         }
     }

@@ -4,34 +4,35 @@
 //! trace is the least of the shortest ones to a world whose expansion fails. Going backwards finds
 //! the worlds on any such trace; going forwards, the real code takes the first action to each.
 
-use super::nearest::Survey;
+use super::nearest::Distances;
 use super::ops::Sets;
-use super::sweep::Worlds;
+use super::slices::Worlds;
 use crate::Violation;
+use crate::check::Moment;
+use crate::explore::Explorer;
 use crate::failure::Failure;
-use crate::transition::cells::Cells;
-use crate::walk::{Moment, Walker, World};
+use crate::space::World;
 
 /// For each distance from 1 on, the worlds that lie on a shortest way to a failure.
 ///
 /// Garbage is collected on the way, so no other set stays valid.
-pub fn corridor(sets: &mut Sets, mut survey: Survey, last: u32) -> Vec<Worlds> {
+pub fn corridor(sets: &mut Sets, mut distances: Distances, last: u32) -> Vec<Worlds> {
     let mut layers = vec![Worlds::default()];
-    for (&slice, &set) in &survey.on_entry.0 {
+    for (&slice, &set) in &distances.on_entry.0 {
         let nearest = sets.forest.nearest(set, last + 1);
         layers[0].add(sets, slice, nearest);
     }
-    let slices = Vec::from_iter(survey.reached.0.keys().copied());
+    let slices = Vec::from_iter(distances.reached.0.keys().copied());
     for distance in (1..=last).rev() {
         let mut layer = Worlds::default();
         for &slice in &slices {
-            let set = survey.reached.get(slice);
+            let set = distances.reached.get(slice);
             if set.weight > distance {
                 continue;
             }
             let failing = sets
                 .forest
-                .nearest(survey.on_expansion.get(slice), distance);
+                .nearest(distances.on_expansion.get(slice), distance);
             layer.add(sets, slice, failing);
             for (program, to) in sets.transitions(slice, set) {
                 let sources = sets.sources(program, 0, set, layers[layers.len() - 1].get(to));
@@ -39,7 +40,7 @@ pub fn corridor(sets: &mut Sets, mut survey: Survey, last: u32) -> Vec<Worlds> {
                 layer.add(sets, slice, nearest);
             }
             let kept = layers.iter_mut().chain([&mut layer]);
-            sets.tidy(kept.flat_map(Worlds::roots).chain(survey.roots()));
+            sets.tidy(kept.flat_map(Worlds::roots).chain(distances.roots()));
         }
         layers.push(layer);
     }
@@ -49,18 +50,17 @@ pub fn corridor(sets: &mut Sets, mut survey: Survey, last: u32) -> Vec<Worlds> {
 /// Walks the corridor. `None` if nothing fails at its end, which takes code that is not repeatable.
 pub fn follow(
     sets: &mut Sets,
-    cells: &Cells,
-    walker: &mut dyn Walker,
+    explorer: &mut dyn Explorer,
     corridor: &[Worlds],
 ) -> Option<Violation> {
-    let mut world = walker.initial().ok()?;
+    let mut world = explorer.initial().ok()?;
     let (mut actions, mut choices) = (Vec::new(), Vec::new());
     for layer in corridor {
         choices.clear();
-        walker.list(&world, &mut choices).ok()?;
+        explorer.list(&world, &mut choices).ok()?;
         let (action, after) = choices.iter().find_map(|&choice| {
-            let after = walker.apply(&world, choice).ok()?;
-            let (slice, values) = sets.learnt.spell(cells, &after);
+            let after = explorer.apply(&world, choice).ok()?;
+            let (slice, values) = sets.encoding.encode(&after);
             let is_inside = sets.forest.contains(layer.get(slice), &values);
             is_inside.then_some((choice.action, after))
         })?;
@@ -68,21 +68,21 @@ pub fn follow(
         world = after;
     }
     choices.clear();
-    if let Err(failure) = walker.expand(&world, &mut choices) {
+    if let Err(failure) = explorer.expand(&world, &mut choices) {
         return Some(failure.reached_by(actions));
     }
     choices.into_iter().find_map(|choice| {
-        let taken = walker.take(&world, choice);
+        let taken = explorer.take(&world, choice);
         let failure = taken
-            .and_then(|after| walker.enter(&after, Moment::default()))
+            .and_then(|after| explorer.enter(&after, Moment::default()))
             .err()?;
         Some(failure.reached_by([&actions[..], &[choice.action]].concat()))
     })
 }
 
 /// The initial world, unless something fails there.
-pub fn start(walker: &mut dyn Walker) -> Result<World, Failure> {
-    let world = walker.initial()?;
-    walker.enter(&world, Moment::at_depth(1))?;
+pub fn start(explorer: &mut dyn Explorer) -> Result<World, Failure> {
+    let world = explorer.initial()?;
+    explorer.enter(&world, Moment::at_depth(1))?;
     Ok(world)
 }

@@ -6,8 +6,8 @@
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::{ptr, slice};
 
-use cmc_engine::{Abi, Model, PropertyKind, Run, Setup};
-use cmc_sys::outputs::{BODY_OFFSET, OutputLayout, STAMP_OFFSET};
+use cmc_engine::{Model, PropertyKind, Run, Setup};
+use cmc_sys::outputs::{BODY_OFFSET, OutputLayout};
 use cmc_sys::world::WorldRef;
 use cmc_sys::*;
 
@@ -51,7 +51,7 @@ pub fn with_run<T>(
         nalways: always as c_int,
     };
     // SAFETY: the model is well formed, and outlives the run.
-    let model = unsafe { Model::from_raw(&model, Abi::Current) }.unwrap();
+    let model = unsafe { Model::from_raw(&model) }.unwrap();
     let cfg = format!("at={}", (&raw const protocol).expose_provenance());
     body(&Run::new(&model, &Setup { cfg, ..setup }).unwrap())
 }
@@ -227,15 +227,7 @@ unsafe fn push(out: *mut CmcOut, layout: OutputLayout, output: &Output) {
         } else {
             (*out).overflow += 1;
         }
-        if layout.is_wide() {
-            out.byte_add(STAMP_OFFSET)
-                .cast::<CmcWideStamp>()
-                .write(CmcWideStamp {
-                    mark: CMC_WIDE_MARK,
-                    msg_max: layout.msg_max as u16,
-                    out_max: layout.out_max as u16,
-                });
-        }
+        (*out).layout = layout.stamp();
         let slot = out.byte_add(layout.offset(index)).cast::<CmcOutput>();
         ((*slot).kind, (*slot).dst) = (kind as u8, dst);
         ((*slot).len, (*slot).arg) = (body.len() as u16, arg);

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use cmc_engine::{
-    Action, Engine, Envelope, Limit, NodeSnapshot, PropertyKind, Reply, Report, Search, Snapshot,
-    Verdict,
+    Action, ActionKind, Allowance, Engine, Envelope, Limit, NodeSnapshot, PropertyKind, Reply,
+    Report, Search, Snapshot, Verdict, allowances,
 };
 
 use crate::case::{Case, cases, is_soak, largest_space};
@@ -256,7 +256,7 @@ fn a_continuation_finds_what_lies_within_its_steps() {
     }
 }
 
-fn snapshot(world: &World) -> Snapshot {
+fn snapshot(case: &Case, world: &World) -> Snapshot {
     let bits = |set: &BTreeSet<u8>| set.iter().map(|member| 1 << member).sum::<u16>();
     let nodes = world.nodes.iter().map(|node| NodeSnapshot {
         state: node.state.clone(),
@@ -275,16 +275,23 @@ fn snapshot(world: &World) -> Snapshot {
     });
     let replies = world.replies.iter().map(|reply| Reply {
         node: reply.node,
-        value: reply.value,
+        body: reply.value.to_le_bytes().into(),
         request: reply.request,
     });
+    let left = |it: Allowance| Allowance {
+        amount: match it.kind {
+            ActionKind::Drop => world.drops,
+            ActionKind::Dup => world.dups,
+            ActionKind::Crash => world.crashes,
+            other => panic!("{other:?} has no budget"),
+        },
+        ..it
+    };
     Snapshot {
         nodes: nodes.collect(),
         network: network.collect(),
         replies: replies.collect(),
-        drops: world.drops,
-        dups: world.dups,
-        crashes: world.crashes,
+        left: allowances(&case.budgets).into_iter().map(left).collect(),
     }
 }
 
@@ -293,7 +300,7 @@ fn a_cursor_shows_the_same_worlds_and_actions() {
     for case in cases(7_000..7_500) {
         let reference = case.reference();
         case.with_run(|run| {
-            let mut cursor = run.cursor().unwrap();
+            let mut cursor = cmc_engine::Cursor::new(run).unwrap();
             let mut world = reference.initial();
             for action in random_actions(&case) {
                 let enabled = reference.enabled(&world).unwrap().into_iter().map(Action);
@@ -306,7 +313,7 @@ fn a_cursor_shows_the_same_worlds_and_actions() {
                 assert_eq!(taken.is_ok(), next.is_ok(), "{taken:?}, {next:?}, {case:?}");
                 let Ok(next) = next else { break };
                 world = next;
-                assert_eq!(cursor.snapshot(), snapshot(&world), "{case:?}");
+                assert_eq!(cursor.snapshot(), snapshot(&case, &world), "{case:?}");
             }
         });
     }

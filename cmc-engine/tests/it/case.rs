@@ -1,9 +1,12 @@
 //! One random core with its budgets and properties, ready for the engine and for the reference.
 
-use std::num::NonZeroUsize;
+use std::num::{NonZero, NonZeroUsize};
 use std::ops::Range;
+use std::time::Duration;
 
-use cmc_engine::{Budgets, Controls, Limits, Net, PropertyKind, Report, Run, Search, Setup};
+use cmc_engine::{
+    Budgets, Controls, Limits, Net, PropertyKind, Report, Run, Search, Setup, Tuning,
+};
 
 use crate::abi;
 use crate::protocol::Property;
@@ -39,6 +42,7 @@ pub struct Case {
     /// Those checked, starting with the first `always`.
     pub selected: Vec<Property>,
     determinism: bool,
+    tuning: Tuning,
 }
 
 impl Case {
@@ -57,7 +61,7 @@ impl Case {
         Self {
             recipe,
             budgets: if recipe.shape.direct {
-                Budgets::default()
+                Budgets::libcmc()
             } else {
                 draw_budgets(dice)
             },
@@ -65,6 +69,7 @@ impl Case {
             always,
             selected,
             determinism: dice.one_in(2),
+            tuning: draw_tuning(&mut Dice::new(("tuning", seed))),
         }
     }
 
@@ -147,9 +152,34 @@ impl Case {
             max_states,
             ..Limits::default()
         };
-        let mut report = self.with_run(|run| run.check(search, &limits, Controls::default()));
+        let controls = Controls {
+            tuning: Some(&self.tuning),
+            ..Controls::default()
+        };
+        let mut report = self.with_run(|run| cmc_engine::check(run, search, &limits, controls));
         report.counts.elapsed = Default::default();
         report
+    }
+}
+
+/// Thresholds so low that small spaces take the paths of large ones.
+fn draw_tuning(dice: &mut Dice) -> Tuning {
+    if dice.one_in(5) {
+        return Tuning::DEFAULT;
+    }
+    let step_cache_trial = dice.pick(&[4, 32, 1 << 14]);
+    Tuning {
+        probe_states: dice.pick(&[0, 10, 300]),
+        states_per_100_work: dice.pick(&[1, 5, 47]),
+        work_before_scouting: dice.pick(&[0, 1 << 14, 1 << 21]),
+        chunk_worlds: dice.pick(&[1, 3, 20, 200]),
+        work_per_thread: Duration::ZERO,
+        first_capacity: dice.pick(&[64, 1 << 10]),
+        move_cache_bytes: dice.pick(&[1 << 15, 1 << 16, 1 << 24]),
+        step_cache_trial,
+        step_cache_hits: step_cache_trial / dice.pick(&[1, 2, 16]),
+        ordered_trace_states: dice.pick(&[1, 30, 1 << 12]),
+        careful_worlds: dice.pick(&[0, 10]),
     }
 }
 
@@ -169,6 +199,6 @@ fn draw_budgets(dice: &mut Dice) -> Budgets {
         net_cap: if tight { dice.pick(&[1, 2, 3, 4]) } else { 40 },
         persist_cap: if tight { dice.pick(&[0, 1, 2]) } else { 12 },
         reply_cap: if tight { dice.pick(&[0, 1, 2]) } else { 20 },
-        live_steps: dice.pick(&[4, 9, 16, 60, 60, 60, 60, 60, 60, 150]),
+        live_steps: NonZero::new(dice.pick(&[4, 9, 16, 60, 60, 60, 60, 60, 60, 150])).unwrap(),
     }
 }

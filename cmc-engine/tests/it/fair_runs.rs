@@ -35,6 +35,10 @@ fn chain(ticks: u32, carrier: Carrier) -> Script {
     script.with(Eventually, |view| view.states[0][BUSY] == 0)
 }
 
+fn steps(count: u8) -> std::num::NonZeroU32 {
+    u32::from(count).try_into().unwrap()
+}
+
 #[test]
 fn a_chain_of_any_kind_of_work_needs_each_of_its_steps() {
     for carrier in CARRIERS {
@@ -42,7 +46,7 @@ fn a_chain_of_any_kind_of_work_needs_each_of_its_steps() {
         for ticks in 0..3 {
             let mut script = chain(ticks, carrier);
             for live_steps in 1..=2 * LINKS {
-                script.setup.budgets.live_steps = live_steps.into();
+                script.setup.budgets.live_steps = steps(live_steps);
                 assert_eq!(script.passes_like_the_reference(), live_steps >= LINKS);
             }
         }
@@ -55,7 +59,7 @@ fn a_chain_of_any_kind_of_work_needs_each_of_its_steps() {
 fn a_search_that_gives_up_deferring_still_checks_every_state() {
     for ticks in [40_000, 40_001] {
         let mut script = chain(ticks, CARRIERS[0]);
-        script.setup.budgets.live_steps = LINKS.into();
+        script.setup.budgets.live_steps = steps(LINKS);
         let report = script.check(&EXPLICIT);
         let states = u128::from(ticks) + u128::from(LINKS) + 2;
         assert_eq!(
@@ -63,7 +67,7 @@ fn a_search_that_gives_up_deferring_still_checks_every_state() {
             (Verdict::Pass, states)
         );
 
-        script.setup.budgets.live_steps -= 1;
+        script.setup.budgets.live_steps = steps(LINKS - 1);
         assert_eq!(
             violation(script.check(&EXPLICIT), PROPERTY).fair_from,
             Some(ticks + 2)
@@ -98,7 +102,7 @@ fn runs_that_join_others_fail_and_pass_at_the_same_limit() {
     for seed in 0..60 {
         let mut script = wanderer(seed);
         passes += usize::from((1..30).any(|live_steps| {
-            script.setup.budgets.live_steps = live_steps;
+            script.setup.budgets.live_steps = steps(live_steps);
             script.passes_like_the_reference()
         }));
     }

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 
 use cmc_engine::capi::{read_models, shim_table};
-use cmc_engine::{Abi, Budgets, Controls, Limits, Model, Net, Report, Run, Search, Setup};
+use cmc_engine::{Budgets, Controls, Limits, Model, Net, Report, Run, Search, Setup};
 use cmc_engine::{Engine, Verdict, Violation};
 use cmc_sys::CmcModelEntry;
 
@@ -38,12 +38,7 @@ unsafe extern "C" fn keep_model(
     count: usize,
 ) -> c_int {
     // SAFETY: a model's `main` passes its own table, which is static.
-    LOADED.set(
-        unsafe { read_models(table, count, Abi::Current) }
-            .remove(0)
-            .1
-            .ok(),
-    );
+    LOADED.set(unsafe { read_models(table, count) }.remove(0).1.ok());
     0
 }
 
@@ -73,7 +68,7 @@ fn load(model: &str, bug: u8) -> Model {
         let table = library
             .get::<*mut *const c_void>("cmc_engine_table")
             .unwrap();
-        table.write(shim_table(keep_model, keep_model).as_ptr().cast());
+        table.write(shim_table(keep_model).as_ptr().cast());
         let main = library.get::<unsafe extern "C" fn(c_int, *mut *mut c_char) -> c_int>("main");
         main.unwrap()(0, std::ptr::null_mut());
     }
@@ -103,7 +98,7 @@ fn run_of(model: &str, bug: u8, setup: &str, property: &str) -> Run {
             net_cap: 255,
             persist_cap: 255,
             reply_cap: 255,
-            ..Budgets::default()
+            ..Budgets::libcmc()
         },
         ..Setup::default()
     };
@@ -111,7 +106,7 @@ fn run_of(model: &str, bug: u8, setup: &str, property: &str) -> Run {
 }
 
 fn check(run: &Run, search: Search) -> Report {
-    run.check(&search, &Limits::default(), Controls::default())
+    cmc_engine::check(run, &search, &Limits::default(), Controls::default())
 }
 
 fn guided(run: &Run, seed: u64) -> Report {
@@ -149,7 +144,7 @@ fn every_planted_bug_is_caught_shrunk_and_repeated() {
         let run = run_of(model, bug, setup, property);
         let found = violation(guided(&run, 0), property);
         assert_eq!(violation(guided(&run, 0), property), found, "{model} {bug}");
-        let short = run.shrink(&found, Controls::default());
+        let short = cmc_engine::shrink(&run, &found, Controls::default());
         assert_eq!(chosen_steps(&short), fewest, "{model} {bug}");
         for trace in [found.trace, short.trace] {
             violation(check(&run, Search::Replay(trace.unwrap())), property);
@@ -207,7 +202,7 @@ fn compare_with_uniform_walks() {
             (0..100).map(|seed| caught(guided(&run, seed))).unzip();
         let shrunk = found[..20]
             .iter()
-            .map(|found| run.shrink(found, Controls::default()));
+            .map(|found| cmc_engine::shrink(&run, found, Controls::default()));
         println!(
             "| {model} {bug} | {} | {} | {} | {} | {:.1} | {fewest} |",
             uniform.iter().sum::<u128>() / 10,

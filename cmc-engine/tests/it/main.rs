@@ -15,6 +15,7 @@ mod protocol;
 mod questions;
 mod random;
 mod reference;
+mod rust_models;
 mod script;
 mod symbolic;
 mod vectors;

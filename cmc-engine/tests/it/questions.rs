@@ -96,7 +96,7 @@ fn skipped(protocol: &dyn Protocol, budgets: Budgets, max_states: u128) -> Optio
         ..Setup::default()
     };
     abi::with_run(&listener, &properties, 0, setup, |run| {
-        run.check(&EXPLICIT, &Limits::default(), Controls::default())
+        cmc_engine::check(run, &EXPLICIT, &Limits::default(), Controls::default())
     });
     Some(expected.difference(&listener.take_questions()).count())
 }

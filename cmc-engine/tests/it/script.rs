@@ -74,7 +74,7 @@ impl Script {
             setup: Setup {
                 budgets: Budgets {
                     net_cap: u8::MAX,
-                    ..Budgets::default()
+                    ..Budgets::libcmc()
                 },
                 ..Setup::default()
             },
@@ -126,7 +126,7 @@ impl Script {
 
     pub fn check_under(&self, search: &Search, controls: Controls) -> Report {
         abi::with_run(self, &self.properties, 0, self.setup.clone(), |run| {
-            run.check(search, &self.limits, controls)
+            cmc_engine::check(run, search, &self.limits, controls)
         })
     }
 

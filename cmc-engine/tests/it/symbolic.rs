@@ -53,6 +53,19 @@ fn the_symbolic_search_agrees_on_larger_spaces() {
 }
 
 #[test]
+fn the_two_searches_agree_when_they_take_turns() {
+    let mut finishers = Vec::new();
+    for (case, expected) in fitting_cases(14_000..14_200, 4_000) {
+        let report = case.check(&Search::Exhaustive(Engine::Auto), 2, None);
+        assert_agrees(&case, &report, &expected);
+        finishers.extend(report.engine);
+    }
+    let count = |engine| finishers.iter().filter(|&&it| it == engine).count();
+    let counts = [Engine::Symbolic, Engine::Explicit].map(count);
+    assert!(is_soak() || counts.iter().all(|&it| it >= 10), "{counts:?}");
+}
+
+#[test]
 fn a_limit_on_states_is_never_a_symbolic_pass() {
     for (case, expected) in fitting_cases(11_000..11_100, 2_000) {
         if expected.ending == Ending::Pass && expected.distinct > 20 {
@@ -73,8 +86,9 @@ fn what_it_cannot_check_is_refused_by_name() {
             None if case.recipe.shape.direct => "direct-action",
             None => continue,
         };
-        let report =
-            case.with_run(|run| run.check(&SYMBOLIC, &Limits::default(), Controls::default()));
+        let report = case.with_run(|run| {
+            cmc_engine::check(run, &SYMBOLIC, &Limits::default(), Controls::default())
+        });
         let is_named = matches!(&report.verdict, Verdict::Error(error) if error.contains(cause));
         assert!(is_named, "{report:?}");
     }
@@ -108,7 +122,14 @@ impl Onlooker {
             twin: Some(self),
             ..Controls::default()
         };
-        case.with_run(|run| run.check(&Search::Exhaustive(engine), &Limits::default(), controls))
+        case.with_run(|run| {
+            cmc_engine::check(
+                run,
+                &Search::Exhaustive(engine),
+                &Limits::default(),
+                controls,
+            )
+        })
     }
 }
 

@@ -82,7 +82,7 @@ fn figures(names: &str, tune: fn(&mut Budgets), search: fn(&Reference) -> Outcom
     let all = PROPERTIES.into_iter().enumerate();
     let all = all.map(|(id, (name, kind))| Property { id, name, kind });
     let properties: Vec<_> = all.filter(|p| names.contains(p.name)).collect();
-    let mut budgets = Budgets::default();
+    let mut budgets = Budgets::libcmc();
     tune(&mut budgets);
     let found = search(&Reference {
         protocol: &Relay,

@@ -35,7 +35,7 @@ impl Story {
 
     /// Tells a behaviour, up to and including any action that cannot be completed.
     pub fn tell(run: &Run, layouts: &Layouts, trace: &[Action]) -> Self {
-        let Ok(mut cursor) = run.cursor() else {
+        let Ok(mut cursor) = cmc_engine::Cursor::new(run) else {
             // There is not even an initial state, as `init` breaks a rule.
             return Teller::new(run, Naming::new(run, layouts, false), Snapshot::default())
                 .finish();
@@ -120,7 +120,7 @@ impl<'a> Teller<'a> {
                 self.environment_step(kind, action, event)
             }
             None => {
-                let words = one_line(&self.run.describe_action(action));
+                let words = one_line(&cmc_engine::describe_action(self.run, action));
                 Step {
                     label: words.clone(),
                     words,

@@ -49,7 +49,7 @@ impl<'a> Naming<'a> {
     }
 
     pub fn state(&mut self, node: usize, bytes: &[u8]) -> Described {
-        let hook = || self.run.describe_state(node, bytes);
+        let hook = || cmc_engine::Describer(self.run).state(node, bytes);
         let own = call(hook, &mut self.state_hook_failure).map(|text| description::parse(&text));
         let description = own.as_ref().map(|value| value.text.clone());
         let value = own.unwrap_or_else(|| self.layouts.state(bytes));
@@ -85,7 +85,7 @@ impl<'a> Naming<'a> {
             return known.clone();
         }
         let own = call(
-            || self.run.describe_message(body),
+            || cmc_engine::Describer(self.run).message(body),
             &mut self.message_hook_failure,
         );
         let text = own.map_or_else(|| self.layouts.message(body), |text| one_line(&text));
@@ -95,7 +95,7 @@ impl<'a> Naming<'a> {
 
     pub fn record(&mut self, body: &[u8]) -> String {
         let own = call(
-            || self.run.describe_record(body),
+            || cmc_engine::Describer(self.run).record(body),
             &mut self.data_hook_failure,
         );
         own.map_or_else(
@@ -106,7 +106,7 @@ impl<'a> Naming<'a> {
 
     pub fn request(&mut self, body: &[u8]) -> String {
         let own = call(
-            || self.run.describe_request(body),
+            || cmc_engine::Describer(self.run).request(body),
             &mut self.data_hook_failure,
         );
         own.map_or_else(|| self.layouts.request(body), |text| one_line(&text))
@@ -114,10 +114,10 @@ impl<'a> Naming<'a> {
 
     pub fn reply(&mut self, reply: &Reply) -> String {
         let own = call(
-            || self.run.describe_reply(reply.value),
+            || cmc_engine::Describer(self.run).reply(&reply.body),
             &mut self.data_hook_failure,
         );
-        let value = match (own, reply.value) {
+        let value = match (own, reply.value()) {
             (Some(text), _) => one_line(&text),
             (None, small @ ..256) => small.to_string(),
             // A large result is usually several fields packed together.

@@ -1,6 +1,6 @@
 //! Phrases for the environment's side of a story.
 
-use cmc_engine::{Budgets, Net, NodeSnapshot, Snapshot};
+use cmc_engine::{Budgets, Net, NodeSnapshot, Snapshot, allowances};
 
 /// As in `1 crash` and `2 crashes`.
 pub(super) fn count(number: usize, one: &str, many: &str) -> String {
@@ -20,23 +20,13 @@ pub(super) fn members(set: impl Into<u16>) -> impl Iterator<Item = usize> {
     (0..16).filter(move |bit| set >> bit & 1 == 1)
 }
 
-fn faults(drops: u8, dups: u8, crashes: u8) -> impl Iterator<Item = String> {
-    let all = [
-        (drops, "drop", "drops"),
-        (dups, "dup", "dups"),
-        (crashes, "crash", "crashes"),
-    ];
-    let some = all.into_iter().filter(|&(number, ..)| number > 0);
-    some.map(|(number, one, many)| count(number.into(), one, many))
-}
-
 pub(super) fn budgets(budgets: &Budgets) -> String {
     let net = match budgets.net {
         Net::Fifo => "fifo network",
         Net::Bag => "bag network",
     };
     let requests = count(budgets.clients.into(), "request a node", "requests a node");
-    let faults = faults(budgets.drops, budgets.dups, budgets.crashes);
+    let faults = allowances(budgets).into_iter().map(|it| it.to_string());
     let all: Vec<_> = [net.to_owned(), requests]
         .into_iter()
         .chain(faults)
@@ -45,8 +35,8 @@ pub(super) fn budgets(budgets: &Budgets) -> String {
 }
 
 pub(super) fn faults_left(world: &Snapshot) -> String {
-    let left: Vec<_> = faults(world.drops, world.dups, world.crashes).collect();
-    left.join(", ")
+    let left = world.left.iter().filter(|it| it.amount != 0);
+    Vec::from_iter(left.map(ToString::to_string)).join(", ")
 }
 
 pub(super) fn pending(node: &NodeSnapshot) -> String {

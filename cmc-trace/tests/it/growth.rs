@@ -5,7 +5,7 @@ use crate::support::Core;
 
 #[test]
 fn each_field_has_its_own_number_of_values() {
-    let core = Core::build("votes.c", "cc -O2 -g", Budgets::default());
+    let core = Core::build("votes.c", "cc -O2 -g", Budgets::libcmc());
     // The bytes of `disk.term`, the byte that `votes` shares with `drift`, and two bytes of `log`.
     let row = |n: u16| {
         let ([low, high], [votes, drift]) = (n.to_le_bytes(), [n % 7, n % 2]);

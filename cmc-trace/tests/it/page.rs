@@ -55,7 +55,7 @@ fn the_page_steps_by_key_and_link_and_keeps_text_as_text() {
     if !installed("chromium") {
         return;
     }
-    let core = Core::build("markup.c", "cc -g", Budgets::default());
+    let core = Core::build("markup.c", "cc -g", Budgets::libcmc());
     let mut story = core.tell(&round_the_ring(10_000));
     story.failure = Some(Failure {
         property: "<u>Safe</u>".into(),

@@ -1,7 +1,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use cmc_engine::{Abi, Action, ActionKind, Budgets, Model, Run, Setup};
+use cmc_engine::{Action, ActionKind, Budgets, Model, Run, Setup};
 use cmc_trace::{Detail, Layouts, Story};
 
 /// Whether an optional tool is there. In CI, each must be.
@@ -41,7 +41,7 @@ impl Core {
         // SAFETY: the library is ours, its `model` is a `CmcModel`, and it is never unloaded.
         let model = unsafe {
             let library = Box::leak(Box::new(libloading::Library::new(&path).unwrap()));
-            Model::from_raw(*library.get("model").unwrap(), Abi::Current).unwrap()
+            Model::from_raw(*library.get("model").unwrap()).unwrap()
         };
         let run = Run::new(
             &model,
@@ -57,7 +57,7 @@ impl Core {
 
     /// Tells the behaviour that takes, each time, the first action of this kind at this node.
     pub fn tell(&self, moves: &[(ActionKind, usize)]) -> Story {
-        let mut cursor = self.run.cursor().unwrap();
+        let mut cursor = cmc_engine::Cursor::new(&self.run).unwrap();
         let take = |&(kind, node): &(ActionKind, usize)| {
             let wanted = |action: &Action| (action.kind(), action.node()) == (Some(kind), node);
             let action = cursor.enabled().unwrap().into_iter().find(wanted).unwrap();

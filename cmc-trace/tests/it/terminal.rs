@@ -10,7 +10,7 @@ fn faults(net: Net) -> Budgets {
         drops: 1,
         dups: u8::from(net == Net::Bag),
         net,
-        ..Budgets::default()
+        ..Budgets::libcmc()
     }
 }
 
@@ -40,7 +40,7 @@ fn a_core_with_no_hook_gets_field_names_from_any_compiler() {
 fn bytes_stay_bytes_where_the_type_is_in_doubt() {
     for (core, compile) in [("roles.c", "cc -O2 -g"), ("roles.c", "cc -O2")] {
         let story =
-            Core::build(core, compile, Budgets::default()).tell(&[(Client, 0), (Deliver, 1)]);
+            Core::build(core, compile, Budgets::libcmc()).tell(&[(Client, 0), (Deliver, 1)]);
         let text = text(&story, Detail::Changes);
         assert!(text.contains("sends [01 01 00] to node 1"), "{text}");
         assert!(text.contains("byte: [0 0] -> [1 0]"), "{text}");
@@ -87,7 +87,7 @@ fn each_message_is_followed_to_its_end() {
 
 #[test]
 fn a_hook_is_shown_as_harmless_text_and_hides_no_change() {
-    let core = Core::build("markup.c", "cc -g", Budgets::default());
+    let core = Core::build("markup.c", "cc -g", Budgets::libcmc());
     let story = core.tell(&[(Client, 0), (Client, 4)]);
     assert_eq!(story.steps[1].changes[0].to_string(), "count: 0 -> 1");
     assert_eq!(story.steps[2].changes[0].to_string(), "hidden: 0 -> 1");
@@ -102,7 +102,7 @@ fn a_hook_is_shown_as_harmless_text_and_hides_no_change() {
 
 #[test]
 fn a_hook_that_crashes_is_named_and_replaced() {
-    let core = Core::build("markup.c", "cc -g -DBROKEN_HOOK", Budgets::default());
+    let core = Core::build("markup.c", "cc -g -DBROKEN_HOOK", Budgets::libcmc());
     let text = text(&core.tell(&round_the_ring(2)), Detail::Changes);
     assert!(text.contains("| node 1: count=2 hidden=0"), "{text}");
     assert!(

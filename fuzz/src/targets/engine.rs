@@ -112,7 +112,7 @@ pub fn twin_batch(input: &[u8]) {
     }
     let agrees = |bytes: &[u8]| {
         let calls = Calls::from_bytes(bytes.to_vec());
-        RUN.with(|run| run.repeat_calls(&calls, |_, _| {}))
+        RUN.with(|run| cmc_engine::repeat_calls(run, &calls, |_, _| {}))
             .is_none()
     };
     if agrees(input) && !input.is_empty() {

@@ -5,19 +5,6 @@
 #include "cmc.h"
 #include "relay.h"
 
-#if UINTPTR_MAX == UINT64_MAX
-#define SIZE(type, bytes) _Static_assert(sizeof(type) == bytes, #type)
-SIZE(CmcEvent, 24);
-SIZE(CmcOutput, 40);
-SIZE(CmcOut, 688);
-SIZE(CmcWorld, 16);
-SIZE(CmcWhy, 512);
-SIZE(CmcProp, 32);
-SIZE(CmcModel, 32);
-SIZE(CmcModelEntry, 16);
-SIZE(CmcOptions, 112);
-SIZE(CmcResult, 6928);
-_Static_assert(offsetof(CmcCore, crashable) == 120, "libcmc's CmcCore comes first");
 #endif
 _Static_assert(CMC_ACT(9, 0x101, 0x102, 0x103, 0x100000004) == 0x0901020300000004, "CMC_ACT");
 

@@ -55,14 +55,17 @@ fn a_model_may_have_a_hundred_properties() {
 }
 
 #[test]
-fn an_object_built_for_libcmc_is_not_read_past_its_end() {
-    let program = Program::fixture("short_core", "");
-    program
-        .run("--model relay --inv T,Q,E")
-        .passes(481, 178, 13);
-    program
-        .run("--model relay --inv A --crashes 1")
-        .violates("A", 5);
+fn an_object_built_with_another_header_is_refused() {
+    for flags in [
+        "-DOFFSET=8 -DMAIN=cmc_main -DRUN_NEW=cmc_run_new",
+        "-DOFFSET=8 -DMAIN=cmc_main2 -DRUN_NEW=cmc_run_new2",
+        "-DOFFSET=8",
+        "-DOFFSET=696",
+    ] {
+        let program = Program::fixture("other_header", flags);
+        let finished = program.run("--model relay --all-props");
+        finished.exits(3).says("compiled with another cmc.h");
+    }
 }
 
 #[test]

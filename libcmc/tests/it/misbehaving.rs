@@ -176,9 +176,9 @@ fn a_crash_in_a_property_names_it() {
 #[test]
 fn a_property_may_only_read() {
     for (case, deed) in [
-        ("writes-state", "wrote to the world"),
-        ("writes-log", "wrote to the world"),
-        ("writes-handle", "wrote to the world"),
+        ("writes-state", "wrote to the read-only world"),
+        ("writes-log", "wrote to the read-only world"),
+        ("writes-handle", "wrote to the read-only world"),
         ("writes-cfg", "wrote into its cfg"),
         ("writes-request", "wrote into the request log"),
         ("writes-past-why", "wrote past the end of its CmcWhy"),

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
+use cmc_budgets::{KEYS, Key, Role};
 use cmc_build::Result;
 use cmc_engine::{Budgets, Limit, Net, PropertyKind, Report, Search, Verdict};
 use serde::Serialize;
 
 use super::trial::{Trial, finished};
 use crate::gates::{growth, search::search};
-use crate::plan::{Subject, environment};
+use crate::plan::Subject;
 use crate::shell::counted;
 use crate::worker::{Explored, Programs};
 
@@ -178,17 +179,11 @@ impl Trial<'_> {
         }
         let own = self.subject.setup.budgets;
         let mut subject = self.subject.clone();
-        for budgets in larger(own, environment(&subject.check.budgets)) {
+        for budgets in larger(own, subject.check.budgets.environment) {
             subject.setup.budgets = budgets;
             if self.objection(&subject)?.as_ref() == Some(&*self.bug.violates) {
-                let changed = [
-                    ("`clients`", budgets.clients != own.clients),
-                    ("`crashes`", budgets.crashes != own.crashes),
-                    ("`drops`", budgets.drops != own.drops),
-                    ("`dups`", budgets.dups != own.dups),
-                    ("`net`", budgets.net != own.net),
-                ];
-                let keys = changed.iter().filter(|it| it.1).map(|it| it.0);
+                let changed = KEYS.iter().filter(|key| key.differs(&budgets, &own));
+                let keys = changed.map(|key| format!("`{}`", key.name));
                 return Ok(Some(format!(
                     "{}\nraise {}; `cargo cmc bugs --suggest` finds the smallest that do",
                     subject.scope(),
@@ -235,17 +230,30 @@ impl Trial<'_> {
 
 /// Budgets to try in place of a bug's `own`, those that change the least first.
 fn larger(own: Budgets, of_check: Budgets) -> Vec<Budgets> {
-    let add = |[clients, crashes, drops, dups]: [u8; 4]| Budgets {
+    let raised = |budgets: Budgets, key: &Key| {
+        key.with_amount(budgets, key.amount(&budgets).saturating_add(1))
+    };
+    let mut all = Vec::from_iter(Key::with_role(Role::Amount).map(|key| raised(own, key)));
+    all.extend((of_check != own).then_some(of_check));
+    let common = [[1, 1, 0], [1, 1, 1], [2, 2, 2]].map(|[clients, crashes, drops]| Budgets {
         clients: own.clients.saturating_add(clients),
         crashes: own.crashes.saturating_add(crashes),
         drops: own.drops.saturating_add(drops),
-        dups: own.dups.saturating_add(dups),
-        net: if dups > 0 { Net::Bag } else { own.net },
         ..own
+    });
+    let on_bag = |budgets| Budgets {
+        net: Net::Bag,
+        ..budgets
     };
-    let mut all = Vec::from([[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0]].map(add));
-    all.extend((of_check != own).then_some(of_check));
-    let more = [[1, 1, 0, 0], [0, 0, 0, 1], [1, 1, 1, 0], [2, 2, 2, 0]];
-    all.extend(more.map(add));
+    let (mut all, unfit): (Vec<_>, Vec<_>) = all
+        .into_iter()
+        .chain(common)
+        .partition(|it| it.conflict().is_none());
+    all.extend(
+        unfit
+            .into_iter()
+            .map(on_bag)
+            .filter(|it| it.conflict().is_none()),
+    );
     all
 }

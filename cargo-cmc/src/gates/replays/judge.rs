@@ -10,7 +10,6 @@ use cmc_trace::Detail;
 use serde::Serialize;
 
 use super::{Flags, target};
-use crate::cli::Overrides;
 use crate::cores::BuiltCore;
 use crate::gates::counterexample::{self, Destination};
 use crate::gates::{growth, twin_shortfall, variant};
@@ -198,32 +197,7 @@ impl Trial<'_> {
                 .split(',')
                 .any(|it| it.split_once('=') == Some((key, value)))
         });
-        let Overrides {
-            clients,
-            drops,
-            dups,
-            crashes,
-            net_cap,
-            persist_cap,
-            reply_cap,
-            net,
-            live_steps,
-            ..
-        } = *overrides;
-        let (given, then) = (subject.setup.budgets, recorded.budgets);
-        let other_budgets = [
-            (clients, then.clients),
-            (drops, then.drops),
-            (dups, then.dups),
-            (crashes, then.crashes),
-            (net_cap, then.net_cap),
-            (persist_cap, then.persist_cap),
-            (reply_cap, then.reply_cap),
-        ]
-        .iter()
-        .any(|&(flag, then)| flag.is_some_and(|flag| flag != then))
-            || net.is_some() && given.net != then.net
-            || live_steps.is_some() && given.live_steps != then.live_steps;
+        let other_budgets = recorded.budgets.with(&overrides.environment.0) != recorded.budgets;
         if other_cfg || other_budgets && file.budgets.is_some() {
             let scope = crate::plan::scope(file.budgets, &file.cfg);
             return Err(Error::new(format!("the replay was recorded with {scope}"))

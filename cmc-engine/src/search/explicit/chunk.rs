@@ -3,11 +3,8 @@
 use std::array::from_fn;
 
 use super::keys::{HEAD_MARK, Key, TAIL_MARK, Unpacker};
-use crate::transition::Hint;
-use crate::walk::{BATCH, World};
-
-/// Worlds in a full chunk.
-const WORLDS: usize = 4 * BATCH;
+use crate::space::SleepSet;
+use crate::space::World;
 
 /// The keys of some worlds, and how each was reached.
 #[derive(Clone, Default)]
@@ -15,7 +12,7 @@ pub struct Chunk {
     heads: Box<[u64]>,
     /// The same number of words for each key.
     tails: Box<[u32]>,
-    pub hints: Box<[Hint]>,
+    pub sleep_sets: Box<[SleepSet]>,
 }
 
 impl Chunk {
@@ -24,26 +21,27 @@ impl Chunk {
         Self {
             heads: Box::new([HEAD_MARK]),
             tails: Box::default(),
-            hints: Box::new([Hint::default()]),
+            sleep_sets: Box::new([SleepSet::default()]),
         }
     }
 
-    /// Takes full chunks, or with `all` every world, off the front of a list.
+    /// Takes chunks of `worlds` worlds off the front of a list and, with `all`, what is left too.
     pub fn split_off<const TAIL: usize, T>(
         items: &[T],
+        worlds: usize,
         all: bool,
-        entry: impl Fn(&T) -> (Key<TAIL>, Hint) + Copy,
+        entry: impl Fn(&T) -> (Key<TAIL>, SleepSet) + Copy,
     ) -> impl Iterator<Item = Self> {
-        let pieces = items.chunks(WORLDS);
+        let pieces = items.chunks(worlds);
         pieces
-            .filter(move |items| all || items.len() == WORLDS)
+            .filter(move |items| all || items.len() == worlds)
             .map(move |items| {
                 let entries = || items.iter().map(entry);
                 let tails: Vec<_> = entries().map(|(key, _)| key.tail).collect();
                 Self {
                     heads: entries().map(|(key, _)| key.head).collect(),
                     tails: tails.into_flattened().into(),
-                    hints: entries().map(|(_, hint)| hint).collect(),
+                    sleep_sets: entries().map(|(_, sleep_set)| sleep_set).collect(),
                 }
             })
     }

@@ -5,36 +5,38 @@ use bytemuck::Zeroable;
 use super::chunk::Chunk;
 use super::keys::{Key, KeyLayout, Packer};
 use super::visited::{BUCKET, Buckets};
-use crate::store::Sieve;
-use crate::transition::Hint;
-use crate::walk::Successors;
+use crate::explore::Successors;
+use crate::space::SleepSet;
+use crate::store::BranchlessVec;
 
 #[derive(Clone, Copy, Zeroable)]
 struct Candidate<const TAIL: usize> {
     key: Key<TAIL>,
-    hint: Hint,
+    sleep_set: SleepSet,
     bucket: u32,
 }
 
 pub struct Inserter<const TAIL: usize> {
     packer: Packer<TAIL>,
+    chunk_worlds: usize,
     /// The keys of the batch that is being expanded.
     pub parents: Box<[Key<TAIL>; 1 << u8::BITS]>,
     /// Those whose buckets are on their way into the cache.
-    waiting: Sieve<Candidate<TAIL>>,
+    waiting: BranchlessVec<Candidate<TAIL>>,
     /// Those that their bucket lacked, and how many of its places were taken.
-    absent: Sieve<(Candidate<TAIL>, u64)>,
-    new: Sieve<Candidate<TAIL>>,
+    absent: BranchlessVec<(Candidate<TAIL>, u64)>,
+    new: BranchlessVec<Candidate<TAIL>>,
 }
 
 impl<const TAIL: usize> Inserter<TAIL> {
-    pub fn new(cells: usize) -> Self {
+    pub fn new(cells: usize, chunk_worlds: usize) -> Self {
         Self {
+            chunk_worlds,
             packer: Packer::new(cells),
             parents: bytemuck::zeroed_box(),
-            waiting: Sieve::default(),
-            absent: Sieve::default(),
-            new: Sieve::default(),
+            waiting: BranchlessVec::default(),
+            absent: BranchlessVec::default(),
+            new: BranchlessVec::default(),
         }
     }
 
@@ -74,7 +76,7 @@ impl<const TAIL: usize> Inserter<TAIL> {
         for (candidate, successor) in candidates.iter_mut().zip(&*successors.list) {
             let flips = packer.pack(successor.field.into(), successor.difference, &mut unplaced);
             candidate.key = parents[usize::from(successor.parent)] ^ flips;
-            candidate.hint = successor.hint;
+            candidate.sleep_set = successor.sleep_set;
         }
         for change in &*successors.changes {
             let key = &mut candidates[change.successor as usize].key;
@@ -115,7 +117,9 @@ impl<const TAIL: usize> Inserter<TAIL> {
     /// Moves new worlds to chunks: those that fill one, or `all`.
     pub fn flush(&mut self, all: bool, chunks: &mut Vec<Chunk>) {
         let mut moved = 0;
-        let full = Chunk::split_off(&self.new, all, |new| (new.key, new.hint));
+        let full = Chunk::split_off(&self.new, self.chunk_worlds, all, |new| {
+            (new.key, new.sleep_set)
+        });
         chunks.extend(full.inspect(|chunk| moved += chunk.len()));
         if moved != 0 {
             self.new.copy_within(moved.., 0);

@@ -10,8 +10,9 @@ use std::ops::BitXor;
 use bytemuck::Zeroable;
 use parking_lot::Mutex;
 
-use crate::transition::FIELDS;
-use crate::walk::{Successors, World};
+use crate::explore::Successors;
+use crate::space::FIELDS;
+use crate::space::World;
 
 const HEAD_BITS: usize = 63;
 const TAIL_BITS: usize = 31;
@@ -238,8 +239,8 @@ mod tests {
     use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
     use super::*;
-    use crate::run::MAX_NODES;
-    use crate::walk::Random;
+    use crate::explore::Random;
+    use crate::model::MAX_NODES;
 
     /// No search in the tests needs every bit of every field.
     #[test]

@@ -5,26 +5,13 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use crossbeam_utils::CachePadded;
 
 use super::{Chunk, Frontier, KeyLayout, Visited};
-use crate::failure::Failure;
+use crate::explore::LevelOptions;
 use crate::search::Job;
-use crate::transition::Memo;
-use crate::walk::Pace;
+use crate::space::MoveCache;
 use crate::{Limit, Progress};
 
 /// How far past the limit on states a level may grow, so that it can be checked whole.
 const OVERSHOOT: u64 = 1 << 22;
-
-/// Why a worker ends the search.
-pub enum Stop {
-    Failed(Failure),
-    Limit(Limit),
-}
-
-impl From<Failure> for Stop {
-    fn from(failure: Failure) -> Self {
-        Self::Failed(failure)
-    }
-}
 
 pub struct Level<'a> {
     pub job: &'a Job<'a>,
@@ -32,13 +19,13 @@ pub struct Level<'a> {
     pub visited: &'a Visited,
     pub frontier: &'a Frontier,
     pub counters: &'a Counters,
-    pub pace: Pace,
+    pub options: LevelOptions,
     /// Whether it has one thread.
     pub alone: bool,
     /// Whether the limit on states has been passed.
     pub is_last: bool,
-    /// The memo, and the bytes past which the workers should pause for a new one.
-    pub memo: Option<(&'a Memo<'a>, u64)>,
+    /// The cache, and the bytes past which the workers should pause for a new one.
+    pub cache: Option<(&'a MoveCache<'a>, u64)>,
     /// Places in the visited set that no worker has reserved.
     pub room: CachePadded<AtomicU64>,
     pub pause: AtomicBool,
@@ -73,7 +60,7 @@ impl Counters {
 
 impl Level<'_> {
     pub fn claim(&self, worker: usize) -> Option<Chunk> {
-        let is_bloated = self.memo.is_some_and(|(memo, most)| memo.bytes() > most);
+        let is_bloated = self.cache.is_some_and(|(cache, most)| cache.bytes() > most);
         if is_bloated || self.pause.load(Ordering::Relaxed) {
             return None;
         }
@@ -81,27 +68,21 @@ impl Level<'_> {
     }
 
     pub fn reserve(&self, places: u64) -> bool {
-        self.room
-            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |room| {
-                room.checked_sub(places)
-            })
-            .is_ok()
+        let take = |room: u64| room.checked_sub(places);
+        (self
+            .room
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, take))
+        .is_ok()
     }
 
-    pub fn check(&self) -> Result<(), Stop> {
-        self.job
-            .monitor
-            .check(|| self.counters.counts(self.pace.depth.saturating_sub(1)))
-            .map_err(Stop::Limit)
+    pub fn check(&self) -> Result<(), Limit> {
+        let depth = self.options.depth.saturating_sub(1);
+        self.job.monitor.check(|| self.counters.counts(depth))
     }
 
     pub fn add(&self, distinct: u64, generated: u64) {
-        self.counters
-            .generated
-            .fetch_add(generated, Ordering::Relaxed);
-        self.counters
-            .distinct
-            .fetch_add(distinct, Ordering::Relaxed);
+        (self.counters.generated).fetch_add(generated, Ordering::Relaxed);
+        (self.counters.distinct).fetch_add(distinct, Ordering::Relaxed);
     }
 
     /// Whether the rest of the level is only to be checked, and its successors dropped.

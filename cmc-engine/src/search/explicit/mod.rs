@@ -4,7 +4,7 @@
 //! depth, but not how to get there.
 
 mod chunk;
-mod crew;
+mod explorers;
 mod frontier;
 mod inserter;
 mod keys;
@@ -15,34 +15,32 @@ mod worker;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::{Duration, Instant};
 
-use super::{Ending, Job, Outcome};
-use crate::walk::{Findings, Pace, Space};
+use super::{Ending, Job, Outcome, Stop};
+use crate::check::Findings;
+use crate::explore::LevelOptions;
+use crate::space::Space;
 use crate::{Limit, Progress, PropertyKind};
 pub use chunk::Chunk;
-use crew::Crew;
+use explorers::Explorers;
 use frontier::Frontier;
 use keys::KeyLayout;
 pub use keys::Unpacker;
-use level::{Counters, Level, Stop};
+use level::{Counters, Level};
 use visited::Visited;
 use worker::Worker;
-
-const FIRST_CAPACITY: u64 = 1 << 14;
-/// A thread is worth waking for this much work.
-const WORK_PER_THREAD: Duration = Duration::from_micros(200);
 
 struct Explicit<'a> {
     job: &'a Job<'a>,
     space: &'a Space<'a>,
     layout: KeyLayout,
     visited: Visited,
-    crew: Crew<'a>,
+    explorers: Explorers<'a>,
     workers: Vec<Worker>,
     counters: Counters,
     /// The counts when the last level was done. Unlike the counters, they never depend on timing.
     settled: Progress,
     findings: Findings,
-    /// See [`Pace`].
+    /// See [`LevelOptions`].
     defers_fair_runs: bool,
     /// Whether it ended because deferring turned out not to be sound.
     gave_up: bool,
@@ -97,8 +95,8 @@ impl<'a> Explicit<'a> {
             job,
             space,
             layout: KeyLayout::default(),
-            visited: Visited::new(FIRST_CAPACITY),
-            crew: Crew::new(job.run, space),
+            visited: Visited::new(job.tuning.first_capacity),
+            explorers: Explorers::new(job, space),
             workers: vec![Worker::new(0, space)],
             counters: Counters::default(),
             settled: Progress::default(),
@@ -113,28 +111,21 @@ impl<'a> Explicit<'a> {
 
     /// Whether every fair run that was deferred so far would end within its steps.
     fn deferring_is_sound(&self) -> bool {
-        let steps_left = self
-            .job
-            .run
-            .budgets()
-            .live_steps
-            .checked_sub(self.findings.longest_fair_run);
-        !self.defers_fair_runs
-            || steps_left
-                .zip(self.space.longest_drain())
-                .is_some_and(|(left, drain)| drain <= left.into())
+        let most = self.job.run.budgets().live_steps.get().into();
+        let fits = |drain: u64| drain.saturating_add(self.findings.longest_fair_run.into()) <= most;
+        !self.defers_fair_runs || self.space.longest_drain().is_some_and(fits)
     }
 
     fn run(&mut self, goes_on: &mut dyn FnMut(&Progress) -> bool) -> Result<(), Ending> {
         let start = self
-            .crew
+            .explorers
             .initial()
             .map_err(|failure| Ending::Untraced(failure, 0))?;
         self.workers[0].start_at(&start);
         let limits = self.job.limits;
         // Level 0 has no worlds, and the initial one for its only successor.
         let mut frontier = Frontier::default();
-        let mut next_review = FIRST_CAPACITY;
+        let mut next_review = self.job.tuning.first_capacity;
         for depth in 0..u32::MAX {
             let distinct = *self.counters.distinct.get_mut();
             let is_last = limits.max_states.is_some_and(|most| distinct > most);
@@ -150,7 +141,7 @@ impl<'a> Explicit<'a> {
             }
             self.counters.expanded = distinct;
             self.settled = self.counters.counts(depth);
-            self.findings.merge(self.crew.findings());
+            self.findings.merge(self.explorers.findings());
             frontier = Frontier::new(self.workers.iter_mut().map(Worker::take_next_level));
             if let Some(levels) = &mut self.levels {
                 levels.push(frontier.to_vec());
@@ -176,7 +167,8 @@ impl<'a> Explicit<'a> {
 
     fn expand_level(&mut self, frontier: &Frontier, depth: u32, is_last: bool) -> Result<(), Stop> {
         let (started, chunks) = (Instant::now(), frontier.len());
-        let worth = (self.time_per_chunk.as_nanos() * chunks as u128) / WORK_PER_THREAD.as_nanos();
+        let work = self.time_per_chunk.as_nanos() * chunks as u128;
+        let worth = work / self.job.tuning.work_per_thread.as_nanos().max(1);
         let threads = self.job.workers.min(chunks).min(worth as usize).max(1);
         while self.workers.len() < threads {
             self.workers
@@ -194,30 +186,28 @@ impl<'a> Explicit<'a> {
         loop {
             let distinct = *self.counters.distinct.get_mut();
             let room = self.visited.capacity() - distinct;
-            let allowance = self.crew.shed(distinct);
-            let stops = self.crew.with_walkers(threads, |space, walkers| {
+            let allowance = self.explorers.shed(distinct);
+            let stops = self.explorers.with(threads, |space, explorers| {
                 let level = Level {
                     job: self.job,
                     layout: &self.layout,
                     visited: &self.visited,
                     frontier,
                     counters: &self.counters,
-                    pace: Pace {
+                    options: LevelOptions {
                         depth,
                         defers_fair_runs: self.defers_fair_runs,
                     },
                     alone: threads == 1,
                     is_last,
-                    memo: space.memo().map(|memo| (memo, allowance)),
+                    cache: space.cache().map(|cache| (cache, allowance)),
                     room: AtomicU64::new(room).into(),
                     pause: AtomicBool::new(false),
                 };
-                let mut pairs: Vec<_> = self.workers.iter_mut().zip(walkers).collect();
-                self.job
-                    .threads
-                    .side_by_side(&mut pairs, |(worker, walker)| {
-                        worker.work(&mut ***walker, &level)
-                    })
+                let mut pairs: Vec<_> = self.workers.iter_mut().zip(explorers).collect();
+                self.job.threads.run_each(&mut pairs, |(worker, explorer)| {
+                    worker.work(&mut ***explorer, &level)
+                })
             });
             let stops = stops.into_iter().filter_map(Result::err);
             if let Some(stop) = stops.min_by_key(|stop| matches!(stop, Stop::Limit(_))) {
@@ -244,7 +234,7 @@ impl<'a> Explicit<'a> {
         if tail == self.visited.tail() {
             // Erring low costs another pass over the table, and erring high costs memory.
             let more = expected.clamp(capacity / 6, capacity + capacity / 2);
-            wanted += more.max(deferred).max(FIRST_CAPACITY * 4);
+            wanted += more.max(deferred).max(self.job.tuning.first_capacity * 4);
             while wanted > capacity + capacity / 8 && Visited::bytes_for(wanted, tail) > affordable
             {
                 wanted -= capacity / 16;

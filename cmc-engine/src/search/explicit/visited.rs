@@ -101,7 +101,7 @@ impl Visited {
         );
         let shares = cast_slice_mut(&mut tails)[..heads.len() * tail].chunks_mut(share * tail);
         let mut shares: Vec<_> = (0..).step_by(share).zip(shares).collect();
-        threads.side_by_side(&mut shares, |(first, new)| {
+        threads.run_each(&mut shares, |(first, new)| {
             for (place, new) in (*first..).zip(new.chunks_exact_mut(tail)) {
                 let mark = TAIL_MARK * u32::from(heads[place] != 0);
                 for (word, new) in new.iter_mut().enumerate() {
@@ -142,7 +142,7 @@ impl Visited {
             let start = if start < SPILL { 0 } else { start };
             let busy = workers.min((end - start) / (2 * STRETCH)).max(1);
             let (buckets, next) = (self.buckets::<TAIL>(busy == 1), AtomicUsize::new(start));
-            let left = threads.side_by_side(&mut vec![(); busy], |()| {
+            let left = threads.run_each(&mut vec![(); busy], |()| {
                 let mut strays = Vec::new();
                 while let Some(first) =
                     Some(next.fetch_add(STRETCH, Ordering::Relaxed)).filter(|&first| first < end)

@@ -10,7 +10,8 @@ use super::keys::{Unpacker, with_tail};
 use super::visited::Buckets;
 use super::{Level, Stop};
 use crate::Limit;
-use crate::walk::{BATCH, Batch, Space, Successors, Walker, World};
+use crate::explore::{BATCH, Batch, Explorer, Successors};
+use crate::space::{Space, World};
 
 /// Places in the visited set that a worker reserves at a time.
 const RESERVE: u64 = 1024;
@@ -69,9 +70,9 @@ impl Worker {
     }
 
     /// Works until the level is done, the table must grow, or the search must stop.
-    pub fn work(&mut self, walker: &mut dyn Walker, level: &Level) -> Result<(), Stop> {
+    pub fn work(&mut self, explorer: &mut dyn Explorer, level: &Level) -> Result<(), Stop> {
         self.unpacker.update(level.layout);
-        let work = || with_tail!(level.visited.tail(), self.work_with(walker, level));
+        let work = || with_tail!(level.visited.tail(), self.work_with(explorer, level));
         let result = Limit::catch(work).unwrap_or_else(|limit| Err(Stop::Limit(limit)));
         self.reserved = 0;
         if result.is_err() || self.deferred() != 0 {
@@ -82,12 +83,17 @@ impl Worker {
 
     fn work_with<const TAIL: usize>(
         &mut self,
-        walker: &mut dyn Walker,
+        explorer: &mut dyn Explorer,
         level: &Level,
     ) -> Result<(), Stop> {
         let table = level.visited.buckets::<TAIL>(level.alone);
         let kept = self.inserter.take().and_then(|old| old.downcast().ok());
-        let mut inserter = kept.unwrap_or_else(|| Box::new(Inserter::<TAIL>::new(self.cells)));
+        let mut inserter = kept.unwrap_or_else(|| {
+            Box::new(Inserter::<TAIL>::new(
+                self.cells,
+                level.job.tuning.chunk_worlds,
+            ))
+        });
         loop {
             if self.position == self.chunk.len() {
                 self.report(level);
@@ -98,7 +104,7 @@ impl Worker {
             }
             let len = BATCH.min(self.chunk.len() - self.position);
             if self.deferred() == 0 {
-                self.expand(walker, level, len)?;
+                self.expand(explorer, level, len)?;
             }
             self.insert(table, &mut inserter);
             self.chunk
@@ -125,12 +131,20 @@ impl Worker {
         );
     }
 
-    fn expand(&mut self, walker: &mut dyn Walker, level: &Level, len: usize) -> Result<(), Stop> {
+    fn expand(
+        &mut self,
+        explorer: &mut dyn Explorer,
+        level: &Level,
+        len: usize,
+    ) -> Result<(), Stop> {
         let worlds = &mut self.worlds[..len];
         self.chunk.unpack(self.position, &self.unpacker, worlds);
-        let hints = &self.chunk.hints[self.position..][..len];
-        self.generated +=
-            walker.advance(Batch { worlds, hints }, level.pace, &mut self.successors)?;
+        let sleep_sets = &self.chunk.sleep_sets[self.position..][..len];
+        self.generated += explorer.advance(
+            Batch { worlds, sleep_sets },
+            level.options,
+            &mut self.successors,
+        )?;
         if level.drops_successors() {
             self.successors.clear();
         }

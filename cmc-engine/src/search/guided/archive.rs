@@ -8,8 +8,9 @@ use hashbrown::{HashMap, HashSet};
 
 use super::Random;
 use crate::Action;
-use crate::transition::View;
-use crate::walk::World;
+use crate::check::View;
+use crate::space::World;
+use crate::store::Id;
 
 /// Past this many states, or actions that lead to them, the search starts afresh.
 const CAPACITY: usize = 1 << 18;
@@ -174,22 +175,17 @@ impl Archive {
             rarest = if is_new { rarest.min(news) } else { rarest };
             is_new
         };
-        for (node, &cell) in (0..).zip(&world.cells[..self.cells]) {
+        let (global, fields) = (world.global.number(), &world.fields()[1..=self.cells]);
+        for (node, &cell) in (0..).zip(fields) {
             sight(News::Cell, &[node, cell]);
         }
-        if sight(
-            News::View,
-            World {
-                cells: view.faces,
-                ..*world
-            }
-            .fields(),
-        ) {
-            let faces = (0..).zip(view.faces).take(self.cells);
-            for (node, face) in faces.clone() {
-                sight(News::Node, &[world.shared, node, face]);
-                for (other, other_face) in faces.clone().take(node as usize) {
-                    sight(News::Pair, &[world.shared, node, face, other, other_face]);
+        let cells = bytemuck::cast(view.visible);
+        if sight(News::View, World { cells, ..*world }.fields()) {
+            let states = (0..).zip(view.visible.map(Id::number)).take(self.cells);
+            for (node, state) in states.clone() {
+                sight(News::Node, &[global, node, state]);
+                for (other, other_state) in states.clone().take(node as usize) {
+                    sight(News::Pair, &[global, node, state, other, other_state]);
                 }
             }
         }

@@ -12,10 +12,12 @@ mod style;
 use rand_xoshiro::Xoshiro256StarStar;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
-use super::{Ending, Job, Outcome};
+use super::{Job, Outcome, Stop};
+use crate::Progress;
+use crate::check::{Findings, Moment};
+use crate::explore::{Choice, Explorer, explorer};
 use crate::failure::Failure;
-use crate::walk::{Choice, Findings, Moment, Space, Walker, World};
-use crate::{Action, Progress, Verdict, Violation};
+use crate::space::{Space, World};
 use archive::{Archive, News};
 use style::Style;
 
@@ -36,7 +38,6 @@ impl Random {
 
 struct Guided<'a> {
     job: &'a Job<'a>,
-    seed: u64,
     random: Random,
     /// Actions taken, plus one for each start.
     steps: u64,
@@ -47,14 +48,12 @@ struct Guided<'a> {
 }
 
 pub fn search<'a>(job: &Job<'a>, space: &mut Space<'a>, seed: u64, most_steps: u64) -> Outcome {
-    let mut findings = Findings::new(job.run);
     if most_steps == 0 {
-        let error = Verdict::Error("a simulation needs at least one step".to_owned());
-        return Outcome::new(Err(Ending::Decided(error)), Progress::default(), findings);
+        return job.refuse("a simulation needs at least one step");
     }
+    let mut findings = Findings::new(job.run);
     let mut guided = Guided {
         job,
-        seed,
         random: Random(Xoshiro256StarStar::seed_from_u64(seed)),
         steps: 0,
         most_steps,
@@ -63,14 +62,14 @@ pub fn search<'a>(job: &Job<'a>, space: &mut Space<'a>, seed: u64, most_steps: u
         choices: Vec::new(),
     };
     let result = loop {
-        let mut walker = space.walker();
+        let mut explorer = explorer(space);
         let mut archive = Archive::new(space.cells());
-        let result = guided.fill(&mut *walker, &mut archive);
-        findings.merge(walker.findings());
-        drop(walker);
+        let result = guided.fill(&mut *explorer, &mut archive);
+        findings.merge(explorer.findings());
+        drop(explorer);
         // A failed recheck is met again by the audit that follows every search.
         if result.is_err() || !archive.is_full() || space.recheck().is_some() {
-            break result;
+            break result.map_err(|stop| stop.after(archive.behaviour()).of_seed(seed));
         }
         *space = job.space();
     };
@@ -91,10 +90,8 @@ impl Guided<'_> {
 
     /// Walks until the steps are spent, nothing is left to try, or the archive is full, which
     /// bounds the caches too.
-    fn fill(&mut self, walker: &mut dyn Walker, archive: &mut Archive) -> Result<(), Ending> {
-        let initial = walker
-            .initial()
-            .map_err(|failure| self.violation(failure, Vec::new()))?;
+    fn fill(&mut self, explorer: &mut dyn Explorer, archive: &mut Archive) -> Result<(), Stop> {
+        let initial = explorer.initial()?;
         let mut fresh = true;
         while self.steps < self.most_steps && !archive.is_full() {
             if self.walks.is_multiple_of(16) {
@@ -107,8 +104,7 @@ impl Guided<'_> {
                 archive.go_back(&mut self.random)
             };
             let Some(start) = start else { break };
-            let walked = self.walk(walker, archive, start, fresh);
-            walked.map_err(|failure| self.violation(failure, archive.behaviour()))?;
+            self.walk(explorer, archive, start, fresh)?;
             self.walks += 1;
             fresh = self.random.below(FRESH_WALKS) == 0;
         }
@@ -117,7 +113,7 @@ impl Guided<'_> {
 
     fn walk(
         &mut self,
-        walker: &mut dyn Walker,
+        explorer: &mut dyn Explorer,
         archive: &mut Archive,
         mut world: World,
         fresh: bool,
@@ -134,8 +130,13 @@ impl Guided<'_> {
                 depth: archive.steps() as u32 + 1,
             };
             self.deepest = self.deepest.max(moment.depth);
-            self.visit(walker, archive, &world, moment)?;
-            let (place, news) = archive.arrive(&world, self.choices.len(), || walker.view(&world));
+            explorer.visit(&world, moment, &mut self.choices)?;
+            // Steps run ahead of being chosen, so the one at fault may be one that no walk takes.
+            for &choice in self.choices.iter().filter(|_| self.job.retracing) {
+                (explorer.apply(&world, choice)).inspect_err(|_| archive.take(choice.action))?;
+            }
+            let (place, news) =
+                archive.arrive(&world, self.choices.len(), || explorer.view(&world));
             dull = if news.is_some_and(|news| news < News::World) {
                 0
             } else {
@@ -160,35 +161,8 @@ impl Guided<'_> {
                 None => break,
             };
             archive.take(self.choices[position].action);
-            world = walker.take(&world, self.choices[position])?;
+            world = explorer.take(&world, self.choices[position])?;
         }
         Ok(())
-    }
-
-    fn visit(
-        &mut self,
-        walker: &mut dyn Walker,
-        archive: &mut Archive,
-        world: &World,
-        moment: Moment,
-    ) -> Result<(), Failure> {
-        self.choices.clear();
-        walker.enter(world, moment)?;
-        walker.expand(world, &mut self.choices)?;
-        // Steps run ahead of being chosen, so the one at fault may be one that no walk takes.
-        for &choice in self.choices.iter().filter(|_| self.job.retracing) {
-            walker
-                .apply(world, choice)
-                .inspect_err(|_| archive.take(choice.action))?;
-        }
-        Ok(())
-    }
-
-    fn violation(&self, failure: Failure, actions: Vec<Action>) -> Ending {
-        Violation {
-            seed: Some(self.seed),
-            ..failure.reached_by(actions)
-        }
-        .into()
     }
 }

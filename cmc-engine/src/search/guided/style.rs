@@ -3,8 +3,8 @@
 use rand_xoshiro::rand_core::Rng;
 
 use super::Random;
+use crate::explore::Choice;
 use crate::store::SCATTER;
-use crate::walk::Choice;
 use crate::{Action, ActionKind};
 
 /// Gives each kind of action, each node, each kind at each node and each link a speed of its own.

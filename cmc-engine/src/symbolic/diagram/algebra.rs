@@ -56,13 +56,6 @@ impl Forest<'_> {
             let edge = self.edge(place);
             self.push(edge.value, edge.rest.plus(gap));
         }
-        // Often one holds the other, and then there is nothing to look up.
-        for node in [near, far] {
-            if self.building[start..] == *self.edges(node) {
-                self.abandon(start);
-                return Set::of(node);
-            }
-        }
         self.finish(start)
     }
 

@@ -19,7 +19,7 @@ pub enum Operation {
     Fire,
     HeaviestLoad,
     Program,
-    Appends,
+    Exits,
     Overload,
     Projection,
     AddToIndex,

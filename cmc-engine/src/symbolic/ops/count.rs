@@ -3,16 +3,16 @@
 use hashbrown::HashMap;
 
 use super::Sets;
+use crate::env::Mode;
 use crate::store::exhausted;
 use crate::symbolic::diagram::{Edge, Set};
-use crate::symbolic::model::{Left, Level};
-use crate::transition::Group;
+use crate::symbolic::encoding::Level;
 
 #[derive(Default)]
 pub struct Counts {
     tuples: HashMap<u32, u128>,
-    /// By node and the faults allowed.
-    actions: HashMap<(u32, u8), u128>,
+    /// By node and mode.
+    actions: HashMap<(u32, Mode), u128>,
 }
 
 /// `sum + count * times`. A count that does not fit ends the search, and is never wrong.
@@ -37,47 +37,38 @@ impl Sets<'_> {
     }
 
     /// The enabled actions of the levels from `level` down, summed over all tuples.
-    pub fn count_actions(&mut self, level: usize, set: Set, left: Left) -> u128 {
+    pub fn count_actions(&mut self, level: usize, set: Set, mode: Mode) -> u128 {
         if set.node <= Set::END.node {
             return 0;
-        } else if let Some(&known) = self.counts.actions.get(&(set.node, left.bits())) {
+        } else if let Some(&known) = self.counts.actions.get(&(set.node, mode)) {
             return known;
         }
         let mut sum = 0;
         for place in self.forest.visit(set.node) {
             let edge = self.forest.edge(place);
-            sum = add(sum, self.count_actions(level + 1, edge.rest, left), 1);
-            sum = add(sum, self.count_actions_at(level, edge, left), 1);
+            sum = add(sum, self.count_actions(level + 1, edge.rest, mode), 1);
+            sum = add(sum, self.count_actions_at(level, edge, mode), 1);
         }
-        self.counts.actions.insert((set.node, left.bits()), sum);
+        self.counts.actions.insert((set.node, mode), sum);
         sum
     }
 
-    fn count_actions_at(&mut self, level: usize, edge: Edge, left: Left) -> u128 {
-        match self.learnt.order.levels[level] {
-            Level::Local(node) => {
-                let mut own = self.learnt.triggers(node, edge.value).len();
-                if left.has(Group::Crash) {
-                    own += self.learnt.crashes(node, edge.value).len();
-                }
-                let mut sum = add(0, self.count(edge.rest), own);
-                let offers = self.offers(node, level + 1, edge.rest.node);
-                for place in self.forest.visit(offers.node) {
-                    let offer = self.forest.edge(place);
-                    let src = self.learnt.message(node, offer.value).src;
-                    if !self.learnt.is_blocked(node, edge.value, src) {
-                        let ways = 1 + usize::from(left.has(Group::Drop));
-                        sum = add(sum, self.count(offer.rest), ways);
-                    }
-                }
-                sum
+    fn count_actions_at(&mut self, level: usize, edge: Edge, mode: Mode) -> u128 {
+        let Level::Local(node) = self.encoding.order.levels[level] else {
+            return 0;
+        };
+        let own = self.encoding.count_own_moves(node, edge.value, mode);
+        let mut sum = add(0, self.count(edge.rest), own);
+        let offers = self.offers(node, level + 1, edge.rest.node);
+        for place in self.forest.visit(offers.node) {
+            let offer = self.forest.edge(place);
+            let message = self.encoding.message(node, offer.value);
+            if !self.encoding.is_blocked(node, edge.value, message.src) {
+                let rules = self.encoding.env.message_rules.iter();
+                let rules = rules.filter(|it| mode.allows(it.cost) && it.applies(message.is_full));
+                sum = add(sum, self.count(offer.rest), rules.count());
             }
-            Level::Channel { .. } if left.has(Group::Dup) => {
-                let offers = self.learnt.offers(edge.value).iter();
-                let dups = offers.filter(|offer| offer.has_room_for_copy).count();
-                add(0, self.count(edge.rest), dups)
-            }
-            _ => 0,
         }
+        sum
     }
 }

@@ -11,12 +11,12 @@ mod worklist;
 use std::rc::Rc;
 
 pub use count::add;
-pub use projection::{Projection, Question};
+pub use projection::{Observation, Projection};
 pub use saturate::Closing;
 
 use super::diagram::{Forest, Set};
+use super::encoding::Encoding;
 use super::meter::{Meter, Paused};
-use super::model::Learnt;
 use count::Counts;
 use worklist::Worklist;
 
@@ -28,7 +28,7 @@ const FIRST_PATIENCE: u64 = 1 << 13;
 /// where the search can collect garbage, or let another search have a turn.
 pub struct Sets<'a> {
     pub forest: Forest<'a>,
-    pub learnt: Learnt<'a>,
+    pub encoding: Encoding<'a>,
     pub meter: Rc<Meter<'a>>,
     /// No task starts once this much work is done.
     pub pause_at: u64,
@@ -37,7 +37,7 @@ pub struct Sets<'a> {
     /// How much work a task may take.
     patience: u64,
     /// What saturation adds to the distance for each transition: 0 or 1.
-    step_cost: u32,
+    pub step_cost: u32,
     /// One for each node, lent to the saturation at its level.
     worklists: Vec<Option<Box<Worklist>>>,
     offered: Vec<offers::Offered>,
@@ -45,11 +45,11 @@ pub struct Sets<'a> {
 }
 
 impl<'a> Sets<'a> {
-    pub fn new(learnt: Learnt<'a>, meter: Rc<Meter<'a>>, max_memory: Option<u64>) -> Self {
+    pub fn new(encoding: Encoding<'a>, meter: Rc<Meter<'a>>, max_memory: Option<u64>) -> Self {
         Self {
             forest: Forest::new(meter.clone(), max_memory),
-            worklists: learnt.order.nodes.iter().map(|_| None).collect(),
-            learnt,
+            worklists: encoding.order.nodes.iter().map(|_| None).collect(),
+            encoding,
             meter,
             pause_at: 0,
             give_up_at: 0,

@@ -2,7 +2,7 @@
 
 use super::Sets;
 use crate::symbolic::diagram::{Edge, Key, Operation, Set};
-use crate::symbolic::model::{Level, Message};
+use crate::symbolic::encoding::{Level, Message};
 
 /// A message, and an edge of the set that is left once it is taken.
 pub type Offered = (u32, Edge);
@@ -12,7 +12,7 @@ impl Sets<'_> {
     /// offer it, with the message taken.
     #[inline]
     pub(super) fn offers(&mut self, dst: usize, level: usize, node: u32) -> Set {
-        if level > self.learnt.order.last_inbound[dst] {
+        if level > self.encoding.order.last_inbound[dst] {
             return Set::EMPTY;
         }
         let key = Key::new(Operation::Offers, dst as u64, node, 0);
@@ -25,17 +25,19 @@ impl Sets<'_> {
     fn gather_offers(&mut self, dst: usize, level: usize, node: u32) -> Set {
         let is_closed = self.forest.is_closed(node);
         let first = self.offered.len();
-        let inbound = match self.learnt.order.levels[level] {
-            Level::Channel { src, dst: to } if to == dst => Some(src),
+        let inbound = match self.encoding.order.levels[level] {
+            Level::Channel { src, dst: to } if to == dst => Some(src as u8),
             _ => None,
         };
         for place in self.forest.visit(node) {
             let Edge { value, rest } = self.forest.edge(place);
             if let Some(src) = inbound {
-                for position in 0..self.learnt.offers(value).len() {
-                    let offer = self.learnt.offers(value)[position];
-                    let (packet, value) = (offer.packet, offer.without);
-                    let message = self.learnt.message_number(dst, Message { src, packet });
+                for position in 0..self.encoding.offers(value).len() {
+                    let offer = self.encoding.offers(value)[position];
+                    let (body, is_full, value) = (offer.body, offer.is_full, offer.without);
+                    let message = self
+                        .encoding
+                        .message_number(dst, Message { src, body, is_full });
                     self.offered.push((message, Edge { value, rest }));
                 }
             }

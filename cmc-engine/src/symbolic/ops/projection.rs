@@ -1,20 +1,19 @@
 //! From worlds to what properties can see of them.
 //!
-//! An image has a level for each node, with its face, and then the floor. For an action, the
-//! acting node has a label in place of its face, and the floor has the network index.
+//! An image has a level for each node, with its visible state, and then the floor. For an action,
+//! the acting node has a [`SeenAction`] instead, and the floor has the network index.
 
 use super::Sets;
 use super::relation::{Arcs, HIDDEN, Relation};
-use crate::ActionKind;
+use crate::env::Mode;
 use crate::symbolic::diagram::{Edge, Key, Operation, Set};
-use crate::symbolic::model::{EMPTY_CHANNEL, Label, Left, Level, Move, POISONED_LOCAL};
-use crate::transition::Group;
+use crate::symbolic::encoding::{EMPTY_CHANNEL, EncodedMove, Level, POISONED_LOCAL, SeenAction};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Question {
+pub enum Observation {
     /// The views of all worlds.
     Views,
-    /// The views of the worlds in which nothing but a crash or an idle timer can happen.
+    /// The views of the worlds that are quiescent.
     QuiescentViews,
     /// A node's actions that need no message.
     OwnActions(u8),
@@ -22,8 +21,8 @@ pub enum Question {
     MessageActions { src: u8, dst: u8 },
 }
 
-impl Question {
-    /// The node whose level holds labels.
+impl Observation {
+    /// The node whose level holds a [`SeenAction`].
     pub fn actor(self) -> Option<usize> {
         match self {
             Self::Views | Self::QuiescentViews => None,
@@ -34,83 +33,80 @@ impl Question {
 
 #[derive(Clone, Copy)]
 pub struct Projection {
-    question: Question,
-    /// A bit for each group of faults that is allowed, until the actor's level is passed.
-    faults: u8,
+    observation: Observation,
+    /// Down to the actor's level, those of the costs that can be paid which matter.
+    mode: Mode,
+    /// From there down to the channel, the message acted on.
+    message: u32,
     /// The network entries so far that come before the message.
     index: u8,
-    /// Between the receiver and the channel: the message acted on, and whether it is repeated.
-    message: u32,
-    repeats: bool,
 }
 
 impl Projection {
-    pub fn new(question: Question, left: Left) -> Self {
-        let matter = match question {
-            Question::Views | Question::QuiescentViews => 0,
-            Question::OwnActions(_) => 1 << Group::Crash as u8,
-            Question::MessageActions { .. } => 1 << Group::Drop as u8 | 1 << Group::Dup as u8,
-        };
+    pub fn new(sets: &Sets, observation: Observation, mode: Mode) -> Self {
+        let rules = sets.encoding.env.message_rules.iter();
+        let on_messages = rules.fold(0, |costs, rule| costs | 1 << rule.cost.0);
+        let mode = Mode(match observation {
+            Observation::Views | Observation::QuiescentViews => 0,
+            Observation::OwnActions(_) => mode.0,
+            Observation::MessageActions { .. } => mode.0 & on_messages,
+        });
         Self {
-            question,
-            faults: left.bits() & matter,
-            index: 0,
+            observation,
+            mode,
             message: 0,
-            repeats: false,
+            index: 0,
         }
     }
 
-    fn allows(self, group: Group) -> bool {
-        self.faults & 1 << group as u8 != 0
-    }
-
     fn at_actor(self, sets: &mut Sets, node: usize, edge: Edge, arcs: &mut Arcs<Self>) {
-        let face = sets.learnt.face(node, edge.value);
-        let passed = Self { faults: 0, ..self };
-        let mut add = |sets: &mut Sets, step: Move, below: Self| {
+        let (visible, mode) = (sets.encoding.visible(node, edge.value), Mode(0));
+        let mut add = |sets: &mut Sets, step: EncodedMove, below: Self| {
             if step.to != POISONED_LOCAL {
-                let label = Label {
-                    faces: [face, sets.learnt.face(node, step.to)],
+                let seen = SeenAction {
+                    visible: [visible, sets.encoding.visible(node, step.to)],
                     kind: step.kind,
                     operand: step.operand,
-                    append: step.append,
+                    append: sets.encoding.class(step.class).0.append,
                 };
-                arcs.push((sets.learnt.label_number(label), Some(below)));
+                arcs.push((sets.encoding.seen_number(seen), Some(below)));
             }
         };
-        let Question::MessageActions { src, .. } = self.question else {
-            let crashes = match self.allows(Group::Crash) {
-                true => sets.learnt.crashes(node, edge.value),
-                false => 0..0,
-            };
+        let Observation::MessageActions { src, .. } = self.observation else {
             // Below the actor this is a plain view, whose results are cached already.
-            let question = Question::Views;
-            for number in sets.learnt.triggers(node, edge.value).chain(crashes) {
-                let step = sets.learnt.move_at(number);
-                add(sets, step, Self { question, ..passed });
+            let observation = Observation::Views;
+            for cost in self.mode.costs() {
+                for number in sets.encoding.own_moves(node, edge.value, cost) {
+                    add(
+                        sets,
+                        sets.encoding.move_at(number),
+                        Self {
+                            observation,
+                            mode,
+                            ..self
+                        },
+                    );
+                }
             }
             return;
         };
-        let offers = sets.offers(node, sets.learnt.order.of_local[node] + 1, edge.rest.node);
+        let offers = sets.offers(node, sets.encoding.order.of_local[node] + 1, edge.rest.node);
         for place in sets.forest.visit(offers.node) {
             let message = sets.forest.edge(place).value;
-            if sets.learnt.message(node, message).src == usize::from(src)
-                && let Some(step) = sets.learnt.delivery(node, edge.value, message)
-            {
-                let below = Self { message, ..passed };
-                let fault = |kind| Move {
-                    kind,
-                    to: edge.value,
-                    append: 0,
-                    ..step
-                };
-                add(sets, step, below);
-                if self.allows(Group::Drop) {
-                    add(sets, fault(ActionKind::Drop), below);
-                }
-                if self.allows(Group::Dup) {
-                    let repeats = true;
-                    add(sets, fault(ActionKind::Dup), Self { repeats, ..below });
+            for &rule in &sets.encoding.env.message_rules {
+                if self.mode.allows(rule.cost)
+                    && sets.encoding.message(node, message).src == src
+                    && let Some(step) = sets.encoding.on_message(node, edge.value, message, rule)
+                {
+                    add(
+                        sets,
+                        step,
+                        Self {
+                            mode,
+                            message,
+                            ..self
+                        },
+                    );
                 }
             }
         }
@@ -118,18 +114,18 @@ impl Projection {
 
     /// The projection below a channel, unless the channel rules the world out.
     fn past_channel(mut self, sets: &mut Sets, ends: (usize, usize), value: u32) -> Option<Self> {
-        let before = match self.question {
-            Question::QuiescentViews if value != EMPTY_CHANNEL => return None,
-            Question::MessageActions { src, dst } if ends == (dst.into(), src.into()) => {
-                let packet = sets.learnt.message(ends.0, self.message).packet;
-                let position = sets.learnt.offers(value).iter().position(|offer| {
-                    offer.packet == packet && (offer.has_room_for_copy || !self.repeats)
-                });
-                (self.message, self.repeats) = (0, false);
-                position? as u32
+        let before = match self.observation {
+            Observation::QuiescentViews if value != EMPTY_CHANNEL => return None,
+            Observation::MessageActions { src, dst } if ends == (dst.into(), src.into()) => {
+                let message = sets
+                    .encoding
+                    .message(ends.0, std::mem::take(&mut self.message));
+                let mut offers = sets.encoding.offers(value).iter();
+                offers.position(|it| (it.body, it.is_full) == (message.body, message.is_full))?
+                    as u32
             }
-            Question::MessageActions { src, dst } if ends < (dst.into(), src.into()) => {
-                sets.learnt.entries(value)
+            Observation::MessageActions { src, dst } if ends < (dst.into(), src.into()) => {
+                sets.encoding.entries(value)
             }
             _ => 0,
         };
@@ -143,15 +139,15 @@ impl Relation for Projection {
     const OPERATION: Operation = Operation::Projection;
 
     fn detail(self) -> u64 {
-        let question = match self.question {
-            Question::Views => 0,
-            Question::QuiescentViews => 1,
-            Question::OwnActions(node) => 8 + node,
-            Question::MessageActions { src, dst } => 64 + src * 8 + dst,
+        let observation = match self.observation {
+            Observation::Views => 0,
+            Observation::QuiescentViews => 1,
+            Observation::OwnActions(node) => 8 + node,
+            Observation::MessageActions { src, dst } => 64 + src * 8 + dst,
         };
-        let flags = self.faults << 1 | u8::from(self.repeats);
-        let low = u32::from_le_bytes([question, flags, self.index, 0]);
-        u64::from(self.message) << 24 | u64::from(low)
+        // A mode is never empty above the actor, and there is no message until it is.
+        let low = u32::from_le_bytes([observation, (self.mode.0 != 0).into(), self.index, 0]);
+        u64::from(self.mode.0 | self.message) << 24 | u64::from(low)
     }
 
     /// Images are much smaller than the sets they come from, so the index is added to the image.
@@ -164,16 +160,16 @@ impl Relation for Projection {
 
     #[inline]
     fn arcs(self, sets: &mut Sets, level: usize, edge: Edge, arcs: &mut Arcs<Self>) {
-        match sets.learnt.order.levels[level] {
+        match sets.encoding.order.levels[level] {
             Level::Local(_) if edge.value == POISONED_LOCAL => {}
-            Level::Local(node) if self.question.actor() == Some(node) => {
+            Level::Local(node) if self.observation.actor() == Some(node) => {
                 self.at_actor(sets, node, edge, arcs);
             }
             Level::Local(node) => {
-                if self.question != Question::QuiescentViews
-                    || sets.learnt.is_idle(node, edge.value)
+                if self.observation != Observation::QuiescentViews
+                    || sets.encoding.is_idle(node, edge.value)
                 {
-                    arcs.push((sets.learnt.face(node, edge.value), Some(self)));
+                    arcs.push((sets.encoding.visible(node, edge.value), Some(self)));
                 }
             }
             Level::Channel { src, dst } => {
@@ -221,7 +217,7 @@ impl Relation for Overload {
     }
 
     fn arcs(self, sets: &mut Sets, level: usize, edge: Edge, arcs: &mut Arcs<Self>) {
-        let load = sets.learnt.load(level, edge.value);
+        let load = sets.encoding.load(level, edge.value);
         let room = self.0.and_then(|room| room.checked_sub(load));
         if room.is_none_or(|room| sets.heaviest_load(level + 1, edge.rest.node) > room) {
             arcs.push((edge.value, Some(Self(room))));
@@ -236,7 +232,8 @@ impl Sets<'_> {
         let known = self.forest.recall(key).unwrap_or_else(|| {
             let loads = self.forest.visit(node).map(|place| {
                 let edge = self.forest.edge(place);
-                self.learnt.load(level, edge.value) + self.heaviest_load(level + 1, edge.rest.node)
+                self.encoding.load(level, edge.value)
+                    + self.heaviest_load(level + 1, edge.rest.node)
             });
             let most = loads.max().unwrap_or(0);
             self.forest.remember(key, Set::END.plus(most))
@@ -246,7 +243,7 @@ impl Sets<'_> {
 
     /// The worlds that only a broken rule leads to.
     pub fn overloaded(&mut self, set: Set) -> Set {
-        let cap = self.learnt.rules.run.budgets().net_cap;
+        let cap = self.encoding.env.run.budgets().net_cap;
         self.image(Overload(Some(cap.into())), 0, set)
     }
 }

@@ -3,12 +3,17 @@
 //! A node of a diagram is *closed* if the work of every local at or below its level leads to no
 //! tuple that it lacks. Only closed nodes are ever combined, and they are far fewer and smaller
 //! than those of a breadth-first search.
+//!
+//! The method is the saturation of Ciardo, Lüttgen and Siminiceanu (2001), with the distances on
+//! edges of Ciardo and Siminiceanu (2002). Their events touch levels that are fixed beforehand.
+//! Here a move's sends depend on its message, so messages are first passed up to the local's level.
 
 use super::Sets;
 use super::worklist::Worklist;
+use crate::env::Cost;
 use crate::symbolic::diagram::{Key, Operation, Set};
+use crate::symbolic::encoding::{Class, EncodedMove, Level, Program};
 use crate::symbolic::meter::Paused;
-use crate::symbolic::model::{Level, Move, Program};
 
 /// A saturation of whole worlds, which can be left and taken up again.
 #[derive(Default)]
@@ -56,7 +61,7 @@ impl Sets<'_> {
     }
 
     fn saturate(&mut self, level: usize, set: Set) -> Result<Set, Paused> {
-        if level == self.learnt.order.levels.len() {
+        if level == self.encoding.order.levels.len() {
             return Ok(set);
         } else if let Some(closure) = self.forest.closure(set) {
             return Ok(closure);
@@ -68,7 +73,7 @@ impl Sets<'_> {
             self.forest.push(edge.value, rest);
         }
         let closed_below = self.forest.finish(start);
-        let closed = match self.learnt.order.levels[level] {
+        let closed = match self.encoding.order.levels[level] {
             Level::Local(_) => self.close_level(level, closed_below)?,
             _ => closed_below,
         };
@@ -95,7 +100,7 @@ impl Sets<'_> {
         reached: Set,
         pending: Set,
     ) -> (Result<(), Paused>, Set, Set) {
-        let Level::Local(node) = self.learnt.order.levels[level] else {
+        let Level::Local(node) = self.encoding.order.levels[level] else {
             unreachable!("only locals do work")
         };
         let mut list = self.worklists[node].take().unwrap_or_default();
@@ -120,9 +125,9 @@ impl Sets<'_> {
             if result.is_err() {
                 list.postpone(&mut self.forest, local, set);
             }
-            let links = self.learnt.links(node);
+            let links = self.encoding.links(node);
             if list.is_stale(links) {
-                list.rerank(self.learnt.successors(node), links);
+                list.rerank(self.encoding.successors(node), links);
             }
         }
         let (reached, pending) = list.drain(&mut self.forest);
@@ -138,23 +143,31 @@ impl Sets<'_> {
         local: u32,
         set: Set,
     ) -> Result<(), Paused> {
-        let below = self.learnt.order.of_local[node] + 1;
-        let mut take = |sets: &mut Self, step: Move, set: Set| {
+        let below = self.encoding.order.of_local[node] + 1;
+        let mut take = |sets: &mut Self, step: EncodedMove, set: Set| {
             sets.meter.charge(1);
-            if step.append == 0 {
-                let after = sets.fire(step.sends, below, set)?.plus(sets.step_cost);
+            if step.class == Class::INNER {
+                let after = sets.fire(step.ops, below, set)?.plus(sets.step_cost);
                 list.add(&mut sets.forest, step.to, after);
             }
             Ok(())
         };
-        for number in self.learnt.triggers(node, local) {
-            take(self, self.learnt.move_at(number), set)?;
+        for number in self.encoding.own_moves(node, local, Cost::FREE) {
+            take(self, self.encoding.move_at(number), set)?;
         }
         let offers = self.offers(node, below, set.node).plus(set.weight);
-        for place in self.forest.places(offers.node) {
-            let offer = self.forest.edge(place);
-            if let Some(step) = self.learnt.delivery(node, local, offer.value) {
-                take(self, step, offer.rest.plus(offers.weight))?;
+        for &rule in self
+            .encoding
+            .env
+            .message_rules
+            .iter()
+            .filter(|it| it.cost == Cost::FREE)
+        {
+            for place in self.forest.places(offers.node) {
+                let offer = self.forest.edge(place);
+                if let Some(step) = self.encoding.on_message(node, local, offer.value, rule) {
+                    take(self, step, offer.rest.plus(offers.weight))?;
+                }
             }
         }
         Ok(())
@@ -178,12 +191,12 @@ impl Sets<'_> {
     }
 
     fn fire_node(&mut self, sends: Program, level: usize, node: u32) -> Result<Set, Paused> {
-        let step = *self.learnt.step(sends);
+        let step = *self.encoding.step(sends);
         let start = self.forest.begin();
         for place in self.forest.visit(node) {
             let edge = self.forest.edge(place);
             let edited = match usize::from(step.level) == level {
-                true => self.learnt.edit(sends, edge.value),
+                true => self.encoding.edit(sends, edge.value),
                 false => Some((edge.value, sends)),
             };
             if let Some((value, sends)) = edited {
@@ -193,8 +206,8 @@ impl Sets<'_> {
         }
         let mut fired = self.forest.finish_unordered(start);
         // A node that hears neither from the sender nor from below has nothing new to do.
-        if let Level::Local(node) = self.learnt.order.levels[level]
-            && (step.receivers & 1 << node != 0 || self.learnt.order.talks_down[node])
+        if let Level::Local(node) = self.encoding.order.levels[level]
+            && (step.receivers & 1 << node != 0 || self.encoding.order.talks_down[node])
         {
             fired = self.close_level(level, fired)?;
         }

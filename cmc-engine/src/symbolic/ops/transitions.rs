@@ -2,9 +2,9 @@
 
 use super::Sets;
 use super::relation::{Arcs, HIDDEN, Relation};
+use crate::env::{Change, Cost, Op, Reads};
 use crate::symbolic::diagram::{Edge, Operation, Set};
-use crate::symbolic::model::{Level, Move, Op, Program, Slice};
-use crate::transition::Group;
+use crate::symbolic::encoding::{Class, EncodedMove, Instruction, Level, Program, Slice};
 
 impl Relation for Program {
     const OPERATION: Operation = Operation::Program;
@@ -19,157 +19,157 @@ impl Relation for Program {
 
     #[inline]
     fn arcs(self, sets: &mut Sets, level: usize, edge: Edge, arcs: &mut Arcs<Self>) {
-        let step = *sets.learnt.step(self);
+        let step = *sets.encoding.step(self);
         let (value, next) = (edge.value, Some(step.next));
         if usize::from(step.level) != level {
             return arcs.push((value, Some(self)));
         }
-        match (step.op, sets.learnt.order.levels[level]) {
-            (Op::Work(append) | Op::Crash(append), Level::Local(node)) => {
-                sets.each_move(node, edge, step.op == Op::Crash(append), |step| {
-                    if step.append == append {
-                        arcs.push((step.to, Some(step.whole)));
-                    }
+        match (step.instruction, sets.encoding.order.levels[level]) {
+            (Instruction::Act(class), Level::Local(node)) => {
+                let cost = sets.encoding.class(class).0.cost;
+                sets.each_move(node, edge, cost, |it| {
+                    arcs.extend((it.class == class).then_some((it.to, Some(it.whole))));
                 });
-                if step.next != Self::NOTHING && sets.may_append(append, level + 1, edge.rest) {
+                if step.next != Self::NOTHING && sets.may_have(class, cost, level + 1, edge.rest) {
                     arcs.push((value, next));
                 }
             }
-            (Op::FirstReset(peer), Level::Local(node))
-                if sets.learnt.is_blocked(node, value, peer.into()) => {}
-            (Op::Reset(peer) | Op::FirstReset(peer), Level::Local(node)) => {
-                arcs.push((sets.learnt.with_reset(node, value, peer), next));
+            (Instruction::Link(Op::Reset, peer), Level::Local(node)) => {
+                arcs.push((sets.encoding.with_reset(node, value, peer), next));
             }
-            (Op::Lose | Op::Repeat, _) => {
-                let changed = |value| (value, Some(Self::NOTHING));
-                if step.op == Op::Lose {
-                    let offers = sets.learnt.offers(value).iter();
-                    arcs.extend(offers.map(|offer| changed(offer.without)));
-                } else {
-                    arcs.extend(sets.learnt.repeats(value).into_iter().map(changed));
+            (Instruction::Message(fate, None), _) => {
+                for position in 0..sets.encoding.offers(value).len() {
+                    if let Some(value) = sets.encoding.after_fate(fate, value, position) {
+                        step.next.arcs(sets, level, Edge { value, ..edge }, arcs);
+                    }
                 }
-                if step.next != Self::NOTHING {
-                    arcs.push((value, next));
+            }
+            (Instruction::Anywhere(fate), _) => {
+                for position in 0..sets.encoding.offers(value).len() {
+                    let after = sets.encoding.after_fate(fate, value, position);
+                    arcs.extend(after.map(|value| (value, Some(Self::NOTHING))));
                 }
+                arcs.extend((step.next != Self::NOTHING).then_some((value, next)));
             }
             _ => {
-                let edited = sets.learnt.edit(self, value);
+                let edited = sets.encoding.edit(self, value);
                 arcs.extend(edited.map(|(value, rest)| (value, Some(rest))));
             }
         }
     }
 }
 
-/// From worlds to what their moves add to the log.
+/// From worlds to the classes of those of their moves that have one cost, and leave the slice.
 #[derive(Clone, Copy)]
-enum Appends {
-    OfWork,
-    OfCrash(usize),
-}
+struct Exits(Cost);
 
-impl Relation for Appends {
-    const OPERATION: Operation = Operation::Appends;
+impl Relation for Exits {
+    const OPERATION: Operation = Operation::Exits;
 
     fn detail(self) -> u64 {
-        match self {
-            Self::OfWork => 0,
-            Self::OfCrash(node) => node as u64 + 1,
-        }
+        self.0.0.into()
     }
 
     fn arcs(self, sets: &mut Sets, level: usize, edge: Edge, arcs: &mut Arcs<Self>) {
-        let mut add = |step: Move| arcs.push((step.append, None));
-        match (self, sets.learnt.order.levels[level]) {
-            (_, Level::Floor) => return,
-            (Self::OfCrash(node), here) if here == Level::Local(node) => {
-                return sets.each_move(node, edge, true, add);
-            }
-            (Self::OfWork, Level::Local(node)) => sets.each_move(node, edge, false, |step| {
-                if step.append != 0 {
-                    add(step);
-                }
+        match sets.encoding.order.levels[level] {
+            Level::Floor => return,
+            Level::Local(node) => sets.each_move(node, edge, self.0, |it| {
+                arcs.extend((it.class != Class::INNER).then_some((it.class.0, None)));
             }),
-            _ => {}
+            Level::Channel { .. } => {}
         }
         arcs.push((HIDDEN, Some(self)));
     }
 }
 
 impl Sets<'_> {
-    /// The work, or the crashes, of the local on an edge.
-    fn each_move(&mut self, node: usize, edge: Edge, crashes: bool, mut visit: impl FnMut(Move)) {
-        let own = match crashes {
-            true => self.learnt.crashes(node, edge.value),
-            false => self.learnt.triggers(node, edge.value),
-        };
-        own.for_each(|number| visit(self.learnt.move_at(number)));
-        if !crashes {
-            let offers = self.offers(node, self.learnt.order.of_local[node] + 1, edge.rest.node);
+    /// The moves of one cost that the local on an edge has in some tuple of that edge.
+    fn each_move(
+        &mut self,
+        node: usize,
+        edge: Edge,
+        cost: Cost,
+        mut visit: impl FnMut(EncodedMove),
+    ) {
+        (self.encoding.own_moves(node, edge.value, cost))
+            .for_each(|it| visit(self.encoding.move_at(it)));
+        for &rule in self
+            .encoding
+            .env
+            .message_rules
+            .iter()
+            .filter(|rule| rule.cost == cost)
+        {
+            let offers = self.offers(node, self.encoding.order.of_local[node] + 1, edge.rest.node);
+            let mut senders_done = 0u8;
             for place in self.forest.visit(offers.node) {
                 let message = self.forest.edge(place).value;
-                if let Some(step) = self.learnt.delivery(node, edge.value, message) {
+                let sender = 1 << self.encoding.message(node, message).src;
+                if senders_done & sender == 0
+                    && let Some(step) = self.encoding.on_message(node, edge.value, message, rule)
+                {
+                    senders_done |= sender * u8::from(rule.reads != Reads::Body);
                     visit(step);
                 }
             }
         }
     }
 
-    fn may_append(&mut self, append: u32, level: usize, set: Set) -> bool {
-        append == 0 || {
-            let appends = self.image(Appends::OfWork, level, set);
-            !self.forest.child(appends, append).is_empty()
+    fn may_have(&mut self, class: Class, cost: Cost, level: usize, set: Set) -> bool {
+        class == Class::INNER || {
+            let classes = self.image(Exits(cost), level, set);
+            !self.forest.child(classes, class.0).is_empty()
         }
-    }
-
-    fn appends(&mut self, of: Appends, set: Set) -> Vec<u32> {
-        let appends = self.image(of, 0, set);
-        let edges = self.forest.edges(appends.node);
-        edges.iter().map(|edge| edge.value).collect()
     }
 
     /// The transitions by which worlds of `set` leave their slice, and the slice each leads to.
     pub fn exits(&mut self, slice: Slice, set: Set) -> Vec<(Program, Slice)> {
-        if slice.log.is_none() {
-            return Vec::new();
-        }
         let mut exits = Vec::new();
-        for append in self.appends(Appends::OfWork, set) {
-            exits.push((self.learnt.work_program(append), Group::Work, append));
-        }
-        if slice.left.has(Group::Drop) {
-            let programs = self.learnt.drop_programs().into_iter();
-            exits.extend(programs.map(|program| (program, Group::Drop, 0)));
-        }
-        if slice.left.has(Group::Dup) {
-            let program = self.learnt.on_any_channel(Op::Repeat);
-            exits.extend(program.map(|program| (program, Group::Dup, 0)));
-        }
-        for node in (0..self.learnt.order.nodes.len()).filter(|_| slice.left.has(Group::Crash)) {
-            for append in self.appends(Appends::OfCrash(node), set) {
-                let program = self.learnt.crash_program(node, append);
-                exits.push((program, Group::Crash, append));
+        for cost in self
+            .encoding
+            .log_and_mode(slice)
+            .into_iter()
+            .flat_map(|(_, mode)| mode.costs())
+        {
+            // Such a rule is the same at every node, so one pass over the channels takes it.
+            let rules = &self.encoding.env.message_rules;
+            if let Some(rule) = rules
+                .iter()
+                .find(|it| (it.cost, it.reads) == (cost, Reads::Nothing))
+            {
+                let after = self.encoding.slice_after(
+                    slice,
+                    Change {
+                        cost,
+                        ..Change::default()
+                    },
+                );
+                exits.extend(
+                    self.encoding
+                        .anywhere(rule.fate)
+                        .map(|program| (program, after)),
+                );
+                continue;
+            }
+            let classes = self.image(Exits(cost), 0, set);
+            for edge in self.forest.edges(classes.node) {
+                let (change, program) = self.encoding.class(Class(edge.value));
+                exits.push((program, self.encoding.slice_after(slice, change)));
             }
         }
-        let place =
-            |(program, group, append)| (program, self.learnt.slice_after(slice, group, append));
-        exits.into_iter().map(place).collect()
+        exits
     }
 
-    /// As [`Self::exits`], with the work that stays in the slice.
+    /// As [`Self::exits`], with the transitions that stay in the slice.
     pub fn transitions(&mut self, slice: Slice, set: Set) -> Vec<(Program, Slice)> {
+        let inner = (self.encoding.class(Class::INNER).1, slice);
         let mut transitions = self.exits(slice, set);
-        if slice.log.is_some() {
-            transitions.push((self.learnt.work_program(0), slice));
-        }
+        transitions.extend(self.encoding.log_and_mode(slice).map(|_| inner));
         transitions
     }
 
-    /// The worlds after a transition, which costs `cost`.
-    pub fn after(&mut self, program: Program, set: Set, cost: u32) -> Set {
-        self.image(program, 0, set).plus(cost)
-    }
-
-    pub fn step_cost(&self) -> u32 {
-        self.step_cost
+    /// The worlds after a transition, each this much further from the start.
+    pub fn after(&mut self, program: Program, set: Set, distance: u32) -> Set {
+        self.image(program, 0, set).plus(distance)
     }
 }

@@ -83,7 +83,7 @@ impl FairRun<'_> {
     }
 
     fn take(&mut self, action: u64) -> Result<(), Stop> {
-        if self.steps.len() == self.rules.budgets.live_steps as usize {
+        if self.steps.len() == self.rules.budgets.live_steps.get() as usize {
             let fires = unpack(action).0 == FIRE;
             return Err(if fires {
                 Stop::Stuck

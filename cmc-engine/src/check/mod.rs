@@ -1,0 +1,10 @@
+//! Which properties are judged when, and on what.
+
+mod checker;
+mod findings;
+pub mod view_cache;
+mod viewer;
+
+pub use checker::Checker;
+pub use findings::{Findings, Moment};
+pub use viewer::{View, Viewer};

@@ -1,0 +1,102 @@
+//! Runs a search, then makes sure that the steps which it relied on were repeatable.
+
+use super::{retrace, turns};
+use crate::guard::is_recovering;
+use crate::sandbox::TwinLink;
+use crate::search::{Ending, Job, Outcome};
+use crate::search::{depth_first, explicit, guided, ordered, replay, simulate};
+use crate::space::Space;
+use crate::{Engine, Growth, Limit, PropertyKind, Search, Verdict};
+
+fn unaudited<'a>(job: &Job<'a>, search: &Search, space: &mut Space<'a>) -> Outcome {
+    match *search {
+        Search::Exhaustive(Engine::Symbolic) => turns::symbolic(job, space),
+        // While recovering, each crash costs a process, and this search stops at the first.
+        Search::Exhaustive(_) if job.retracing || job.limits.coverage || is_recovering() => {
+            ordered::search(job, space, &[], None)
+        }
+        Search::Exhaustive(Engine::Explicit) => explicit::search(job, space, &mut |_| true),
+        Search::Exhaustive(Engine::Auto) => turns::auto(job, space),
+        Search::DepthFirst { bound } => depth_first::search(job, space, bound),
+        Search::Simulate { seed, walks, depth } => simulate::search(job, space, seed, walks, depth),
+        Search::Guided { seed, steps } => guided::search(job, space, seed, steps),
+        Search::Replay(ref actions) => replay::search(space, actions),
+        Search::Continue { ref prefix, steps } => ordered::search(job, space, prefix, Some(steps)),
+    }
+}
+
+pub fn search(job: &Job, search: &Search) -> Outcome {
+    let mut space = job.space();
+    let mut outcome = job.within_limits(|| unaudited(job, search, &mut space));
+    job.monitor.allow_overtime();
+    // A space that took the symbolic search may be too large for any other to retrace.
+    let search = match outcome.engine {
+        Engine::Symbolic => &Search::Exhaustive(Engine::Symbolic),
+        _ => search,
+    };
+    let (workers, retracing) = (1, true);
+    let again = Job {
+        workers,
+        retracing,
+        ..*job
+    };
+    let twin_result = || Limit::catch(|| job.twin.map_or(Ok(None), TwinLink::finish));
+
+    if let Ending::Untraced(failure, steps) = &outcome.ending
+        && twin_result() == Ok(Ok(None))
+    {
+        outcome = job.confirm(failure.clone(), || retrace::search(job, &space, *steps));
+    }
+    match (twin_result(), job.twin) {
+        (Err(limit), _) => cut_short(&mut outcome, limit),
+        (Ok(Err(error)), _) => outcome.ending = Ending::Decided(Verdict::Error(error)),
+        (Ok(Ok(Some(difference))), Some(link)) => {
+            drop(space);
+            let twin = Some(&link.waiting());
+            let again = Job { twin, ..again };
+            return job.confirm(difference.into(), || {
+                unaudited(&again, search, &mut again.space())
+            });
+        }
+        _ if outcome.is_violation() => locate_crash(&again, &mut outcome),
+        _ => match Limit::catch(|| space.recheck()) {
+            Ok(Some(failure)) => {
+                outcome = job.confirm(failure, || {
+                    unaudited(&again, search, &mut space.without_cache())
+                });
+            }
+            Ok(None) => {}
+            Err(limit) => cut_short(&mut outcome, limit),
+        },
+    }
+    if outcome.is_incomplete() {
+        outcome.growth = space.growth();
+        // Channels are counted from cells, which the symbolic search does not make.
+        let has_cells = outcome.engine != Engine::Symbolic;
+        (outcome.growth).retain(|part| has_cells || !matches!(part, Growth::Channel { .. }));
+    }
+    outcome
+}
+
+/// A pass counts only once it has been audited in full.
+fn cut_short(outcome: &mut Outcome, limit: Limit) {
+    if let Ending::Decided(Verdict::Pass) = outcome.ending {
+        outcome.ending = limit.into();
+    }
+}
+
+/// Lets the twin say on which line the core crashed, if that is the violation.
+fn locate_crash(job: &Job, outcome: &mut Outcome) {
+    if let Ending::Decided(Verdict::Violation(violation)) = &mut outcome.ending
+        && let Some(trace) = &violation.trace
+        && let Some(link) = job.twin.filter(|link| link.has_unlocated_crash())
+    {
+        let twin = Some(&link.waiting());
+        let replayed = job.within_limits(|| replay::search(&Job { twin, ..*job }.space(), trace));
+        if let Ending::Decided(Verdict::Violation(again)) = replayed.ending
+            && (again.kind, &again.trace) == (PropertyKind::Engine, &violation.trace)
+        {
+            violation.why = again.why;
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! A transition while its rule is making it. This is where a core's outputs take effect.
+
+use cmc_sys::{CMC_MAX_TIMERS, CMC_MAX_WAKES};
+use smallvec::SmallVec;
+
+use super::parts::{Bodies, BodyId, Emitted, Input, LogEntry, Pending, StateId, Stepper, Steps};
+use super::transition::{LinkOp, Op};
+use crate::failure::Broken;
+use crate::sandbox::Call;
+use crate::{Net, Run};
+
+pub struct Draft<'a, 's> {
+    pub run: &'a Run,
+    pub bodies: &'a Bodies,
+    pub steps: &'a Steps<'a>,
+    pub stepper: &'a mut Stepper<'s>,
+    pub node: usize,
+    pub state: StateId,
+    pub pending: Pending,
+    pub ops: SmallVec<[LinkOp; 8]>,
+    pub log: SmallVec<[LogEntry; 4]>,
+    /// What the core was told and what it asked for, which a trace shows even if a rule broke.
+    pub event: Option<Input>,
+    pub outputs: SmallVec<[Emitted; 8]>,
+}
+
+impl Draft<'_, '_> {
+    /// Whether channels keep order, and are reset in place of losing single messages.
+    pub fn is_fifo(&self) -> bool {
+        self.run.budgets().net == Net::Fifo
+    }
+
+    pub fn push(&mut self, src: usize, dst: usize, op: Op) {
+        let (src, dst) = (src as u8, dst as u8);
+        self.ops.push(LinkOp { src, dst, op });
+    }
+
+    /// Makes a record part of the durable state.
+    pub fn apply_persist(&mut self, record: BodyId) -> Result<(), Broken> {
+        let input = Input::new(Call::APPLY_PERSIST.into(), 0, 0, Some(record));
+        (self.state, _) = (self.steps).step(self.stepper, input.at(self.node, self.state))?;
+        Ok(())
+    }
+
+    /// Gives the core an event, and carries out its outputs in order.
+    pub fn step(&mut self, event: Input) -> Result<(), Broken> {
+        let input = *self.event.insert(event.at(self.node, self.state));
+        (self.state, self.outputs) = self.steps.step(self.stepper, input)?;
+        (0..self.outputs.len()).try_for_each(|position| self.carry_out(self.outputs[position]))
+    }
+
+    fn carry_out(
+        &mut self,
+        Emitted {
+            kind,
+            dst,
+            arg,
+            body,
+        }: Emitted,
+    ) -> Result<(), Broken> {
+        let (run, pending, dst) = (self.run, &mut self.pending, usize::from(dst));
+        let persist_cap = run.budgets().persist_cap;
+        match u32::from(kind) {
+            cmc_sys::CMC_OUT_SEND if dst >= run.nodes() => {
+                return Err(format!("step sent to {dst}, which is not a node"));
+            }
+            cmc_sys::CMC_OUT_SEND if pending.resets & 1 << dst != 0 => {}
+            cmc_sys::CMC_OUT_SEND => self.push(self.node, dst, Op::Send(body)),
+            cmc_sys::CMC_OUT_SET_TIMER | cmc_sys::CMC_OUT_CANCEL_TIMER if arg >= CMC_MAX_TIMERS => {
+                return Err(format!(
+                    "step used timer {arg}, and there are {CMC_MAX_TIMERS}"
+                ));
+            }
+            cmc_sys::CMC_OUT_SET_TIMER => pending.timers |= 1 << arg,
+            cmc_sys::CMC_OUT_CANCEL_TIMER => pending.timers &= !(1 << arg),
+            cmc_sys::CMC_OUT_WAKE if arg >= CMC_MAX_WAKES => {
+                return Err(format!(
+                    "step woke waiter {arg}, and there are {CMC_MAX_WAKES}"
+                ));
+            }
+            cmc_sys::CMC_OUT_WAKE => pending.wakes |= 1 << arg,
+            cmc_sys::CMC_OUT_PERSIST if run.model().core.apply_persist.is_none() => {
+                return Err(
+                    "step emitted a PERSIST, and the core has no apply_persist to store it"
+                        .to_owned(),
+                );
+            }
+            cmc_sys::CMC_OUT_PERSIST if pending.writes.len() >= persist_cap.into() => {
+                return Err(format!(
+                    "a node has more pending writes than persist-cap {persist_cap}"
+                ));
+            }
+            cmc_sys::CMC_OUT_PERSIST => pending.writes.push(body),
+            cmc_sys::CMC_OUT_REPLY => {
+                let request = dst as u8 * u8::from(run.has_request_log());
+                self.log.push(LogEntry::new(self.node, request, Some(body)));
+            }
+            _ => return Err(format!("step emitted an output of the unknown kind {kind}")),
+        }
+        Ok(())
+    }
+}

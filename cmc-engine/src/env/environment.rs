@@ -1,0 +1,231 @@
+//! The rules, applied to the interned values of one search.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use smallvec::SmallVec;
+
+use super::draft::Draft;
+use super::global::Globals;
+use super::parts::{Bodies, BodyId, ChannelId, Channels, Emitted, Input, Local, Locals, Logs};
+use super::parts::{Pending, Stepper, Steps};
+use super::rule::{Reads, Role, Subject};
+use super::transition::{Change, Cost, Fate, Transition, Trigger};
+use crate::failure::Broken;
+use crate::sandbox::Context;
+use crate::store::{Id, Lists, Paged};
+use crate::{ActionKind, Run};
+
+/// A kind of action that is on a message.
+#[derive(Clone, Copy)]
+pub struct MessageRule {
+    pub kind: ActionKind,
+    pub cost: Cost,
+    pub fate: Fate,
+    pub reads: Reads,
+}
+
+impl MessageRule {
+    /// Whether it can be on a message, which may have all the copies that a channel can hold.
+    #[inline]
+    pub fn applies(self, is_full: bool) -> bool {
+        self.fate == Fate::Taken || !is_full
+    }
+
+    #[inline]
+    pub fn trigger(self, src: usize, body: BodyId) -> Trigger {
+        Trigger {
+            kind: self.kind,
+            operand: src as u8,
+            body: if self.reads == Reads::Body {
+                body
+            } else {
+                BodyId::default()
+            },
+        }
+    }
+}
+
+pub struct Environment<'a> {
+    pub run: &'a Run,
+    pub context: Context<'a>,
+    pub bodies: Arc<Bodies>,
+    pub channels: Channels,
+    pub locals: Locals,
+    pub logs: Logs,
+    pub globals: Globals,
+    pub steps: Steps<'a>,
+    /// Those that some world can pay for, in the order in which they are listed.
+    pub message_rules: Vec<MessageRule>,
+    /// Each trigger as its position in [`ActionKind::ALL`], its operand and its cost.
+    trigger_lists: Lists<u32>,
+    /// For each node and each value of what is pending, its list plus one.
+    triggers: Vec<Paged<AtomicU32>>,
+}
+
+impl<'a> Environment<'a> {
+    pub fn new(run: &'a Run, context: Context<'a>) -> Self {
+        let (bodies, globals) = (Arc::new(Bodies::default()), Globals::new(run));
+        let on_message = |&kind: &ActionKind| match (&kind.rule().subject, globals.cost(kind, 0)) {
+            (Subject::Node { .. }, _) | (_, Cost::NEVER) => None,
+            (&Subject::Message { fate, reads }, cost) => Some(MessageRule {
+                kind,
+                cost,
+                fate,
+                reads: reads(run.budgets().net),
+            }),
+        };
+        Self {
+            run,
+            context,
+            channels: Channels::new(bodies.clone(), run.budgets()),
+            locals: Locals::new(run.budgets()),
+            logs: Logs::new(run),
+            steps: Steps::new(run, context, bodies.clone()),
+            bodies,
+            message_rules: ActionKind::ALL.iter().filter_map(on_message).collect(),
+            globals,
+            trigger_lists: Lists::default(),
+            triggers: (0..run.nodes()).map(|_| Paged::default()).collect(),
+        }
+    }
+
+    pub fn initial_local(&self, stepper: &mut Stepper, node: usize) -> Result<Local, Broken> {
+        let state = self.steps.initial_state(stepper, node)?;
+        Ok(self.locals.intern(state, &Pending::default()))
+    }
+
+    /// The actions at a node that are on no message, and are enabled if their cost can be paid.
+    #[inline]
+    pub fn triggers(
+        &self,
+        node: usize,
+        local: Local,
+    ) -> impl Iterator<Item = (Trigger, Cost)> + Clone {
+        let slot = self.triggers[node].at(local.pending.number());
+        let list = (slot.load(Ordering::Acquire).checked_sub(1)).unwrap_or_else(|| {
+            let list = self.list_triggers(node, &self.locals.pending(local));
+            slot.store(list + 1, Ordering::Release);
+            list
+        });
+        self.trigger_lists.get(list).iter().map(|packed| {
+            let [kind, operand, cost, _] = packed.to_le_bytes();
+            let (kind, body) = (ActionKind::ALL[usize::from(kind)], BodyId::default());
+            (
+                Trigger {
+                    kind,
+                    operand,
+                    body,
+                },
+                Cost(cost),
+            )
+        })
+    }
+
+    #[cold]
+    fn list_triggers(&self, node: usize, pending: &Pending) -> u32 {
+        let mut list = Vec::new();
+        for (position, &kind) in (0..).zip(ActionKind::ALL) {
+            if let Subject::Node {
+                operands, enabled, ..
+            } = kind.rule().subject
+            {
+                let all = (0..operands).map(|operand| operand as u8);
+                let enabled = all.filter(|&operand| enabled(self.run, node, pending, operand));
+                list.extend(enabled.map(|it| {
+                    u32::from_le_bytes([position, it, self.globals.cost(kind, it).0, 0])
+                }));
+            }
+        }
+        self.trigger_lists.intern(&list)
+    }
+
+    /// The channel once an offered entry has met its fate.
+    #[inline]
+    pub fn after_fate(
+        &self,
+        fate: Fate,
+        channel: ChannelId,
+        position: usize,
+    ) -> Result<ChannelId, Broken> {
+        match fate {
+            Fate::Taken => Ok(self.channels.without(channel, position)),
+            Fate::Repeated => {
+                (self.channels).with(channel, self.channels.entries(channel)[position].body)
+            }
+        }
+    }
+
+    fn draft<'d, 's>(
+        &'d self,
+        stepper: &'d mut Stepper<'s>,
+        node: usize,
+        local: Local,
+    ) -> Draft<'d, 's> {
+        Draft {
+            run: self.run,
+            bodies: &self.bodies,
+            steps: &self.steps,
+            stepper,
+            node,
+            state: local.state,
+            pending: self.locals.pending(local),
+            ops: SmallVec::new(),
+            log: SmallVec::new(),
+            event: None,
+            outputs: SmallVec::new(),
+        }
+    }
+
+    /// What an enabled action does. Only the calls of the core are cached.
+    pub fn transition(
+        &self,
+        stepper: &mut Stepper,
+        node: usize,
+        local: Local,
+        trigger: Trigger,
+    ) -> Result<Transition, Broken> {
+        let mut draft = self.draft(stepper, node, local);
+        (trigger.kind.rule().take)(&mut draft, trigger)?;
+        Ok(Transition {
+            local: self.locals.intern(draft.state, &draft.pending),
+            change: Change {
+                cost: self.globals.cost(trigger.kind, trigger.operand),
+                append: self.logs.appends.intern(&draft.log),
+            },
+            ops: draft.ops,
+        })
+    }
+
+    /// What the core is told in an enabled action and what it asks for, as far as it gets.
+    pub fn exchange(
+        &self,
+        stepper: &mut Stepper,
+        node: usize,
+        local: Local,
+        trigger: Trigger,
+    ) -> (Option<Input>, Vec<Emitted>) {
+        let mut draft = self.draft(stepper, node, local);
+        let _ = (trigger.kind.rule().take)(&mut draft, trigger);
+        (draft.event, draft.outputs.to_vec())
+    }
+
+    /// Whether a node can do nothing by itself but fire timers that change nothing. A world is
+    /// *quiescent* if all its nodes are idle and the network is empty.
+    ///
+    /// Budgets play no part, or a larger one could hide a core that is stuck.
+    pub fn is_idle(&self, stepper: &mut Stepper, node: usize, local: Local) -> bool {
+        let triggers = self.triggers(node, local).map(|(trigger, _)| trigger);
+        let mut triggers = triggers.filter(|trigger| !trigger.kind.is_fault());
+        let changes_nothing = |it: Transition| {
+            it.local == local && it.ops.is_empty() && it.change.append == Default::default()
+        };
+        triggers
+            .clone()
+            .all(|it| it.kind.rule().role == Role::Timer)
+            && triggers.all(|it| {
+                self.transition(stepper, node, local, it)
+                    .is_ok_and(changes_nothing)
+            })
+    }
+}

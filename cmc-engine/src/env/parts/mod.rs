@@ -1,0 +1,13 @@
+//! The parts that a world is made of, each interned in a table of its own.
+
+mod bodies;
+mod channels;
+mod locals;
+mod logs;
+mod steps;
+
+pub use bodies::{Bodies, BodyId};
+pub use channels::{ChannelId, Channels, Entry};
+pub use locals::{Local, Locals, Pending, VisibleId, bits};
+pub use logs::{AppendId, LogEntry, LogId, Logs};
+pub use steps::{Emitted, Input, OutputsId, StateId, Stepper, Steps};

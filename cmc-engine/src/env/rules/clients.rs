@@ -1,0 +1,29 @@
+//! What clients do. Their budget is each node's own, so it is counted in the node's local.
+
+use cmc_sys::CMC_EV_CLIENT;
+
+use crate::env::parts::{Input, LogEntry};
+use crate::env::rule::{Role, Rule, Subject};
+
+pub static CLIENT: Rule = Rule {
+    role: Role::Request,
+    subject: Subject::Node {
+        operands: 1,
+        enabled: |run, node, pending, _| pending.requests < run.requests_allowed(node),
+        obstacle: |it| format!("node {} takes no requests", it.node()),
+    },
+    budget: None,
+    take: |draft, _| {
+        let (node, number) = (draft.node, draft.pending.requests);
+        let body = draft
+            .run
+            .request_body(node, number)
+            .map(|body| draft.bodies.intern(body));
+        draft.pending.requests += 1;
+        draft
+            .log
+            .extend(body.map(|_| LogEntry::new(node, number, None)));
+        draft.step(Input::new(CMC_EV_CLIENT, 0, number, body))
+    },
+    text: |it, _| format!("CLIENT node {}", it.node()),
+};

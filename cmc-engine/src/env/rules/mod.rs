@@ -1,0 +1,48 @@
+//! The rule of each kind of action. `docs/environment.md` says the same in words.
+
+mod clients;
+mod disk;
+mod faults;
+mod network;
+mod time;
+
+use super::rule::{Role, Rule};
+use crate::{Action, ActionKind, Run};
+
+/// Whether an action of a run has a message's index in the network.
+pub fn names_a_message(run: &Run, action: Action) -> bool {
+    !run.is_direct() && action.kind().is_some_and(ActionKind::has_index)
+}
+
+impl ActionKind {
+    #[inline]
+    pub(crate) fn rule(self) -> &'static Rule {
+        match self {
+            Self::Deliver => &network::DELIVER,
+            Self::Reset => &network::RESET,
+            Self::Fire => &time::FIRE,
+            Self::Wake => &time::WAKE,
+            Self::Flush => &disk::FLUSH,
+            Self::Client => &clients::CLIENT,
+            Self::Drop => &faults::DROP,
+            Self::Dup => &faults::DUP,
+            Self::Crash => &faults::CRASH,
+        }
+    }
+
+    /// Whether it names a message by its index in the network.
+    #[inline]
+    pub fn has_index(self) -> bool {
+        self.rule().fate().is_some()
+    }
+
+    /// Whether it is something that goes wrong.
+    pub fn is_fault(self) -> bool {
+        self.rule().role == Role::Fault
+    }
+
+    /// If it has a budget, the word for one such action and for several.
+    pub fn nouns(self) -> Option<[&'static str; 2]> {
+        Some(self.rule().budget.as_ref()?.nouns)
+    }
+}

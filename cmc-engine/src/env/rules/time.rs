@@ -1,0 +1,36 @@
+//! What a node has asked to be told later.
+
+use cmc_sys::{CMC_EV_TIMER, CMC_EV_WAKE, CMC_MAX_TIMERS, CMC_MAX_WAKES};
+
+use crate::env::parts::Input;
+use crate::env::rule::{Role, Rule, Subject};
+
+pub static FIRE: Rule = Rule {
+    role: Role::Timer,
+    subject: Subject::Node {
+        operands: CMC_MAX_TIMERS,
+        enabled: |_, _, pending, timer| pending.timers & 1 << timer != 0,
+        obstacle: |it| format!("timer {} is not set at node {}", it.operand(), it.node()),
+    },
+    budget: None,
+    take: |draft, it| {
+        draft.pending.timers &= !(1 << it.operand);
+        draft.step(Input::new(CMC_EV_TIMER, 0, it.operand, None))
+    },
+    text: |it, _| format!("FIRE node {} timer {}", it.node(), it.operand()),
+};
+
+pub static WAKE: Rule = Rule {
+    role: Role::Work,
+    subject: Subject::Node {
+        operands: CMC_MAX_WAKES,
+        enabled: |_, _, pending, waiter| pending.wakes & 1 << waiter != 0,
+        obstacle: |it| format!("waiter {} is not due at node {}", it.operand(), it.node()),
+    },
+    budget: None,
+    take: |draft, it| {
+        draft.pending.wakes &= !(1 << it.operand);
+        draft.step(Input::new(CMC_EV_WAKE, 0, it.operand, None))
+    },
+    text: |it, _| format!("WAKE node {} waiter {}", it.node(), it.operand()),
+};

@@ -1,0 +1,148 @@
+//! Looks at single worlds and their actions. Each view is judged once, by whichever worker is first.
+
+use bytemuck::Zeroable;
+use cmc_sys::CMC_MAX_ACTIONS;
+use smallvec::SmallVec;
+
+use super::summary::{Reader, Summary};
+use crate::check::view_cache::{
+    ENTERED, GOAL_KNOWN, GOAL_MET, QUIESCENT_HOLDS, ViewCache, ViewKey,
+};
+use crate::check::{Checker, Moment, Viewer};
+use crate::explore::explorer::Choice;
+use crate::failure::Failure;
+use crate::space::{Learner, MoveId, Slot, World};
+use crate::store::Id;
+
+pub struct Inspector<'a, const N: usize> {
+    pub reader: Reader<'a, N>,
+    pub learner: Learner<'a>,
+    pub viewer: Viewer<'a>,
+    pub views: ViewCache<N>,
+}
+
+impl<'a, const N: usize> Inspector<'a, N> {
+    pub fn new(reader: Reader<'a, N>, views: ViewCache<N>) -> Self {
+        Self {
+            reader,
+            learner: Learner::new(reader.cache),
+            viewer: Viewer::new(reader.env),
+            views,
+        }
+    }
+
+    /// Works out what is not yet known of a world, and holds it to the caps.
+    #[inline]
+    pub fn summarise(&mut self, world: &World) -> Result<Summary<N>, Failure> {
+        let mut summary = Summary::zeroed();
+        while !self.reader.summarise(world, &mut summary) {
+            self.learn(world)?;
+        }
+        if summary.is_broken {
+            (self.reader.env.channels).check_cap(summary.stats.in_flight())?;
+            if summary.stats.moves() > CMC_MAX_ACTIONS {
+                return Err(format!("more than {CMC_MAX_ACTIONS} actions are enabled").into());
+            }
+        }
+        Ok(summary)
+    }
+
+    #[cold]
+    fn learn(&mut self, world: &World) -> Result<(), Failure> {
+        self.reader.outline(world)?;
+        (self.learner).learn(&SmallVec::<[_; 8]>::from_iter(self.reader.unknown(world)));
+        Ok(())
+    }
+
+    /// Has a view judged by `judge`, unless its entry has a flag which says that it was.
+    #[inline(always)]
+    fn once(
+        &mut self,
+        view: &ViewKey<N>,
+        entry: usize,
+        flag: u8,
+        judge: impl FnOnce(&mut Checker) -> Result<u8, Failure>,
+    ) -> Result<u8, Failure> {
+        let flags = self.views.table.flags(entry);
+        if flags & flag != 0 {
+            return Ok(flags);
+        }
+        std::hint::cold_path();
+        let flags = flag | judge(self.viewer.show(&view.view(), false))?;
+        self.views.table.add_flags(entry, flags);
+        Ok(flags)
+    }
+
+    /// Checks invariants and notes witnesses, and returns the view's entry.
+    pub fn enter(&mut self, view: &ViewKey<N>, moment: Moment) -> Result<usize, Failure> {
+        let entry = self.views.find(view);
+        self.once(view, entry, ENTERED, |it| it.enter(moment).map(|()| 0))?;
+        Ok(entry)
+    }
+
+    pub fn rest(&mut self, view: &ViewKey<N>, entry: usize) -> Result<(), Failure> {
+        self.once(view, entry, QUIESCENT_HOLDS, |it| it.rest().map(|()| 0))
+            .map(drop)
+    }
+
+    #[inline(always)]
+    pub fn meets_goal(&mut self, view: &ViewKey<N>, entry: usize) -> Result<bool, Failure> {
+        let judge = |it: &mut Checker| Ok(GOAL_MET * u8::from(it.meets_goal()?));
+        Ok(self.once(view, entry, GOAL_KNOWN, judge)? & GOAL_MET != 0)
+    }
+
+    /// A world's view and its entry.
+    #[inline(always)]
+    pub fn find(&mut self, world: &World) -> Result<(ViewKey<N>, usize), Failure> {
+        let view = self.reader.outline(world)?.view;
+        self.views.lookups += 1;
+        Ok((view, self.views.find(&view)))
+    }
+
+    /// Lists the moves of a world that has a summary: those on messages, and then the others.
+    pub fn list(&self, world: &World, judged: bool, choices: &mut Vec<Choice>) {
+        let slots: [&Slot; N] = self.reader.slots(world, self.reader.mode(world));
+        for part in 0..2 {
+            let mut entries_before = 0;
+            for slot in slots {
+                choices.extend(
+                    slot.span().split()[part]
+                        .clone()
+                        .map(MoveId::of)
+                        .map(|step| Choice {
+                            action: self.reader.cache.move_at(step).action(entries_before),
+                            step,
+                            judged,
+                        }),
+                );
+                entries_before += slot.in_flight();
+            }
+        }
+    }
+
+    pub fn apply(&self, world: &World, choice: Choice) -> Result<World, Failure> {
+        let (cache, mut after) = (self.reader.cache, *world);
+        cache.apply(&mut after, cache.move_at(choice.step))?;
+        self.reader.outline(&after)?;
+        Ok(after)
+    }
+
+    pub fn judge(&mut self, before: &World, choice: Choice, after: &World) -> Result<(), Failure> {
+        if choice.judged {
+            return Ok(());
+        }
+        self.viewer
+            .show(&self.reader.outline(before)?.view.view(), false);
+        let after = self.reader.outline(after)?.view.view();
+        self.viewer.show(&after, true).step(choice.action)
+    }
+
+    /// Takes and judges each action in order, which tells why a batch found a world amiss.
+    #[cold]
+    pub fn take_each(&mut self, world: &World) -> Result<(), Failure> {
+        let mut choices = Vec::new();
+        self.summarise(world)?;
+        self.list(world, !self.reader.checks_actions, &mut choices);
+        (choices.into_iter()).try_for_each(|it| self.judge(world, it, &self.apply(world, it)?))
+    }
+}

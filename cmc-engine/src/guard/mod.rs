@@ -1,0 +1,16 @@
+//! Runs users' code so that whatever it does, the process survives to report it.
+
+mod call;
+mod fault;
+mod fenced;
+mod recovery;
+mod stack;
+mod turn;
+
+pub use call::{
+    Guard, call_within, cmc_guard_abandon, fail, has_failed, is_in_call, is_overdue, last_callback,
+    on_junk, reported, set_callback, shielded,
+};
+pub use fault::Fault;
+pub use fenced::{Block, Fenced};
+pub use recovery::{earlier_crash, is_recovering, is_scout, recovering};

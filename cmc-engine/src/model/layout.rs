@@ -1,0 +1,65 @@
+//! Where things lie in a *raw world*, which is the flat bytes that the C interface deals in.
+//!
+//! Node states come first, then what else properties see, then the hidden part. The size is the
+//! same as libcmc's.
+
+use std::ffi::c_void;
+use std::ptr;
+
+use cmc_sys::outputs::OutputLayout;
+use cmc_sys::world::{Layout, REPLY_SIZE, RequestBody};
+
+use super::Model;
+use crate::Budgets;
+
+/// Bytes in the body of any event.
+pub const BODY_BYTES: usize = OutputLayout::WIDEST.msg_max;
+/// Bytes that a message or a record takes in the hidden part: a length, then the body.
+pub const BODY_SLOT: usize = 1 + cmc_sys::CMC_MSG_MAX as usize;
+
+/// The layout of a run's raw worlds, and their size.
+pub fn lay_out(
+    model: &Model,
+    budgets: &Budgets,
+    cfg: *const c_void,
+    nodes: usize,
+    request_log: Option<&[RequestBody]>,
+) -> (Layout, usize) {
+    let [clients, net_cap, persist_cap, reply_cap] = [
+        budgets.clients,
+        budgets.net_cap,
+        budgets.persist_cap,
+        budgets.reply_cap,
+    ]
+    .map(usize::from);
+    let logged = usize::from(request_log.is_some());
+    let requests_at = nodes * model.core.state_size;
+    let answers_at = requests_at + nodes + 1 + reply_cap * REPLY_SIZE;
+    let layout = Layout {
+        cfg,
+        nodes,
+        state_size: model.core.state_size,
+        direct: model.is_direct(),
+        requests_at,
+        replies_at: requests_at + nodes,
+        clients,
+        request_bodies: request_log.map_or(ptr::null(), <[_]>::as_ptr),
+        answers_at,
+        made_after_at: answers_at + logged * reply_cap,
+    };
+    // A budget that libcmc lacks may need a byte for each timer.
+    let more_budgets = budgets.stated().filter(|key| !key.is_in_libcmc()).count() * 16;
+    let rest = 7 + more_budgets + nodes * (5 + persist_cap * BODY_SLOT) + net_cap * (3 + BODY_SLOT);
+    let size = if layout.direct {
+        requests_at
+    } else {
+        hidden_part_at(&layout) + rest
+    };
+    (layout, size.next_multiple_of(8))
+}
+
+/// The offset of the part that properties do not see.
+pub fn hidden_part_at(layout: &Layout) -> usize {
+    let logged = usize::from(!layout.request_bodies.is_null());
+    layout.made_after_at + logged * layout.nodes * layout.clients
+}

@@ -1,0 +1,9 @@
+//! What is to be checked: a model's tables, and one configuration of them.
+
+mod layout;
+mod run;
+mod tables;
+
+pub use layout::{BODY_BYTES, BODY_SLOT, hidden_part_at};
+pub use run::{MAX_NODES, Run};
+pub use tables::{Model, Property, SetupError, Test, text_of};

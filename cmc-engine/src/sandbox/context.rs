@@ -1,0 +1,30 @@
+//! What the calls of one search share.
+
+use super::TwinLink;
+use crate::Tuning;
+use crate::monitor::Monitor;
+
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub monitor: Option<&'a Monitor<'a>>,
+    pub twin: Option<&'a TwinLink<'a>>,
+    pub tuning: &'a Tuning,
+}
+
+impl Context<'_> {
+    /// For calls that are no part of a search.
+    pub const NONE: Self = Self {
+        monitor: None,
+        twin: None,
+        tuning: &Tuning::DEFAULT,
+    };
+
+    /// Ends the search at a limit. It comes before each call, since one may take long and add
+    /// much to the memory in use.
+    #[inline]
+    pub fn enforce_limits(self) {
+        if let Some(monitor) = self.monitor {
+            monitor.enforce();
+        }
+    }
+}

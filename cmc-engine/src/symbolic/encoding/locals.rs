@@ -1,0 +1,288 @@
+//! The locals of each node, and their moves. A move is learnt only once some world can make it.
+
+use std::ops::Range;
+
+use cmc_sys::CMC_MAX_ACTIONS;
+use hashbrown::HashMap;
+
+use super::program::Listing;
+use super::{Class, Encoding, Instruction, Message, Numbered, Program, number};
+use crate::ActionKind;
+use crate::env::{
+    AppendId, Change, Cost, Local, MessageRule, Mode, Reads, Subject, Trigger, VisibleId,
+};
+use crate::symbolic::meter::{Abort, FAILED_CALL};
+
+pub const POISONED_LOCAL: u32 = 0;
+/// The work of asking the environment for a transition.
+const TRANSITION_COST: u64 = 32;
+
+/// What a trigger makes of a local, and of the levels below.
+#[derive(Clone, Copy)]
+pub struct EncodedMove {
+    pub kind: ActionKind,
+    pub operand: u8,
+    pub to: u32,
+    pub class: Class,
+    /// All that happens below.
+    pub whole: Program,
+    /// The same, but for the fate of its message.
+    pub ops: Program,
+}
+
+#[derive(Clone, Default)]
+struct Facts {
+    visible: u32,
+    /// A bit for each peer whose messages must wait for a reset.
+    blocked: u8,
+    is_idle: Option<bool>,
+    /// Those that are on no message.
+    free_moves: Option<Range<u32>>,
+}
+
+pub(super) struct Locals {
+    ids: Numbered<Option<Local>>,
+    facts: Vec<Facts>,
+    visible: Numbered<VisibleId>,
+    paid_moves: HashMap<(u32, Cost), Range<u32>>,
+    /// By local, message and kind of action.
+    on_messages: HashMap<(u32, u32, ActionKind), EncodedMove>,
+    /// By local and peer.
+    resets: HashMap<(u32, u8), u32>,
+    /// The different locals that each one's free moves are known to lead to.
+    successors: Vec<Vec<u32>>,
+    links: usize,
+    most_actions: usize,
+}
+
+impl Default for Locals {
+    fn default() -> Self {
+        let poisoned = Facts {
+            blocked: u8::MAX,
+            ..Facts::default()
+        };
+        Self {
+            ids: Numbered::from_iter([None]),
+            facts: vec![poisoned],
+            visible: Numbered::default(),
+            paid_moves: HashMap::new(),
+            on_messages: HashMap::new(),
+            resets: HashMap::new(),
+            successors: vec![Vec::new()],
+            links: 0,
+            most_actions: 0,
+        }
+    }
+}
+
+impl Encoding<'_> {
+    pub(super) fn local_number(&mut self, node: usize, local: Local) -> u32 {
+        let (env, locals) = (self.env, &mut self.locals[node]);
+        let (value, is_new) = locals.ids.insert_full(Some(local));
+        if is_new {
+            locals.facts.push(Facts {
+                visible: number(&mut locals.visible, env.locals.visible(local)),
+                blocked: env.locals.resets(local),
+                ..Facts::default()
+            });
+            locals.successors.push(Vec::new());
+            locals.most_actions = locals.most_actions.max(env.triggers(node, local).count());
+            // It takes over a hundred pending writes at each of eight nodes to come near the limit.
+            let own: usize = self.locals.iter().map(|locals| locals.most_actions).sum();
+            let on_messages = env.message_rules.len() * usize::from(env.run.budgets().net_cap);
+            if own + on_messages > CMC_MAX_ACTIONS as usize {
+                Abort::TooManyActions.raise();
+            }
+        }
+        value as u32
+    }
+
+    #[inline]
+    fn facts(&self, node: usize, value: u32) -> &Facts {
+        &self.locals[node].facts[value as usize]
+    }
+
+    #[inline]
+    pub fn visible(&self, node: usize, value: u32) -> u32 {
+        self.facts(node, value).visible
+    }
+
+    #[inline]
+    pub fn visible_id(&self, node: usize, visible: u32) -> VisibleId {
+        self.locals[node].visible[visible as usize]
+    }
+
+    #[inline]
+    pub fn is_blocked(&self, node: usize, value: u32, src: u8) -> bool {
+        self.facts(node, value).blocked & 1 << src != 0
+    }
+
+    pub fn with_reset(&mut self, node: usize, value: u32, peer: u8) -> u32 {
+        let Some(local) = self.locals[node].ids[value as usize] else {
+            return value;
+        };
+        if let Some(&known) = self.locals[node].resets.get(&(value, peer)) {
+            return known;
+        }
+        let reset = self.local_number(node, self.env.locals.with_reset(local, peer.into()));
+        self.locals[node].resets.insert((value, peer), reset);
+        reset
+    }
+
+    #[inline]
+    pub fn move_at(&self, number: u32) -> EncodedMove {
+        self.moves[number as usize]
+    }
+
+    /// How many of a local's actions that are on no message a mode allows.
+    pub fn count_own_moves(&self, node: usize, value: u32, mode: Mode) -> usize {
+        let count = |local| {
+            self.env
+                .triggers(node, local)
+                .filter(|it| mode.allows(it.1))
+                .count()
+        };
+        self.locals[node].ids[value as usize].map_or(0, count)
+    }
+
+    /// The moves of one cost that are on no message.
+    #[inline]
+    pub fn own_moves(&mut self, node: usize, value: u32, cost: Cost) -> Range<u32> {
+        let known = match cost {
+            Cost::FREE => self.facts(node, value).free_moves.as_ref(),
+            _ => self.locals[node].paid_moves.get(&(value, cost)),
+        };
+        (known.cloned()).unwrap_or_else(|| self.learn_own_moves(node, value, cost))
+    }
+
+    #[cold]
+    fn learn_own_moves(&mut self, node: usize, value: u32, cost: Cost) -> Range<u32> {
+        let first = self.moves.len() as u32;
+        if let Some(local) = self.locals[node].ids[value as usize] {
+            for (trigger, _) in self.env.triggers(node, local).filter(|it| it.1 == cost) {
+                let learnt = self.learn(node, value, trigger);
+                self.moves.push(learnt);
+            }
+        }
+        let (moves, locals) = (first..self.moves.len() as u32, &mut self.locals[node]);
+        match cost {
+            Cost::FREE => locals.facts[value as usize].free_moves = Some(moves.clone()),
+            _ => drop(locals.paid_moves.insert((value, cost), moves.clone())),
+        }
+        moves
+    }
+
+    /// A rule's move on a message that is offered, if it has one. If the rule reads no body, the
+    /// move is on any message from the same sender.
+    #[inline]
+    pub fn on_message(
+        &mut self,
+        node: usize,
+        value: u32,
+        mut number: u32,
+        rule: MessageRule,
+    ) -> Option<EncodedMove> {
+        let Message { src, body, is_full } = self.message(node, number);
+        if self.is_blocked(node, value, src) || !rule.applies(is_full) {
+            return None;
+        } else if rule.reads != Reads::Body {
+            number = src.into();
+        }
+        if let Some(&known) = self.locals[node]
+            .on_messages
+            .get(&(value, number, rule.kind))
+        {
+            return Some(known);
+        }
+        let learnt = self.learn(node, value, rule.trigger(src.into(), body));
+        (self.locals[node].on_messages).insert((value, number, rule.kind), learnt);
+        Some(learnt)
+    }
+
+    /// See [`crate::env::Environment::is_idle`].
+    pub fn is_idle(&mut self, node: usize, value: u32) -> bool {
+        let locals = &mut self.locals[node];
+        let is_idle = |local| self.env.is_idle(&mut self.stepper, node, local);
+        *(locals.facts[value as usize].is_idle)
+            .get_or_insert_with(|| locals.ids[value as usize].is_some_and(is_idle))
+    }
+
+    #[cold]
+    fn learn(&mut self, node: usize, value: u32, trigger: Trigger) -> EncodedMove {
+        let Trigger {
+            kind,
+            operand,
+            body,
+        } = trigger;
+        let local = self.locals[node].ids[value as usize].expect("a poisoned local has no moves");
+        let (level, cost) = (
+            self.order.of_local[node],
+            self.env.globals.cost(kind, operand),
+        );
+        let (to, append, ops) = match self.env.transition(&mut self.stepper, node, local, trigger) {
+            Ok(transition) => {
+                assert!(
+                    cost != Cost::FREE || transition.is_plain(node, trigger),
+                    "saturation cannot take a {kind:?}"
+                );
+                let ops = Listing::from_iter(transition.ops.iter().filter_map(|it| self.place(it)));
+                (
+                    self.local_number(node, transition.local),
+                    transition.change.append,
+                    ops,
+                )
+            }
+            Err(why) => {
+                self.broken.get_or_insert(why);
+                self.meter.charge(FAILED_CALL);
+                (POISONED_LOCAL, AppendId::default(), Listing::new())
+            }
+        };
+        self.meter.charge(TRANSITION_COST);
+        let locals = &mut self.locals[node];
+        let successors = &mut locals.successors[value as usize];
+        if cost == Cost::FREE && to != value && !successors.contains(&to) {
+            successors.push(to);
+            locals.links += 1;
+        }
+        let (above, mut below): (Listing, Listing) = ops.into_iter().partition(|it| it.0 < level);
+        let (programs, order) = (&mut self.programs, &self.order);
+        let ops = programs.program(order, below.clone());
+        if let Subject::Message { fate, reads } = kind.rule().subject {
+            let channel = order
+                .of_channel(operand.into(), node)
+                .expect("it offers a message");
+            below.insert(
+                0,
+                (
+                    channel,
+                    Instruction::Message(
+                        fate,
+                        (reads(self.env.run.budgets().net) == Reads::Body).then_some(body),
+                    ),
+                ),
+            );
+        }
+        let class = programs.class(order, Change { cost, append }, above, level);
+        let whole = programs.program(order, below);
+        EncodedMove {
+            kind,
+            operand,
+            to,
+            class,
+            whole,
+            ops,
+        }
+    }
+
+    /// For each of a node's locals, those that its free moves are known to lead to.
+    pub fn successors(&self, node: usize) -> &[Vec<u32>] {
+        &self.locals[node].successors
+    }
+
+    /// How many successors there are in all.
+    #[inline]
+    pub fn links(&self, node: usize) -> usize {
+        self.locals[node].links
+    }
+}
