@@ -24,6 +24,7 @@ macro_rules! with_table {
             (reply_cap, u8, "reply-cap", "reply", "255", Cap, "Entries in the reply log; passing it is a violation")
             (net, Net, "net", "mode", "fifo", Setting, "Ordered connections, or datagrams in any order")
             (live_steps, NonZeroU32, "live-steps", "live", "1000", Cap, "Steps that a fair run may take to reach its goal")
+            (resets, u8, "resets", "resets", "0", Amount, "Connections that are reset in one behaviour, even while idle; needs the fifo network")
         ] $($rest)*}
     };
 }
@@ -60,11 +61,18 @@ impl Budgets {
 
     /// A key that makes no sense beside the others, and why.
     pub fn conflict(&self) -> Option<(&'static str, &'static str)> {
-        let rules = [(
-            self.dups > 0 && self.net == Net::Fifo,
-            "dups",
-            "needs `net = \"bag\"`: a connection never repeats a message",
-        )];
+        let rules = [
+            (
+                self.dups > 0 && self.net == Net::Fifo,
+                "dups",
+                "needs `net = \"bag\"`: a connection never repeats a message",
+            ),
+            (
+                self.resets > 0 && self.net == Net::Bag,
+                "resets",
+                "needs `net = \"fifo\"`: a bag has no connections",
+            ),
+        ];
         let broken = rules.into_iter().find(|rule| rule.0);
         broken.map(|(_, key, why)| (key, why))
     }

@@ -25,6 +25,8 @@ pub enum ActionKind {
     Crash = cmc_sys::CMC_A_CRASH as u8,
     /// Tells a node that a connection was reset.
     Reset = cmc_sys::CMC_A_RESET as u8,
+    /// Resets a connection, whether or not a message is in flight.
+    Break = cmc_sys::CMC_A_BREAK as u8,
 }
 
 impl ActionKind {
@@ -39,6 +41,7 @@ impl ActionKind {
         Self::Reset,
         Self::Client,
         Self::Crash,
+        Self::Break,
     ];
 
     /// The kind with a number, if there is one.

@@ -77,7 +77,8 @@ enum {
     CMC_A_WAKE = 6, /* b: the waiter */
     CMC_A_CLIENT = 7,
     CMC_A_CRASH = 8, /* b: how many pending writes reach the disk */
-    CMC_A_RESET = 9  /* b: the peer */
+    CMC_A_RESET = 9, /* b: the peer */
+    CMC_A_BREAK = 10 /* b: the peer, which is the higher of the two nodes */
 };
 
 /* ---- Events: what a step is told ---- */

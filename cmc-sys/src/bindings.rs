@@ -21,6 +21,7 @@ pub const CMC_A_WAKE: _bindgen_ty_1 = 6;
 pub const CMC_A_CLIENT: _bindgen_ty_1 = 7;
 pub const CMC_A_CRASH: _bindgen_ty_1 = 8;
 pub const CMC_A_RESET: _bindgen_ty_1 = 9;
+pub const CMC_A_BREAK: _bindgen_ty_1 = 10;
 pub type _bindgen_ty_1 = ::core::ffi::c_uint;
 pub const CMC_EV_RECV: CmcEventKind = 1;
 pub const CMC_EV_TIMER: CmcEventKind = 2;

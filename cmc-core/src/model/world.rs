@@ -136,7 +136,7 @@ impl<C: Core> World<'_, C> {
         let (from, to) = (operand, node);
         match kind.into() {
             cmc_sys::CMC_A_DELIVER => Action::Deliver { from, to },
-            cmc_sys::CMC_A_DROP => Action::Drop { from, to },
+            cmc_sys::CMC_A_DROP | cmc_sys::CMC_A_BREAK => Action::Drop { from, to },
             cmc_sys::CMC_A_DUP => Action::Duplicate { from, to },
             cmc_sys::CMC_A_FIRE => Action::Fire(node, operand),
             cmc_sys::CMC_A_FLUSH => Action::Flush(node),

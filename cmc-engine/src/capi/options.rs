@@ -46,10 +46,6 @@ pub(super) fn budgets(options: &CmcOptions, more: &str, direct: bool) -> Result<
     let live_steps = u32::try_from(options.live_steps)
         .ok()
         .and_then(std::num::NonZeroU32::new);
-    #[allow(
-        clippy::needless_update,
-        reason = "the struct has only libcmc's budgets"
-    )]
     let budgets = Budgets {
         clients: byte("client_budget", options.client_budget)?,
         drops: byte("drop_budget", options.drop_budget)?,

@@ -107,7 +107,7 @@ fn damage_is_reported_by_line() {
         ("determinism on", "determinism 1", 13, "`on` or `off`"),
         ("steps 3", "steps 4", 14, "should have 4 steps and has 3"),
         ("act 07000", "act 0700", 15, "16 hexadecimal digits"),
-        ("act 07000", "act 0a000", 15, "no action of the environment"),
+        ("act 07000", "act 1f000", 15, "no action of the environment"),
         ("act 07000", "act 07080", 15, "no action of the environment"),
         ("act 07000", "act 07001", 15, "no action of the environment"),
         ("act 07", "message 00\nact 07", 16, "takes no message"),

@@ -283,6 +283,7 @@ fn snapshot(case: &Case, world: &World) -> Snapshot {
             ActionKind::Drop => world.drops,
             ActionKind::Dup => world.dups,
             ActionKind::Crash => world.crashes,
+            ActionKind::Break => world.resets,
             other => panic!("{other:?} has no budget"),
         },
         ..it

@@ -125,7 +125,12 @@ impl Case {
     fn lower_budgets(&mut self, dice: &mut Dice) {
         let budgets = &mut self.budgets;
         budgets.clients = 1;
-        let mut faults = [&mut budgets.drops, &mut budgets.dups, &mut budgets.crashes];
+        let mut faults = [
+            &mut budgets.drops,
+            &mut budgets.dups,
+            &mut budgets.crashes,
+            &mut budgets.resets,
+        ];
         dice.shuffle(&mut faults);
         for (rank, fault) in faults.into_iter().enumerate() {
             *fault = u8::from(rank == 0 && *fault > 0);
@@ -200,5 +205,6 @@ fn draw_budgets(dice: &mut Dice) -> Budgets {
         persist_cap: if tight { dice.pick(&[0, 1, 2]) } else { 12 },
         reply_cap: if tight { dice.pick(&[0, 1, 2]) } else { 20 },
         live_steps: NonZero::new(dice.pick(&[4, 9, 16, 60, 60, 60, 60, 60, 60, 150])).unwrap(),
+        resets: u8::from(net == Net::Fifo) * dice.pick(&[0, 0, 0, 1, 2]),
     }
 }

@@ -30,6 +30,7 @@ const KINDS = {
   flush: { name: "disk write", tone: "disk", mark: () => [solid("M-10-5H5V5H-10z")] },
   crash: { name: "crash", tone: "fault", mark: () => [solid("M3-11-8 2h6l-2 9L8-3H1z")] },
   drop: { name: "drop", tone: "fault", mark: () => [ring(7), cross()] },
+  break: { name: "broken link", tone: "fault", mark: () => [cross()] },
   dup: { name: "repeat", tone: "fault", mark: () => [ring(7), stroke("M-3.5 0h7M0-3.5v7")] },
   reset: { name: "reset", tone: "fault", mark: () => [ring(5.5), stroke("M-6 6 6-6")] },
 };

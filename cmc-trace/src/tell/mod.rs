@@ -160,16 +160,16 @@ impl<'a> Teller<'a> {
                     message,
                 )
             }
-            ActionKind::Drop if self.run.setup().budgets.net == Net::Fifo => (
-                format!("the connection between nodes {operand} and {node} breaks"),
-                format!("link to {operand} breaks"),
-            ),
-            ActionKind::Drop => {
+            ActionKind::Drop if self.run.setup().budgets.net == Net::Bag => {
                 self.messages.end(now, route, body, true);
                 let words =
                     format!("the network loses {message} from node {operand} to node {node}");
                 (words, format!("loses {message}"))
             }
+            ActionKind::Drop | ActionKind::Break => (
+                format!("the connection between nodes {operand} and {node} breaks"),
+                format!("link to {operand} breaks"),
+            ),
             ActionKind::Dup => {
                 self.messages.repeat(route, body);
                 let words =

@@ -117,3 +117,22 @@ pub static CRASH: Rule = Rule {
         (node, kept) => format!("CRASH node {node} (pending writes kept: {kept})"),
     },
 };
+
+/// The operand is the peer. Each connection is listed once, at the lower of its nodes.
+pub static BREAK: Rule = Rule {
+    role: Role::Fault,
+    subject: Subject::Node {
+        operands: cmc_sys::CMC_MAX_NODES,
+        enabled: |run, node, _, peer| (node + 1..run.nodes()).contains(&peer.into()),
+        obstacle: |it| format!("there is no node {}", it.operand()),
+    },
+    budget: Some(Budget {
+        nouns: ["reset", "resets"],
+        quota: |budgets, _| Quota::Shared(budgets.resets),
+    }),
+    take: |draft, it| {
+        reset_connection(draft, it.operand);
+        Ok(())
+    },
+    text: |it, _| format!("BREAK node {} peer {}", it.node(), it.operand()),
+};

@@ -27,6 +27,7 @@ impl ActionKind {
             Self::Drop => &faults::DROP,
             Self::Dup => &faults::DUP,
             Self::Crash => &faults::CRASH,
+            Self::Break => &faults::BREAK,
         }
     }
 

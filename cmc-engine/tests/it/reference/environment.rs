@@ -32,6 +32,7 @@ impl Reference<'_> {
             drops: self.budgets.drops,
             dups: self.budgets.dups,
             crashes: self.budgets.crashes,
+            resets: self.budgets.resets,
         }
     }
 
@@ -73,6 +74,9 @@ impl Reference<'_> {
                 let most = node.writes.len() * usize::from(shape.durable_size > 0);
                 (0..=most).for_each(|kept| offer(CRASH, kept as u8));
             }
+            if world.resets > 0 {
+                (id + 1..shape.nodes).for_each(|peer| offer(BREAK, peer as u8));
+            }
         }
         Ok(actions)
     }
@@ -93,8 +97,9 @@ impl Reference<'_> {
                 let body = &world.take_copy(index);
                 self.step(world, id, Event::Recv { src: peer, body })?;
             }
-            DROP if self.is_fifo() => {
-                world.drops -= 1;
+            DROP | BREAK if self.is_fifo() => {
+                world.drops -= u8::from(kind == DROP);
+                world.resets -= u8::from(kind == BREAK);
                 world.empty_channels(id, peer);
                 world.nodes[id].resets.insert(operand);
                 world.nodes[peer].resets.insert(id as u8);

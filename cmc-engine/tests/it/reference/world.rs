@@ -13,6 +13,7 @@ pub const WAKE: u8 = 6;
 pub const CLIENT: u8 = 7;
 pub const CRASH: u8 = 8;
 pub const RESET: u8 = 9;
+pub const BREAK: u8 = 10;
 
 pub fn pack(kind: u8, node: usize, operand: u8, index: usize) -> u64 {
     u64::from_be_bytes([kind, node as u8, operand, 0, 0, 0, 0, 0]) | index as u64
@@ -61,6 +62,7 @@ pub struct World {
     pub drops: u8,
     pub dups: u8,
     pub crashes: u8,
+    pub resets: u8,
 }
 
 impl World {
