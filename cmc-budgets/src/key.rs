@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 
 use crate::values::*;
-use crate::{Budgets, with_table};
+use crate::{Budgets, Timeouts, with_table};
 
 /// How many rows libcmc has.
 const LIBCMC_KEYS: usize = 9;

@@ -4,6 +4,7 @@ use std::num::NonZeroU32;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Timeouts;
 use crate::values::*;
 
 /// Calls a macro with the table, followed by any other tokens.
@@ -25,6 +26,7 @@ macro_rules! with_table {
             (net, Net, "net", "mode", "fifo", Setting, "Ordered connections, or datagrams in any order")
             (live_steps, NonZeroU32, "live-steps", "live", "1000", Cap, "Steps that a fair run may take to reach its goal")
             (resets, u8, "resets", "resets", "0", Amount, "Connections that are reset in one behaviour, even while idle; needs the fifo network")
+            (timeouts, Timeouts, "timeouts", "timeouts", "any", Setting, "Timer firings in one behaviour, over all nodes: a total, or a list with a number for each timer")
         ] $($rest)*}
     };
 }

@@ -302,3 +302,27 @@ fn a_named_check_gives_a_replay_its_model() {
     replay("crush").exits(3).says("did you mean `crash`?");
     replay("crash other").exits(3).says("one check");
 }
+
+#[test]
+fn budgets_that_libcmc_lacks_go_from_the_manifest_to_the_report_and_the_replay() {
+    let project = Project::tickets(&format!(
+        "{CRASH}{FORGETS}\n[package.metadata.cmc.budgets]\ntimeouts = [2, 0]\n"
+    ));
+    let ran = project.run("check --bug forgets --resets 1 --message-format json");
+    let check = ran.exits(1).says("resets=1 timeouts=[2,0]").event("check");
+    assert_eq!(check["budgets"]["timeouts"], serde_json::json!([2, 0]));
+    let file = check["replay"].as_str().unwrap();
+    assert!(
+        std::fs::read_to_string(file)
+            .unwrap()
+            .contains(" resets=1 timeouts=[2,0]\n")
+    );
+    project
+        .run("check --resets 1 --net bag")
+        .exits(3)
+        .says("a bag has no connections");
+    project
+        .run("check --timeouts 1,x")
+        .exits(3)
+        .says("a list of up to 16");
+}

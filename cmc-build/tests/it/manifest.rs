@@ -139,7 +139,7 @@ fn each_mistake_is_pointed_at_and_explained() {
             "for C cores",
         ),
         ("#bug", "crashes = 3", "3", "higher than in the bug's check"),
-        ("#bug", "net = 'bag'", "'bag'", "not the same"),
+        ("#bug", "net = 'bag'", "'bag'", "allows behaviours"),
         (
             "#bug",
             "cfg = { writers = 1 }",

@@ -64,7 +64,6 @@ pub struct Budget {
     pub quota: fn(&Budgets, u8) -> Quota,
 }
 
-#[allow(dead_code)]
 pub enum Quota {
     Unlimited,
     /// For all operands together.

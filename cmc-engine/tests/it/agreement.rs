@@ -283,6 +283,9 @@ fn snapshot(case: &Case, world: &World) -> Snapshot {
             ActionKind::Drop => world.drops,
             ActionKind::Dup => world.dups,
             ActionKind::Crash => world.crashes,
+            ActionKind::Fire => {
+                world.timeouts[it.operand.map_or(0, |timer| 1 + usize::from(timer))].unwrap()
+            }
             ActionKind::Break => world.resets,
             other => panic!("{other:?} has no budget"),
         },

@@ -4,6 +4,7 @@ use std::num::{NonZero, NonZeroUsize};
 use std::ops::Range;
 use std::time::Duration;
 
+use cmc_budgets::Value;
 use cmc_engine::{
     Budgets, Controls, Limits, Net, PropertyKind, Report, Run, Search, Setup, Tuning,
 };
@@ -206,5 +207,7 @@ fn draw_budgets(dice: &mut Dice) -> Budgets {
         reply_cap: if tight { dice.pick(&[0, 1, 2]) } else { 20 },
         live_steps: NonZero::new(dice.pick(&[4, 9, 16, 60, 60, 60, 60, 60, 60, 150])).unwrap(),
         resets: u8::from(net == Net::Fifo) * dice.pick(&[0, 0, 0, 1, 2]),
+        timeouts: Value::parse(dice.pick(&["any", "any", "any", "0", "2", "[1]", "[0,2,1]"]))
+            .unwrap(),
     }
 }

@@ -5,7 +5,6 @@
 #include "cmc.h"
 #include "relay.h"
 
-#endif
 _Static_assert(CMC_ACT(9, 0x101, 0x102, 0x103, 0x100000004) == 0x0901020300000004, "CMC_ACT");
 
 #define ACT(kind, a, b, index) CMC_ACT(CMC_A_##kind, a, b, 0, index)

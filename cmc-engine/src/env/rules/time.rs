@@ -1,9 +1,10 @@
 //! What a node has asked to be told later.
 
+use cmc_budgets::Timeouts;
 use cmc_sys::{CMC_EV_TIMER, CMC_EV_WAKE, CMC_MAX_TIMERS, CMC_MAX_WAKES};
 
 use crate::env::parts::Input;
-use crate::env::rule::{Role, Rule, Subject};
+use crate::env::rule::{Budget, Quota, Role, Rule, Subject};
 
 pub static FIRE: Rule = Rule {
     role: Role::Timer,
@@ -12,7 +13,15 @@ pub static FIRE: Rule = Rule {
         enabled: |_, _, pending, timer| pending.timers & 1 << timer != 0,
         obstacle: |it| format!("timer {} is not set at node {}", it.operand(), it.node()),
     },
-    budget: None,
+    budget: Some(Budget {
+        nouns: ["timeout", "timeouts"],
+        quota: |budgets, timer| match budgets.timeouts {
+            Timeouts::Total(total) => Quota::Shared(total),
+            Timeouts::Each(limits) => {
+                limits[usize::from(timer)].map_or(Quota::Unlimited, Quota::Own)
+            }
+        },
+    }),
     take: |draft, it| {
         draft.pending.timers &= !(1 << it.operand);
         draft.step(Input::new(CMC_EV_TIMER, 0, it.operand, None))

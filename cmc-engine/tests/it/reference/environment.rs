@@ -33,6 +33,10 @@ impl Reference<'_> {
             dups: self.budgets.dups,
             crashes: self.budgets.crashes,
             resets: self.budgets.resets,
+            timeouts: std::array::from_fn(|at| match self.budgets.timeouts {
+                cmc_budgets::Timeouts::Total(total) => (at == 0).then_some(total),
+                cmc_budgets::Timeouts::Each(limits) => limits[at.checked_sub(1)?],
+            }),
         }
     }
 
@@ -61,7 +65,8 @@ impl Reference<'_> {
         }
         for (id, node) in world.nodes.iter().enumerate() {
             let mut offer = |kind, operand| actions.push(pack(kind, id, operand, 0));
-            node.timers.iter().for_each(|&timer| offer(FIRE, timer));
+            let timers = node.timers.iter().filter(|&&timer| world.may_fire(timer));
+            timers.for_each(|&timer| offer(FIRE, timer));
             if !node.writes.is_empty() {
                 offer(FLUSH, 0);
             }
@@ -113,6 +118,9 @@ impl Reference<'_> {
                 world.network[index].copies += 1;
             }
             FIRE => {
+                for at in [0, 1 + peer] {
+                    world.timeouts[at] = world.timeouts[at].map(|left| left - 1);
+                }
                 world.nodes[id].timers.remove(&operand);
                 self.step(world, id, Event::Timer(operand))?;
             }

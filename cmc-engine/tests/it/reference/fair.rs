@@ -110,7 +110,14 @@ impl FairRun<'_> {
         while let Some(&action) = self.enabled(drains).first() {
             self.take(action)?;
         }
-        Ok(())
+        (0..self.world.nodes.len()).try_for_each(|node| self.require_timeouts(node))
+    }
+
+    /// Running out of timeouts is no failure of the core.
+    fn require_timeouts(&self, node: usize) -> Result<(), Stop> {
+        (!self.world.lacks_timeouts(node))
+            .then_some(())
+            .ok_or(Stop::Goal)
     }
 
     fn drain_then_fire(&mut self) -> Result<(), Stop> {
@@ -125,6 +132,7 @@ impl FairRun<'_> {
     fn round_robin(&mut self) -> Result<(), Stop> {
         let nodes = self.world.nodes.len();
         for node in 0..nodes {
+            self.require_timeouts(node)?;
             for src in 0..nodes {
                 self.deliver_each_once(node, src as u8)?;
             }

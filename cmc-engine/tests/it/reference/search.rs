@@ -67,8 +67,15 @@ impl Reference<'_> {
         if self.protocol.shape().direct {
             return enabled.is_empty();
         }
+        // A timer counts even when there is no budget left for it.
+        let timeouts = Default::default();
+        let world = &World {
+            timeouts,
+            ..world.clone()
+        };
+        let enabled = self.enabled(world).expect("not direct mode");
         enabled.iter().all(|&action| match unpack(action).0 {
-            CRASH => true,
+            CRASH | BREAK => true,
             FIRE => self.apply(world, action).as_ref() == Ok(world),
             _ => false,
         })

@@ -63,9 +63,25 @@ pub struct World {
     pub dups: u8,
     pub crashes: u8,
     pub resets: u8,
+    pub timeouts: Timeouts,
 }
 
+/// The firings left. The first counts all timers, and each of the others one timer.
+pub type Timeouts = [Option<u8>; 17];
+
 impl World {
+    pub fn may_fire(&self, timer: u8) -> bool {
+        self.timeouts[0] != Some(0) && self.timeouts[1 + usize::from(timer)] != Some(0)
+    }
+
+    /// Whether a node has a timer that is armed and may not fire.
+    pub fn lacks_timeouts(&self, node: usize) -> bool {
+        self.nodes[node]
+            .timers
+            .iter()
+            .any(|&timer| !self.may_fire(timer))
+    }
+
     pub fn view(&self) -> View<'_> {
         let mut log = Vec::new();
         for (id, node) in self.nodes.iter().enumerate() {
