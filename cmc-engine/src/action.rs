@@ -27,6 +27,8 @@ pub enum ActionKind {
     Reset = cmc_sys::CMC_A_RESET as u8,
     /// Resets a connection, whether or not a message is in flight.
     Break = cmc_sys::CMC_A_BREAK as u8,
+    /// Starts a node whose first step makes a choice. Other nodes start in the initial world.
+    Start = cmc_sys::CMC_A_START as u8,
 }
 
 impl ActionKind {
@@ -35,6 +37,7 @@ impl ActionKind {
         Self::Deliver,
         Self::Drop,
         Self::Dup,
+        Self::Start,
         Self::Fire,
         Self::Flush,
         Self::Wake,
@@ -90,6 +93,16 @@ impl Action {
     /// The sender, timer, waiter or peer, or the pending writes that a crash keeps.
     pub fn operand(self) -> u8 {
         (self.0 >> 40) as u8
+    }
+
+    /// Which way the step's calls of `cmc_choose` go, counting from 0 in the order of their answers.
+    pub fn outcome(self) -> u8 {
+        (self.0 >> 32) as u8
+    }
+
+    /// The same action with another outcome.
+    pub fn with_outcome(self, outcome: u8) -> Self {
+        Self(self.0 & !(0xff << 32) | u64::from(outcome) << 32)
     }
 
     /// The message's index in the network.

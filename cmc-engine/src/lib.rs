@@ -36,7 +36,7 @@ pub use guard::recovering;
 pub use limit::Limit;
 pub use model::{Model, Property, Run, SetupError};
 pub use monitor::default_max_memory;
-pub use options::{Limits, Search, Setup, Tuning};
+pub use options::{HeapOptions, Limits, Search, Setup, Tuning};
 pub use plain_trace::{describe_action, print_trace};
 pub use report::{Coverage, Growth, Progress, PropertyKind, Report, Verdict, Violation, Witness};
 pub use sandbox::{Calls, Describer, Difference, OTHER_HEADER, Text, Twin, repeat_calls};

@@ -23,6 +23,19 @@ pub struct Setup {
     pub pure_core: bool,
     /// The same for the properties.
     pub pure_properties: bool,
+    /// What the manifest says of the core's heap. It adds to what the `CmcCore` says.
+    pub heap: HeapOptions,
+}
+
+/// Whether a core has a heap, and how that is treated.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HeapOptions {
+    /// Whether the core may allocate, keep pointers and use writable statics.
+    pub is_on: bool,
+    /// Whether memory that no pointer leads to is no violation.
+    pub allow_leaks: bool,
+    /// Fields, as `Type.field`, and statics that are no part of a state's identity.
+    pub ignore: Vec<String>,
 }
 
 /// Which behaviours to visit. Depths count states, and the initial one has depth 1.

@@ -19,7 +19,13 @@ pub fn describe_action(run: &Run, action: Action) -> String {
     let numbers = format!("ACTION {:#018x}", action.0);
     let text = match action.kind() {
         _ if run.is_direct() => Describer(run).direct_action(action),
-        kind => kind.map(|kind| Ok((kind.rule().text)(action, run.budgets().net))),
+        kind => kind.map(|kind| {
+            let text = (kind.rule().text)(action, run.budgets().net);
+            Ok(match action.outcome() {
+                0 => text,
+                outcome => format!("{text} (outcome {outcome})"),
+            })
+        }),
     };
     match text {
         Some(text) => text.unwrap_or_else(|error| format!("{numbers} ({error})")),
@@ -90,7 +96,8 @@ fn print_world(run: &Run, world: &Snapshot, out: &mut dyn Write) -> io::Result<(
     }
     let reply = |reply: &Reply| match describer.reply(&reply.body) {
         Some(Ok(text)) if !text.is_empty() => format!("{}:{text}", reply.node),
-        _ => format!("{}:{}", reply.node, reply.value()),
+        _ if reply.body.len() == 4 => format!("{}:{}", reply.node, reply.value()),
+        _ => format!("{}:{}", reply.node, hex::encode(&reply.body)),
     };
     if !world.replies.is_empty() {
         let replies = Vec::from_iter(world.replies.iter().map(reply));

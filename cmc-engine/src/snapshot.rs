@@ -15,8 +15,14 @@ pub struct NodeSnapshot {
     pub wakes: u8,
     /// Peers whose connection reset the node has yet to hear of, a bit for each.
     pub resets: u8,
-    /// Records not yet durable, oldest first.
+    /// Records for which the node has had no `FLUSHED`, oldest first.
     pub writes: Vec<Vec<u8>>,
+    /// How many of those are durable already, since a blocking write came after them.
+    pub durable_writes: u8,
+    /// If the last write blocks the node, the outputs that wait for it.
+    pub held: Option<Vec<Output>>,
+    /// Whether its start is still to come, since that step makes a choice.
+    pub is_unstarted: bool,
     /// Requests given so far.
     pub requests: u8,
     /// With a request log, how many replies came before each request.
@@ -50,13 +56,8 @@ pub struct Reply {
 impl Reply {
     /// What it replied, as the number that C sees.
     pub fn value(&self) -> u32 {
-        value_of_reply(&self.body)
+        cmc_sys::world::value_of_reply(&self.body)
     }
-}
-
-/// The first four bytes of a reply, in little-endian order.
-pub(crate) fn value_of_reply(body: &[u8]) -> u32 {
-    u32::from_le_bytes(std::array::from_fn(|at| body.get(at).copied().unwrap_or(0)))
 }
 
 /// How many actions of one kind a behaviour may take, over all nodes.
@@ -101,6 +102,8 @@ pub enum Event {
     Restart,
     /// The connection to a peer was reset.
     ConnReset(usize),
+    /// The node starts for the first time.
+    Start,
     /// An action of a direct-action model.
     Direct(Action),
 }
@@ -117,10 +120,14 @@ pub enum Output {
     CancelTimer(u8),
     /// Starts writing a record.
     Persist(Vec<u8>),
+    /// Writes a record, and waits until it is durable.
+    PersistSync(Vec<u8>),
     /// Schedules a waiter.
     Wake(u8),
     /// Answers a client.
     Reply(Reply),
+    /// A call of `cmc_choose`: its answer, and how many it could have had.
+    Chose(u8, u16),
 }
 
 /// What the core saw and did during one action.
@@ -128,6 +135,7 @@ pub enum Output {
 pub struct Effects {
     /// The event given to the action's node. Drops and dups give none.
     pub event: Option<Event>,
-    /// The outputs, in order.
+    /// The outputs that took effect, in order, after any choices. Those that follow a blocking write
+    /// belong to the flush that ends it.
     pub outputs: Vec<Output>,
 }

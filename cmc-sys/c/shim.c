@@ -11,6 +11,7 @@
     VALUE(int, cmc_requests, (const CmcWorld *w, int i), (w, i))                                   \
     VALUE(int, cmc_nreplies, (const CmcWorld *w), (w))                                             \
     VOID(cmc_reply, (const CmcWorld *w, int i, int *n, uint32_t *v), (w, i, n, v))                 \
+    VALUE(const uint8_t *, cmc_reply_bytes, (const CmcWorld *w, int i, size_t *n), (w, i, n))      \
     VOID(cmc_fail, (const char *m), (m))                                                           \
     VOID(cmc_request, (const CmcWorld *w, int n, int i, CmcRequest *r), (w, n, i, r))              \
     VALUE(bool, cmc_linearizable, (const CmcWorld *w, const CmcSequential *o, CmcWhy *y),          \

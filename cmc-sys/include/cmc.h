@@ -25,22 +25,27 @@ extern "C" {
 #define CMC_MAX_ACTIONS 2048
 #define CMC_MAX_TIMERS 16
 #define CMC_MAX_WAKES 8
+#define CMC_MAX_CHOICES 8        /* calls of cmc_choose in one step */
+#define CMC_MAX_OUTCOMES 256     /* ways in which those can be answered together */
+#define CMC_BYTES_LIMIT 1048576  /* bytes in a message, record, request or reply */
+#define CMC_LONG 65535           /* the most that a `len` of 16 bits can say */
+#define CMC_SPILL_LIMIT 16777216 /* bytes that one step gives to cmc_out_bytes */
 
 /* A core may raise these two, with the same -D flags for every file that includes it. */
 #ifndef CMC_MSG_MAX
-#define CMC_MSG_MAX 32 /* bytes in a message, record or request */
+#define CMC_MSG_MAX 32 /* bytes in the `body` of an output; cmc_out_bytes takes more */
 #endif
 #ifndef CMC_OUT_MAX
 #define CMC_OUT_MAX 16 /* outputs of one step */
 #endif
 
 #define CMC_MSG_LIMIT 1024
-#define CMC_OUT_LIMIT 256
+#define CMC_OUT_LIMIT 4096
 #if CMC_MSG_MAX < 32 || CMC_MSG_MAX > CMC_MSG_LIMIT
 #error "CMC_MSG_MAX must be between 32 and 1024"
 #endif
 #if CMC_OUT_MAX < 16 || CMC_OUT_MAX > CMC_OUT_LIMIT
-#error "CMC_OUT_MAX must be between 16 and 256"
+#error "CMC_OUT_MAX must be between 16 and 4096"
 #endif
 
 /* An object that was compiled with another header would be misread. So each entry point has the
@@ -67,7 +72,8 @@ typedef uint64_t CmcAction;
 #define CMC_ACT_C(x) ((unsigned)((CmcAction)(x) >> 32 & 0xff))
 #define CMC_ACT_D(x) ((uint32_t)(x))
 
-/* Operand a is always the node acted on. */
+/* Operand a is always the node acted on. If its step calls cmc_choose, c says which way that went,
+ * but is 0 for an action property. */
 enum {
     CMC_A_DELIVER = 1, /* b: the sender; d: the message's index in the network */
     CMC_A_DROP = 2,    /* as DELIVER */
@@ -78,7 +84,8 @@ enum {
     CMC_A_CLIENT = 7,
     CMC_A_CRASH = 8, /* b: how many pending writes reach the disk */
     CMC_A_RESET = 9, /* b: the peer */
-    CMC_A_BREAK = 10 /* b: the peer, which is the higher of the two nodes */
+    CMC_A_BREAK = 10, /* b: the peer, which is the higher of the two nodes */
+    CMC_A_START = 11  /* only for a node whose CMC_EV_START step calls cmc_choose */
 };
 
 /* ---- Events: what a step is told ---- */
@@ -91,17 +98,24 @@ typedef enum CmcEventKind {
     CMC_EV_CLIENT = 5,    /* arg: the request's number at this node; len, body: see `request` */
     CMC_EV_RESTART = 6,   /* everything but the durable part is zero */
     CMC_EV_ACTION = 7,    /* action: one that direct_actions listed */
-    CMC_EV_CONN_RESET = 8 /* src: the peer */
+    CMC_EV_CONN_RESET = 8, /* src: the peer */
+    CMC_EV_START = 9       /* the first event of each node, for a core that sets `starts` */
 } CmcEventKind;
 
 typedef struct CmcEvent {
     uint8_t kind;
     uint8_t src;
-    uint16_t len;
+    uint16_t len; /* or CMC_LONG for a body of that many bytes or more; see cmc_event_len */
     uint32_t arg;
     CmcAction action;
-    const uint8_t *body; /* CMC_MSG_MAX bytes padded with zeros, or NULL */
+    const uint8_t *body; /* padded with zeros to at least CMC_MSG_MAX bytes, or NULL */
 } CmcEvent;
+
+/* The bytes in an event's body. Glue that sets `len` to CMC_LONG puts this number in `action`. */
+static inline size_t cmc_event_len(const CmcEvent *ev)
+{
+    return ev->len == CMC_LONG ? (size_t)ev->action : ev->len;
+}
 
 /* ---- Outputs: what a step asks for ---- */
 
@@ -111,13 +125,17 @@ typedef enum CmcOutKind {
     CMC_OUT_CANCEL_TIMER = 3, /* arg */
     CMC_OUT_PERSIST = 4,      /* len, body */
     CMC_OUT_WAKE = 5,         /* arg: below CMC_MAX_WAKES */
-    CMC_OUT_REPLY = 6         /* arg: the result; dst: with `request`, the number answered */
+    CMC_OUT_REPLY = 6,        /* arg or cmc_out_bytes: the result; dst: with `request`, its number */
+    /* len, body: a write that blocks. The node and the step's later outputs wait until it is
+     * durable, and no FLUSHED follows. */
+    CMC_OUT_PERSIST_SYNC = 7
 } CmcOutKind;
 
 typedef struct CmcOutput {
     uint8_t kind;
     uint8_t dst;
-    uint16_t len;
+    uint8_t has_bytes; /* set by cmc_out_bytes */
+    uint16_t len;      /* or CMC_LONG; see cmc_output_len */
     uint32_t arg;
     uint8_t body[CMC_MSG_MAX];
 } CmcOutput;
@@ -127,6 +145,13 @@ typedef struct CmcOut {
     int n;
     int overflow;
     uint64_t layout; /* CMC_OUT_LAYOUT, or 0 if the files of the core disagree on it */
+    /* Glue sets these only if its core needs them: room for the bodies that cmc_out_bytes cannot fit
+     * in an output, and a function that answers cmc_choose. */
+    uint8_t *spill;
+    uint32_t spill_size;
+    uint32_t spill_used;
+    int (*choose)(void *context, int n);
+    void *context;
 #ifdef CMC_HIDE_OUTPUTS /* set by the purity scan, to find direct uses of `o` */
 #define CMC_OUT_SLOTS cmc_hidden_outputs
 #else
@@ -150,12 +175,55 @@ static inline CmcOutput *cmc_out_push(CmcOut *out, uint8_t kind)
     return slot;
 }
 
+/* Gives an output a body of any length. If there is no room, counts an overflow instead. */
+static inline void cmc_out_bytes(CmcOut *out, CmcOutput *output, const void *bytes, size_t len)
+{
+    uint8_t *to = output->body;
+    if (len > CMC_MSG_MAX) {
+        if (len > out->spill_size - out->spill_used) {
+            out->overflow++;
+            return;
+        }
+        uint32_t place[2] = {out->spill_used, (uint32_t)len};
+        memcpy(to, place, sizeof place);
+        to = out->spill + out->spill_used;
+        out->spill_used += (uint32_t)len;
+    }
+    if (len)
+        memcpy(to, bytes, len);
+    output->has_bytes = 1;
+    output->len = (uint16_t)(len < CMC_LONG ? len : CMC_LONG);
+}
+
+/* For glue: how many bytes an output's body has, and where they are. */
+static inline size_t cmc_output_len(const CmcOutput *output)
+{
+    uint32_t place[2];
+    if (output->len != CMC_LONG)
+        return output->len;
+    memcpy(place, output->body, sizeof place);
+    return place[1];
+}
+
+static inline const uint8_t *cmc_output_body(const CmcOut *out, const CmcOutput *output)
+{
+    uint32_t offset;
+    if (output->len <= CMC_MSG_MAX)
+        return output->body;
+    memcpy(&offset, output->body, sizeof offset);
+    return out->spill + offset;
+}
+
+/* Gives a number from 0 to n - 1. The checker searches every answer. */
+static inline int cmc_choose(CmcOut *out, int n) { return out->choose(out->context, n); }
+
 /* ---- The core ---- */
 
 typedef enum CmcDataKind {
     CMC_DATA_RECORD = 1,
     CMC_DATA_REQUEST = 2,
-    CMC_DATA_REPLY = 3 /* the body is the result, in little-endian order */
+    CMC_DATA_REPLY = 3, /* a result in `arg` has four bytes, in little-endian order */
+    CMC_DATA_MESSAGE = 4
 } CmcDataKind;
 
 typedef struct CmcCore {
@@ -183,11 +251,23 @@ typedef struct CmcCore {
     int (*clients)(const void *cfg, int node);
     /* Nonzero if the node may crash. Default: all may. */
     int (*crashable)(const void *cfg, int node);
-    /* Writes the body of a node's request `number`, and returns its length. Turns on the
-     * request log, in which each REPLY answers its node's request number `dst`. */
+    /* Writes the body of a node's request `number`, of up to CMC_BYTES_LIMIT bytes, and returns
+     * its length. Turns on the request log, in which each REPLY answers its node's request number `dst`. */
     int (*request)(const void *cfg, int node, int number, uint8_t *body);
     /* As describe_msg, for the other things that a trace shows. */
     void (*describe_data)(const void *cfg, CmcDataKind kind, const uint8_t *body, FILE *f);
+    /* In place of describe_msg and describe_data, for bodies whose length varies. */
+    void (*describe_bytes)(const void *cfg, CmcDataKind kind, const uint8_t *body, size_t len,
+                           FILE *f);
+    /* In place of apply_persist, for records that may have over 65,535 bytes. */
+    void (*apply_record)(const void *cfg, int node, void *durable, const uint8_t *body, size_t len);
+    bool starts; /* each node gets CMC_EV_START before anything else happens */
+
+    /* A manifest can set these three instead. */
+    bool heap;          /* the core may allocate, keep pointers and use writable statics */
+    bool allow_leaks;   /* memory that no pointer leads to is no violation */
+    const char *ignore; /* fields that are no part of a state's identity, as in "Stats.sent,calls" */
+    bool is_rust;       /* set by cmc-core, whose heaps are compared by their types */
 } CmcCore;
 
 /* ---- Properties ---- */
@@ -232,6 +312,8 @@ int cmc_requests(const CmcWorld *w, int node);
 int cmc_nreplies(const CmcWorld *w);
 /* Reply 0 is the oldest. */
 void cmc_reply(const CmcWorld *w, int i, int *node, uint32_t *value);
+/* The whole of a reply, of which `value` has only the first four bytes. */
+const uint8_t *cmc_reply_bytes(const CmcWorld *w, int i, size_t *len);
 
 /* Says why a property is false. */
 #ifdef __GNUC__
@@ -246,7 +328,7 @@ void cmc_fail(const char *message);
 
 typedef struct CmcRequest {
     const uint8_t *body;
-    uint16_t len;
+    uint32_t len;
     int made_after;  /* how many replies had been given when it was made */
     int answer;      /* its index in the reply log, or -1 */
     uint32_t result; /* if answered */

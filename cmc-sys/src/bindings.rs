@@ -5,10 +5,15 @@ pub const CMC_MAX_NODES: u32 = 8;
 pub const CMC_MAX_ACTIONS: u32 = 2048;
 pub const CMC_MAX_TIMERS: u32 = 16;
 pub const CMC_MAX_WAKES: u32 = 8;
+pub const CMC_MAX_CHOICES: u32 = 8;
+pub const CMC_MAX_OUTCOMES: u32 = 256;
+pub const CMC_BYTES_LIMIT: u32 = 1048576;
+pub const CMC_LONG: u32 = 65535;
+pub const CMC_SPILL_LIMIT: u32 = 16777216;
 pub const CMC_MSG_MAX: u32 = 32;
 pub const CMC_OUT_MAX: u32 = 16;
 pub const CMC_MSG_LIMIT: u32 = 1024;
-pub const CMC_OUT_LIMIT: u32 = 256;
+pub const CMC_OUT_LIMIT: u32 = 4096;
 pub const CMC_LAYOUT_VERSION: u32 = 3;
 pub const CMC_LAYOUT_MARK: u32 = 192;
 pub type CmcAction = u64;
@@ -22,6 +27,7 @@ pub const CMC_A_CLIENT: _bindgen_ty_1 = 7;
 pub const CMC_A_CRASH: _bindgen_ty_1 = 8;
 pub const CMC_A_RESET: _bindgen_ty_1 = 9;
 pub const CMC_A_BREAK: _bindgen_ty_1 = 10;
+pub const CMC_A_START: _bindgen_ty_1 = 11;
 pub type _bindgen_ty_1 = ::core::ffi::c_uint;
 pub const CMC_EV_RECV: CmcEventKind = 1;
 pub const CMC_EV_TIMER: CmcEventKind = 2;
@@ -31,6 +37,7 @@ pub const CMC_EV_CLIENT: CmcEventKind = 5;
 pub const CMC_EV_RESTART: CmcEventKind = 6;
 pub const CMC_EV_ACTION: CmcEventKind = 7;
 pub const CMC_EV_CONN_RESET: CmcEventKind = 8;
+pub const CMC_EV_START: CmcEventKind = 9;
 pub type CmcEventKind = ::core::ffi::c_uint;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
@@ -57,28 +64,50 @@ pub const CMC_OUT_CANCEL_TIMER: CmcOutKind = 3;
 pub const CMC_OUT_PERSIST: CmcOutKind = 4;
 pub const CMC_OUT_WAKE: CmcOutKind = 5;
 pub const CMC_OUT_REPLY: CmcOutKind = 6;
+pub const CMC_OUT_PERSIST_SYNC: CmcOutKind = 7;
 pub type CmcOutKind = ::core::ffi::c_uint;
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct CmcOutput {
     pub kind: u8,
     pub dst: u8,
+    pub has_bytes: u8,
     pub len: u16,
     pub arg: u32,
     pub body: [u8; 32usize],
 }
 #[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
+#[derive(Debug, Copy, Clone)]
 pub struct CmcOut {
     pub n: ::core::ffi::c_int,
     pub overflow: ::core::ffi::c_int,
     pub layout: u64,
+    pub spill: *mut u8,
+    pub spill_size: u32,
+    pub spill_used: u32,
+    pub choose: ::core::option::Option<
+        unsafe extern "C" fn(
+            context: *mut ::core::ffi::c_void,
+            n: ::core::ffi::c_int,
+        ) -> ::core::ffi::c_int,
+    >,
+    pub context: *mut ::core::ffi::c_void,
     pub o: [CmcOutput; 16usize],
     pub sink: CmcOutput,
+}
+impl Default for CmcOut {
+    fn default() -> Self {
+        let mut s = ::core::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::core::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
 }
 pub const CMC_DATA_RECORD: CmcDataKind = 1;
 pub const CMC_DATA_REQUEST: CmcDataKind = 2;
 pub const CMC_DATA_REPLY: CmcDataKind = 3;
+pub const CMC_DATA_MESSAGE: CmcDataKind = 4;
 pub type CmcDataKind = ::core::ffi::c_uint;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
@@ -173,6 +202,29 @@ pub struct CmcCore {
             f: *mut FILE,
         ),
     >,
+    pub describe_bytes: ::core::option::Option<
+        unsafe extern "C" fn(
+            cfg: *const ::core::ffi::c_void,
+            kind: CmcDataKind,
+            body: *const u8,
+            len: usize,
+            f: *mut FILE,
+        ),
+    >,
+    pub apply_record: ::core::option::Option<
+        unsafe extern "C" fn(
+            cfg: *const ::core::ffi::c_void,
+            node: ::core::ffi::c_int,
+            durable: *mut ::core::ffi::c_void,
+            body: *const u8,
+            len: usize,
+        ),
+    >,
+    pub starts: bool,
+    pub heap: bool,
+    pub allow_leaks: bool,
+    pub ignore: *const ::core::ffi::c_char,
+    pub is_rust: bool,
 }
 impl Default for CmcCore {
     fn default() -> Self {
@@ -272,6 +324,10 @@ unsafe extern "C" {
     );
 }
 unsafe extern "C" {
+    pub fn cmc_reply_bytes(w: *const CmcWorld, i: ::core::ffi::c_int, len: *mut usize)
+        -> *const u8;
+}
+unsafe extern "C" {
     pub fn cmc_why(why: *mut CmcWhy, format: *const ::core::ffi::c_char, ...);
 }
 unsafe extern "C" {
@@ -281,7 +337,7 @@ unsafe extern "C" {
 #[derive(Debug, Copy, Clone)]
 pub struct CmcRequest {
     pub body: *const u8,
-    pub len: u16,
+    pub len: u32,
     pub made_after: ::core::ffi::c_int,
     pub answer: ::core::ffi::c_int,
     pub result: u32,

@@ -5,11 +5,15 @@
 
 use core::ffi::c_void;
 use core::slice;
+use core::sync::atomic::{AtomicPtr, Ordering};
 
-use crate::CmcWorld;
+use crate::{CmcRun, CmcWorld};
 
-/// Bytes in an entry of the reply log: the node, then the value in little-endian order.
+/// Bytes in an entry of the reply log: the node, then a reply of four bytes.
 pub const REPLY_SIZE: usize = 5;
+/// Added to the node of a reply that has another length. The entry then has its offset in
+/// [`Layout::long_bodies`].
+pub const LONG_REPLY: u8 = 0x80;
 
 /// The body of one client request.
 #[repr(C)]
@@ -29,7 +33,7 @@ pub struct Layout {
     pub cfg: *const c_void,
     /// The number of nodes.
     pub nodes: usize,
-    /// Bytes in one node's state.
+    /// Bytes that one node takes in a world.
     pub state_size: usize,
     /// Whether the world is a lone state, with none of the parts below.
     pub direct: bool,
@@ -45,15 +49,30 @@ pub struct Layout {
     pub answers_at: usize,
     /// The offset of `clients` bytes per node: how many replies came before each request.
     pub made_after_at: usize,
+    /// Bodies that do not fit a world, each after four bytes with its length.
+    pub long_bodies: AtomicPtr<u8>,
+    /// For a core with a heap, a world holds only a number for each node. This lays that node out
+    /// in memory, and returns its state.
+    pub open_node: Option<unsafe extern "C" fn(*const CmcRun, u32) -> *const u8>,
+    /// Bytes in the state that a property sees.
+    pub open_size: usize,
 }
 
 /// An entry of the reply log.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Reply {
+pub struct Reply<'a> {
     /// The node that replied.
     pub node: usize,
     /// What it replied.
-    pub value: u32,
+    pub body: &'a [u8],
+}
+
+/// The first four bytes of a reply, in little-endian order.
+#[inline]
+pub fn value_of_reply(body: &[u8]) -> u32 {
+    u32::from_le_bytes(core::array::from_fn(|at| {
+        body.get(at).copied().unwrap_or(0)
+    }))
 }
 
 /// An entry of the request log.
@@ -68,7 +87,7 @@ pub struct Request<'a> {
     /// How many replies had been given when it was made.
     pub made_after: usize,
     /// Its index in the reply log, and the result, once answered.
-    pub answer: Option<(usize, u32)>,
+    pub answer: Option<(usize, &'a [u8])>,
 }
 
 /// A world as a property sees it.
@@ -121,7 +140,16 @@ impl<'a> WorldRef<'a> {
     #[inline]
     pub fn node(self, node: usize) -> Option<&'a [u8]> {
         let size = self.layout.state_size;
-        (node < self.nodes()).then(|| self.slice(node * size, size))
+        let bytes = (node < self.nodes()).then(|| self.slice(node * size, size))?;
+        let Some(open) = self.layout.open_node else {
+            return Some(bytes);
+        };
+        let (run, number) = (
+            core::ptr::from_ref(self.layout).cast(),
+            value_of_reply(bytes),
+        );
+        // SAFETY: a run starts with its layout, and keeps the node open while a property runs.
+        Some(unsafe { slice::from_raw_parts(open(run, number), self.layout.open_size) })
     }
 
     /// How many requests a node has been given; 0 if there is no such node.
@@ -144,13 +172,19 @@ impl<'a> WorldRef<'a> {
 
     /// A reply, if there are that many. The oldest has index 0.
     #[inline]
-    pub fn reply(self, index: usize) -> Option<Reply> {
+    pub fn reply(self, index: usize) -> Option<Reply<'a>> {
         (index < self.reply_count()).then(|| {
             let entry = self.slice(self.layout.replies_at + 1 + index * REPLY_SIZE, REPLY_SIZE);
-            Reply {
-                node: entry[0].into(),
-                value: u32::from_le_bytes([entry[1], entry[2], entry[3], entry[4]]),
+            let (node, mut body) = (usize::from(entry[0] & !LONG_REPLY), &entry[1..]);
+            if entry[0] & LONG_REPLY != 0 {
+                let all = self.layout.long_bodies.load(Ordering::Acquire);
+                // SAFETY: the engine put the body there before it wrote the entry.
+                body = unsafe {
+                    let len = all.add(value_of_reply(body) as usize).cast::<u32>();
+                    slice::from_raw_parts(len.add(1).cast(), len.read_unaligned() as usize)
+                };
             }
+            Reply { node, body }
         })
     }
 
@@ -173,7 +207,7 @@ impl<'a> WorldRef<'a> {
         let answered = self.slice(self.layout.answers_at, self.reply_count());
         let answer = answered.iter().enumerate().find_map(|(index, &request)| {
             let reply = self.reply(index)?;
-            (reply.node == node && usize::from(request) == number).then_some((index, reply.value))
+            (reply.node == node && usize::from(request) == number).then_some((index, reply.body))
         });
         Some(Request {
             node,

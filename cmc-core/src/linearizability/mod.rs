@@ -47,7 +47,7 @@ type Op<S> = Operation<<S as Sequential>::Request, <S as Sequential>::Reply>;
 pub fn history<'a, Request, Reply>(
     world: WorldRef<'a>,
     request: impl Fn(&'a [u8]) -> Option<Request>,
-    reply: impl Fn(u32) -> Reply,
+    reply: impl Fn(&'a [u8]) -> Reply,
 ) -> Option<Vec<Operation<Request, Reply>>> {
     let mut operations = Vec::new();
     for entry in world.request_log() {

@@ -25,7 +25,7 @@ pub fn core<C: Exported<Config: Settings>>() -> CmcCore {
             layout::<C>().msg_max <= OutputLayout::WIDEST.msg_max,
             "a message, record or request has at most 1024 bytes"
         );
-        assert!(layout::<C>().is_valid(), "MAX_OUTPUTS is from 16 to 256");
+        assert!(layout::<C>().is_valid(), "MAX_OUTPUTS is from 16 to 4096");
     }
     CmcCore {
         state_size: C::Durable::SIZE + C::SIZE,

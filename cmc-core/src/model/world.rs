@@ -87,7 +87,7 @@ impl<C: Core> World<'_, C> {
     pub fn replies(&self) -> impl ExactSizeIterator<Item = (NodeId, C::Reply)> {
         (0..self.raw.reply_count()).map(|index| {
             let reply = self.raw.reply(index).expect("it is below the count");
-            (reply.node as NodeId, decode(&reply.value.to_le_bytes()))
+            (reply.node as NodeId, decode(reply.body))
         })
     }
 
@@ -112,7 +112,7 @@ impl<C: Core> World<'_, C> {
             "the request log is kept only for a model with `Model::requests`"
         );
         let request = |body| C::Request::decode(body).map(Into::into);
-        let reply = |value: u32| decode::<C::Reply>(&value.to_le_bytes()).into();
+        let reply = |body| decode::<C::Reply>(body).into();
         linearizability::history(self.raw, request, reply).expect("the model encoded each request")
     }
 

@@ -131,7 +131,9 @@ unsafe fn check<'a, S: Sequential<Reply = u32>>(
         return misuse(c"linearizability needs the request log; give the core a `request` hook");
     }
     let judge = || {
-        let Some(history) = linearizability::history(world, request, |reply| reply) else {
+        let Some(history) =
+            linearizability::history(world, request, cmc_sys::world::value_of_reply)
+        else {
             return misuse(
                 c"a register or map needs each request to be a CmcOp with a CMC_OP_ kind",
             );

@@ -64,6 +64,7 @@ pub fn shim_table(cmc_main: Main) -> &'static [usize] {
         cmc_requests as _,
         cmc_nreplies as _,
         cmc_reply as _,
+        cmc_reply_bytes as _,
         cmc_fail as _,
         cmc_request as _,
         cmc_linearizable as _,

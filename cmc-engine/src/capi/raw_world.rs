@@ -1,39 +1,71 @@
 //! Converts between snapshots and the raw worlds that `cmc_apply` works on.
 
-use cmc_sys::world::REPLY_SIZE;
+use cmc_sys::world::{LONG_REPLY, REPLY_SIZE};
 
 use crate::model::{BODY_SLOT, hidden_part_at};
-use crate::{Envelope, NodeSnapshot, Reply, Run, Snapshot, allowances};
+use crate::{Envelope, NodeSnapshot, Output, Reply, Run, Snapshot, allowances};
 
-/// In place of a length: the body is too long for a raw world, and is kept by number.
+/// In place of a length: the body is too long for a raw world, which has its offset instead.
 const LONG: u8 = u8::MAX;
+
+type Wait = (u8, Option<Vec<Output>>, bool);
 
 #[derive(Default)]
 pub struct RawWorlds {
-    long_bodies: indexmap::IndexSet<Vec<u8>>,
+    /// What the nodes wait for, for which libcmc has no place. A world holds a position in this.
+    waits: Vec<Vec<Wait>>,
+}
+
+fn write_body(run: &Run, body: &[u8]) -> [u8; BODY_SLOT] {
+    let mut slot = [0; BODY_SLOT];
+    if body.len() < BODY_SLOT {
+        slot[0] = body.len() as u8;
+        slot[1..=body.len()].copy_from_slice(body);
+    } else {
+        slot[0] = LONG;
+        slot[1..5].copy_from_slice(&run.long_bodies.offset_of(run.layout(), body));
+    }
+    slot
+}
+
+fn read_body(run: &Run, bytes: &mut &[u8]) -> Option<Vec<u8>> {
+    match take::<BODY_SLOT>(bytes)? {
+        [LONG, body @ ..] => run.long_bodies.at(take(&mut &body[..])?),
+        [len, body @ ..] => Some(body.get(..len.into())?.to_vec()),
+    }
 }
 
 impl RawWorlds {
-    pub fn write(&mut self, run: &Run, snapshot: &Snapshot, world: &mut [u8]) {
+    /// `None` if there are more different waits than a world can tell apart.
+    pub fn write(&mut self, run: &Run, snapshot: &Snapshot, world: &mut [u8]) -> Option<()> {
         let layout = run.layout();
         world.fill(0);
         for (number, node) in snapshot.nodes.iter().enumerate() {
             world[number * layout.state_size..][..layout.state_size].copy_from_slice(&node.state);
         }
         if layout.direct {
-            return;
+            return Some(());
         }
         world[layout.replies_at] = snapshot.replies.len() as u8;
         for (index, reply) in snapshot.replies.iter().enumerate() {
-            let entry = &mut world[layout.replies_at + 1 + index * REPLY_SIZE..];
-            entry[0] = reply.node as u8;
-            entry[1..REPLY_SIZE].copy_from_slice(&reply.value().to_le_bytes());
+            (run.long_bodies).write_reply(layout, world, index, reply.node as u8, &reply.body);
             if let Some(request) = reply.request {
                 world[layout.answers_at + index] = request;
             }
         }
         let mut rest = Vec::from_iter(snapshot.left.iter().map(|left| left.amount));
         rest.push(snapshot.network.len() as u8);
+        let waits = snapshot
+            .nodes
+            .iter()
+            .map(|it| (it.durable_writes, it.held.clone(), it.is_unstarted));
+        let waits = Vec::from_iter(waits);
+        let known = self.waits.iter().position(|it| *it == waits);
+        let position = u32::try_from(known.unwrap_or(self.waits.len()))
+            .ok()
+            .filter(|it| it >> 24 == 0)?;
+        self.waits.extend(known.is_none().then_some(waits));
+        rest.extend(&position.to_le_bytes()[..3]);
         for (number, node) in snapshot.nodes.iter().enumerate() {
             world[layout.requests_at + number] = node.requests;
             for (request, &after) in node.made_after.iter().enumerate() {
@@ -43,26 +75,14 @@ impl RawWorlds {
             rest.extend([node.wakes, node.resets, node.writes.len() as u8]);
             node.writes
                 .iter()
-                .for_each(|record| rest.extend(self.write_body(record)));
+                .for_each(|record| rest.extend(write_body(run, record)));
         }
         for sent in &snapshot.network {
             rest.extend([sent.dst as u8, sent.src as u8, sent.copies]);
-            rest.extend(self.write_body(&sent.body));
+            rest.extend(write_body(run, &sent.body));
         }
         world[hidden_part_at(layout)..][..rest.len()].copy_from_slice(&rest);
-    }
-
-    fn write_body(&mut self, body: &[u8]) -> [u8; BODY_SLOT] {
-        let mut slot = [0; BODY_SLOT];
-        if body.len() < BODY_SLOT {
-            slot[0] = body.len() as u8;
-            slot[1..=body.len()].copy_from_slice(body);
-        } else {
-            let (number, _) = self.long_bodies.insert_full(body.to_vec());
-            slot[0] = LONG;
-            slot[1..5].copy_from_slice(&(number as u32).to_le_bytes());
-        }
-        slot
+        Some(())
     }
 
     /// `None` if the bytes are not a world that [`Self::write`] could have made.
@@ -89,8 +109,12 @@ impl RawWorlds {
                 .has_request_log()
                 .then(|| world[layout.answers_at + index]);
             snapshot.replies.push(Reply {
-                node: node.into(),
-                body: value.to_vec(),
+                node: (node & !LONG_REPLY).into(),
+                body: if node & LONG_REPLY == 0 {
+                    value.to_vec()
+                } else {
+                    run.long_bodies.at(value)?
+                },
                 request,
             });
         }
@@ -99,7 +123,10 @@ impl RawWorlds {
         for left in &mut snapshot.left {
             left.amount = at_most(take::<1>(rest)?[0], left.amount)?;
         }
-        let [in_flight] = take(rest)?;
+        let [in_flight, low, middle, high] = take(rest)?;
+        let waits = self
+            .waits
+            .get(u32::from_le_bytes([low, middle, high, 0]) as usize)?;
         for (number, node) in snapshot.nodes.iter_mut().enumerate() {
             node.requests = at_most(world[layout.requests_at + number], budgets.clients)?;
             if run.has_request_log() {
@@ -107,11 +134,12 @@ impl RawWorlds {
                     [..node.requests.into()]
                     .to_vec();
             }
+            (node.durable_writes, node.held, node.is_unstarted) = waits[number].clone();
             node.timers = u16::from_le_bytes(take(rest)?);
             let writes;
             [node.wakes, node.resets, writes] = take(rest)?;
             node.writes = (0..at_most(writes, budgets.persist_cap)?)
-                .map(|_| self.read_body(rest))
+                .map(|_| read_body(run, rest))
                 .collect::<Option<_>>()?;
         }
         for _ in 0..at_most(in_flight, budgets.net_cap)? {
@@ -119,22 +147,11 @@ impl RawWorlds {
             snapshot.network.push(Envelope {
                 src: src.into(),
                 dst: dst.into(),
-                body: self.read_body(rest)?,
+                body: read_body(run, rest)?,
                 copies,
             });
         }
         Some(snapshot)
-    }
-
-    fn read_body(&self, bytes: &mut &[u8]) -> Option<Vec<u8>> {
-        let [len, body @ ..] = take::<BODY_SLOT>(bytes)?;
-        if len == LONG {
-            return self
-                .long_bodies
-                .get_index(u32::from_le_bytes(take(&mut &body[..])?) as usize)
-                .cloned();
-        }
-        Some(body.get(..len.into())?.to_vec())
     }
 }
 

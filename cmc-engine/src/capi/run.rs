@@ -350,8 +350,7 @@ pub unsafe extern "C" fn cmc_world_init(run: *mut CmcRun, world: *mut u8) {
     world.fill(0);
     // If `init` breaks a rule the world stays zero, and nothing is enabled in it.
     let _ = handle.by_hand(None, |by_hand| {
-        by_hand.worlds.write(&handle.run, &by_hand.start, world);
-        Ok(())
+        Ok(by_hand.worlds.write(&handle.run, &by_hand.start, world))
     });
 }
 
@@ -400,10 +399,9 @@ pub unsafe extern "C" fn cmc_apply(run: *mut CmcRun, world: *mut u8, action: Cmc
     let before = world.to_vec();
     let taken = handle.by_hand(Some(&before), |by_hand| {
         by_hand.cursor.take(Action(action))?;
-        by_hand
+        Ok(by_hand
             .worlds
-            .write(&handle.run, &by_hand.cursor.snapshot(), world);
-        Ok(())
+            .write(&handle.run, &by_hand.cursor.snapshot(), world))
     });
-    if taken.is_ok() { 0 } else { -1 }
+    if taken == Ok(Some(())) { 0 } else { -1 }
 }

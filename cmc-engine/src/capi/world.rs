@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_int, c_void};
 use std::ptr;
 
-use cmc_sys::world::WorldRef;
+use cmc_sys::world::{WorldRef, value_of_reply};
 use cmc_sys::{CmcRequest, CmcWorld};
 
 use crate::guard::fail;
@@ -69,8 +69,26 @@ pub unsafe extern "C" fn cmc_reply(
         *node = reply.map_or(0, |reply| reply.node as c_int);
     }
     if let Some(value) = value {
-        *value = reply.map_or(0, |reply| reply.value);
+        *value = reply.map_or(0, |reply| value_of_reply(reply.body));
     }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cmc_reply_bytes(
+    world: *const CmcWorld,
+    index: c_int,
+    len: *mut usize,
+) -> *const u8 {
+    // SAFETY: the caller's.
+    let (world, len) = unsafe { (WorldRef::from_raw(world), &mut *len) };
+    let body = world
+        .reply(index as usize)
+        .map_or(&[][..], |reply| reply.body);
+    if index as usize >= world.reply_count() {
+        out_of_range("cmc_reply_bytes", index);
+    }
+    *len = body.len();
+    body.as_ptr()
 }
 
 #[unsafe(no_mangle)]
@@ -87,10 +105,10 @@ pub unsafe extern "C" fn cmc_request(
         Some(request) => {
             *out = CmcRequest {
                 body: request.body.as_ptr(),
-                len: request.body.len() as u16,
+                len: request.body.len() as u32,
                 made_after: request.made_after as c_int,
                 answer: request.answer.map_or(-1, |(index, _)| index as c_int),
-                result: request.answer.map_or(0, |(_, result)| result),
+                result: request.answer.map_or(0, |(_, body)| value_of_reply(body)),
             };
         }
         None if world.has_request_log() => out_of_range("cmc_request", number),

@@ -1,11 +1,8 @@
 //! A *view* is all that a property can see of a world.
 
-use cmc_sys::world::REPLY_SIZE;
-
 use super::checker::Checker;
 use crate::env::{Environment, LogId, VisibleId};
 use crate::model::MAX_NODES;
-use crate::snapshot::value_of_reply;
 use crate::store::ValueBuffer;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -61,10 +58,8 @@ impl<'a> Viewer<'a> {
                     world[layout.made_after_at + slot] = replies as u8;
                     continue;
                 }
-                let slot = &mut world[layout.replies_at + 1 + replies * REPLY_SIZE..];
-                let value = value_of_reply(env.bodies.get(entry.body));
-                slot[0] = entry.node;
-                slot[1..REPLY_SIZE].copy_from_slice(&value.to_le_bytes());
+                let body = env.bodies.get(entry.body);
+                (env.run.long_bodies).write_reply(layout, world, replies, entry.node, body);
                 if env.run.has_request_log() {
                     world[layout.answers_at + replies] = entry.request;
                 }

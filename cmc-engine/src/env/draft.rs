@@ -3,10 +3,12 @@
 use cmc_sys::{CMC_MAX_TIMERS, CMC_MAX_WAKES};
 use smallvec::SmallVec;
 
-use super::parts::{Bodies, BodyId, Emitted, Input, LogEntry, Pending, StateId, Stepper, Steps};
+use super::parts::{
+    Bodies, BodyId, Emitted, Input, LogEntry, Pending, StateId, Stepper, Steps, next_answers,
+};
 use super::transition::{LinkOp, Op};
 use crate::failure::Broken;
-use crate::sandbox::Call;
+use crate::sandbox::{CHOICE, Call};
 use crate::{Net, Run};
 
 pub struct Draft<'a, 's> {
@@ -17,6 +19,9 @@ pub struct Draft<'a, 's> {
     pub node: usize,
     pub state: StateId,
     pub pending: Pending,
+    /// See [`crate::Action::outcome`].
+    pub outcome: u8,
+    pub has_next_outcome: bool,
     pub ops: SmallVec<[LinkOp; 8]>,
     pub log: SmallVec<[LogEntry; 4]>,
     /// What the core was told and what it asked for, which a trace shows even if a rule broke.
@@ -42,11 +47,25 @@ impl Draft<'_, '_> {
         Ok(())
     }
 
-    /// Gives the core an event, and carries out its outputs in order.
+    /// Gives the core an event, and carries out its outputs.
     pub fn step(&mut self, event: Input) -> Result<(), Broken> {
-        let input = *self.event.insert(event.at(self.node, self.state));
-        (self.state, self.outputs) = self.steps.step(self.stepper, input)?;
-        (0..self.outputs.len()).try_for_each(|position| self.carry_out(self.outputs[position]))
+        let input = event.at(self.node, self.state).with_outcome(self.outcome);
+        self.event = Some(input);
+        let (state, outputs) = self.steps.step(self.stepper, input)?;
+        (self.state, self.has_next_outcome) = (state, next_answers(&outputs).is_some());
+        self.carry_out_all(&outputs)
+    }
+
+    /// Carries out outputs in order, and holds back those after a blocking write.
+    pub fn carry_out_all(&mut self, outputs: &[Emitted]) -> Result<(), Broken> {
+        let blocking = outputs
+            .iter()
+            .position(|it| u32::from(it.kind) == cmc_sys::CMC_OUT_PERSIST_SYNC);
+        let (now, later) =
+            outputs.split_at(blocking.map_or(outputs.len(), |position| position + 1));
+        self.pending.held = blocking.map(|_| self.steps.outputs.intern(later));
+        self.outputs = SmallVec::from_slice(now);
+        now.iter().try_for_each(|&output| self.carry_out(output))
     }
 
     fn carry_out(
@@ -79,21 +98,28 @@ impl Draft<'_, '_> {
                 ));
             }
             cmc_sys::CMC_OUT_WAKE => pending.wakes |= 1 << arg,
-            cmc_sys::CMC_OUT_PERSIST if run.model().core.apply_persist.is_none() => {
-                return Err(
-                    "step emitted a PERSIST, and the core has no apply_persist to store it"
-                        .to_owned(),
-                );
+            cmc_sys::CMC_OUT_PERSIST | cmc_sys::CMC_OUT_PERSIST_SYNC => {
+                let len = self.bodies.get(body).len();
+                if !run.model().has_disk() {
+                    return Err(
+                        "step emitted a PERSIST, and the core has no apply_persist to store it"
+                            .to_owned(),
+                    );
+                } else if len > u16::MAX.into() && run.model().core.apply_record.is_none() {
+                    return Err(format!(
+                        "step wrote a record of {len} bytes, which needs the hook apply_record"
+                    ));
+                } else if pending.writes.len() >= persist_cap.into() {
+                    return Err(format!(
+                        "a node has more pending writes than persist-cap {persist_cap}"
+                    ));
+                }
+                pending.writes.push(body);
             }
-            cmc_sys::CMC_OUT_PERSIST if pending.writes.len() >= persist_cap.into() => {
-                return Err(format!(
-                    "a node has more pending writes than persist-cap {persist_cap}"
-                ));
-            }
-            cmc_sys::CMC_OUT_PERSIST => pending.writes.push(body),
+            _ if kind as u8 == CHOICE => {}
             cmc_sys::CMC_OUT_REPLY => {
-                let request = dst as u8 * u8::from(run.has_request_log());
-                self.log.push(LogEntry::new(self.node, request, Some(body)));
+                self.log
+                    .push(LogEntry::new(self.node, dst as u8, Some(body)));
             }
             _ => return Err(format!("step emitted an output of the unknown kind {kind}")),
         }

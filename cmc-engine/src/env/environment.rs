@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::draft::Draft;
 use super::global::Globals;
 use super::parts::{Bodies, BodyId, ChannelId, Channels, Emitted, Input, Local, Locals, Logs};
-use super::parts::{Pending, Stepper, Steps};
+use super::parts::{Pending, Reception, Stepper, Steps};
 use super::rule::{Reads, Role, Subject};
 use super::transition::{Change, Cost, Fate, Transition, Trigger};
 use crate::failure::Broken;
@@ -26,23 +26,22 @@ pub struct MessageRule {
 }
 
 impl MessageRule {
-    /// Whether it can be on a message, which may have all the copies that a channel can hold.
+    /// Whether it can be on a message from `src`, which may have all the copies that a channel holds.
     #[inline]
-    pub fn applies(self, is_full: bool) -> bool {
-        self.fate == Fate::Taken || !is_full
+    pub fn applies(self, reception: Reception, src: u8, is_full: bool) -> bool {
+        reception.resets >> src & 1 == 0
+            && (reception.is_ready || self.reads != Reads::Body)
+            && (self.fate == Fate::Taken || !is_full)
     }
 
     #[inline]
-    pub fn trigger(self, src: usize, body: BodyId) -> Trigger {
-        Trigger {
-            kind: self.kind,
-            operand: src as u8,
-            body: if self.reads == Reads::Body {
-                body
-            } else {
-                BodyId::default()
-            },
-        }
+    pub fn trigger(self, src: u8, body: BodyId) -> Trigger {
+        let body = if self.reads == Reads::Body {
+            body
+        } else {
+            BodyId::default()
+        };
+        Trigger::new(self.kind, src, body)
     }
 }
 
@@ -90,9 +89,46 @@ impl<'a> Environment<'a> {
         }
     }
 
-    pub fn initial_local(&self, stepper: &mut Stepper, node: usize) -> Result<Local, Broken> {
-        let state = self.steps.initial_state(stepper, node)?;
-        Ok(self.locals.intern(state, &Pending::default()))
+    /// What a node does before the initial world. A start that makes a choice is left to be an
+    /// action, since there is only one initial world.
+    pub fn start(&self, stepper: &mut Stepper, node: usize) -> Result<Transition, Broken> {
+        let is_unstarted = self.run.model().core.starts;
+        let pending = Pending {
+            is_unstarted,
+            ..Pending::default()
+        };
+        let local = (self.locals).intern(self.steps.initial_state(stepper, node)?, &pending);
+        let start = Trigger::new(ActionKind::Start, 0, BodyId::default());
+        let started = is_unstarted
+            .then(|| self.transition(stepper, node, local, start))
+            .transpose()?;
+        Ok(started
+            .filter(|it| !it.has_next_outcome)
+            .unwrap_or(Transition {
+                local,
+                ops: SmallVec::new(),
+                change: Change::default(),
+                has_next_outcome: false,
+            }))
+    }
+
+    /// The transition of each outcome of an enabled action, up to the first that is broken.
+    pub fn transitions(
+        &self,
+        stepper: &mut Stepper,
+        node: usize,
+        local: Local,
+        trigger: Trigger,
+    ) -> Vec<Result<Transition, Broken>> {
+        let (mut all, mut next) = (Vec::new(), Some(trigger));
+        while let Some(trigger) = next {
+            let transition = all.push_mut(self.transition(stepper, node, local, trigger));
+            next = transition
+                .as_ref()
+                .is_ok_and(|it| it.has_next_outcome)
+                .then(|| trigger.next_outcome());
+        }
+        all
     }
 
     /// The actions at a node that are on no message, and are enabled if their cost can be paid.
@@ -111,14 +147,7 @@ impl<'a> Environment<'a> {
         self.trigger_lists.get(list).iter().map(|packed| {
             let [kind, operand, cost, _] = packed.to_le_bytes();
             let (kind, body) = (ActionKind::ALL[usize::from(kind)], BodyId::default());
-            (
-                Trigger {
-                    kind,
-                    operand,
-                    body,
-                },
-                Cost(cost),
-            )
+            (Trigger::new(kind, operand, body), Cost(cost))
         })
     }
 
@@ -161,6 +190,7 @@ impl<'a> Environment<'a> {
         stepper: &'d mut Stepper<'s>,
         node: usize,
         local: Local,
+        outcome: u8,
     ) -> Draft<'d, 's> {
         Draft {
             run: self.run,
@@ -170,6 +200,8 @@ impl<'a> Environment<'a> {
             node,
             state: local.state,
             pending: self.locals.pending(local),
+            outcome,
+            has_next_outcome: false,
             ops: SmallVec::new(),
             log: SmallVec::new(),
             event: None,
@@ -185,7 +217,7 @@ impl<'a> Environment<'a> {
         local: Local,
         trigger: Trigger,
     ) -> Result<Transition, Broken> {
-        let mut draft = self.draft(stepper, node, local);
+        let mut draft = self.draft(stepper, node, local, trigger.outcome);
         (trigger.kind.rule().take)(&mut draft, trigger)?;
         Ok(Transition {
             local: self.locals.intern(draft.state, &draft.pending),
@@ -194,6 +226,7 @@ impl<'a> Environment<'a> {
                 append: self.logs.appends.intern(&draft.log),
             },
             ops: draft.ops,
+            has_next_outcome: draft.has_next_outcome,
         })
     }
 
@@ -205,7 +238,7 @@ impl<'a> Environment<'a> {
         local: Local,
         trigger: Trigger,
     ) -> (Option<Input>, Vec<Emitted>) {
-        let mut draft = self.draft(stepper, node, local);
+        let mut draft = self.draft(stepper, node, local, trigger.outcome);
         let _ = (trigger.kind.rule().take)(&mut draft, trigger);
         (draft.event, draft.outputs.to_vec())
     }
@@ -224,8 +257,8 @@ impl<'a> Environment<'a> {
             .clone()
             .all(|it| it.kind.rule().role == Role::Timer)
             && triggers.all(|it| {
-                self.transition(stepper, node, local, it)
-                    .is_ok_and(changes_nothing)
+                let outcomes = self.transitions(stepper, node, local, it);
+                outcomes.into_iter().all(|it| it.is_ok_and(changes_nothing))
             })
     }
 }

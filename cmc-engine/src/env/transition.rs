@@ -13,6 +13,26 @@ pub struct Trigger {
     pub operand: u8,
     /// The message, if the action is on one and its rule reads it.
     pub body: BodyId,
+    /// As in [`crate::Action::outcome`].
+    pub outcome: u8,
+}
+
+impl Trigger {
+    /// With the first outcome, which every enabled action has.
+    #[inline]
+    pub fn new(kind: ActionKind, operand: u8, body: BodyId) -> Self {
+        Self {
+            kind,
+            operand,
+            body,
+            outcome: 0,
+        }
+    }
+
+    pub fn next_outcome(self) -> Self {
+        let outcome = self.outcome + 1;
+        Self { outcome, ..self }
+    }
 }
 
 /// Which of a run's budgets pays for an action, counting from 1. The default is free.
@@ -71,4 +91,6 @@ pub struct Transition {
     /// In the order in which they happen.
     pub ops: SmallVec<[LinkOp; 8]>,
     pub change: Change,
+    /// Whether the same action is also enabled with the next outcome.
+    pub has_next_outcome: bool,
 }

@@ -12,7 +12,9 @@ use cmc_sys::world::{Layout, REPLY_SIZE, RequestBody};
 use super::Model;
 use crate::Budgets;
 
-/// Bytes in the body of any event.
+/// The most bytes in a message, record, request or reply.
+pub const LONGEST_BODY: usize = cmc_sys::CMC_BYTES_LIMIT as usize;
+/// Bytes to which a shorter body is padded with zeros.
 pub const BODY_BYTES: usize = OutputLayout::WIDEST.msg_max;
 /// Bytes that a message or a record takes in the hidden part: a length, then the body.
 pub const BODY_SLOT: usize = 1 + cmc_sys::CMC_MSG_MAX as usize;
@@ -46,6 +48,9 @@ pub fn lay_out(
         request_bodies: request_log.map_or(ptr::null(), <[_]>::as_ptr),
         answers_at,
         made_after_at: answers_at + logged * reply_cap,
+        long_bodies: Default::default(),
+        open_node: None,
+        open_size: model.core.state_size,
     };
     // A budget that libcmc lacks may need a byte for each timer.
     let more_budgets = budgets.stated().filter(|key| !key.is_in_libcmc()).count() * 16;

@@ -6,7 +6,8 @@ use std::ptr;
 use cmc_sys::world::{Layout, RequestBody};
 use cmc_sys::{CMC_MAX_NODES, CmcRun};
 
-use super::layout::{BODY_BYTES, lay_out};
+use super::layout::{BODY_BYTES, LONGEST_BODY, lay_out};
+use super::long_bodies::LongBodies;
 use super::tables::{CFG_BYTES, Model, Property, SetupError};
 use crate::guard::{Fenced, Guard};
 use crate::{Budgets, PropertyKind, Setup};
@@ -31,6 +32,7 @@ pub struct Run {
     /// What the table points at, each body padded with zeros. It cannot be written.
     request_bodies: Fenced,
     world_size: usize,
+    pub(crate) long_bodies: LongBodies,
     core_guard: Guard,
     property_guard: Guard,
 }
@@ -96,6 +98,7 @@ impl Run {
             request_table,
             request_bodies,
             world_size,
+            long_bodies: LongBodies::default(),
         })
     }
 
@@ -156,8 +159,9 @@ impl Run {
     /// The body of a request, if there is a request log.
     pub fn request_body(&self, node: usize, number: u8) -> Option<&[u8]> {
         let slot = node * self.layout.clients + usize::from(number);
-        let len = self.request_table.get(slot)?.len;
-        Some(&self.request_bodies.bytes()[slot * BODY_BYTES..][..len])
+        let RequestBody { bytes, len } = *self.request_table.get(slot)?;
+        let start = bytes.addr() - self.request_bodies.as_ptr().addr();
+        Some(&self.request_bodies.bytes()[start..][..len])
     }
 
     /// Bytes of stack that a callback may use.
@@ -341,11 +345,9 @@ fn request_bodies(
     let Some(request) = model.core.request else {
         return Ok((Fenced::new(0), Vec::new()));
     };
-    let mut bodies = Fenced::new(takes_requests.len() * usize::from(clients) * BODY_BYTES);
-    let (mut table, mut buffer) = (Vec::new(), Fenced::new(BODY_BYTES));
+    let (mut all, mut spans, mut buffer) = (Vec::new(), Vec::new(), Fenced::new(LONGEST_BODY));
     for (node, &takes) in takes_requests.iter().enumerate() {
         for number in 0..clients {
-            buffer.bytes_mut().fill(0);
             let to = buffer.bytes_mut().as_mut_ptr();
             // SAFETY: the buffer has the largest size, and `Model` vouches for the hook.
             let write = || unsafe { request(cfg, node as c_int, number.into(), to) };
@@ -354,17 +356,25 @@ fn request_bodies(
             } else {
                 0
             };
-            let Some(len) = usize::try_from(len).ok().filter(|&len| len <= BODY_BYTES) else {
+            let Some(len) = usize::try_from(len).ok().filter(|&len| len <= LONGEST_BODY) else {
                 return Err(SetupError::Model(format!(
                     "request returned the length {len}"
                 )));
             };
-            let at = table.len() * BODY_BYTES;
-            bodies.bytes_mut()[at..at + len].copy_from_slice(&buffer.bytes()[..len]);
-            let bytes = bodies.as_ptr().wrapping_add(at);
-            table.push(RequestBody { bytes, len });
+            let (start, padded) = (all.len(), len.max(1).next_multiple_of(BODY_BYTES));
+            spans.push((start, len));
+            all.extend_from_slice(&buffer.bytes()[..len]);
+            all.resize(start + padded, 0);
+            buffer.bytes_mut()[..padded].fill(0);
         }
     }
+    let mut bodies = Fenced::new(all.len());
+    bodies.bytes_mut().copy_from_slice(&all);
     bodies.freeze();
+    let body = |(start, len)| RequestBody {
+        bytes: bodies.as_ptr().wrapping_add(start),
+        len,
+    };
+    let table = spans.into_iter().map(body).collect();
     Ok((bodies, table))
 }

@@ -149,6 +149,11 @@ impl Model {
         &self.properties
     }
 
+    /// Whether it can store a record.
+    pub(crate) fn has_disk(&self) -> bool {
+        self.core.apply_persist.is_some() || self.core.apply_record.is_some()
+    }
+
     /// Whether it lists its own actions, in place of the environment.
     pub fn is_direct(&self) -> bool {
         self.core.direct_actions.is_some()
@@ -168,7 +173,7 @@ fn check_sizes(core: &CmcCore) -> Result<(), SetupError> {
         ))
     } else if core.durable_size > core.state_size {
         invalid("the core's durable_size is above its state_size")
-    } else if core.durable_size > 0 && core.apply_persist.is_none() {
+    } else if core.durable_size > 0 && core.apply_persist.is_none() && core.apply_record.is_none() {
         invalid("the core has a durable part but no apply_persist")
     } else {
         Ok(())

@@ -305,7 +305,7 @@ fn check_environment_step(step: &Step, has_messages: bool) -> Result<(), String>
     let impossible = || format!("{:016x} is no action of the environment", action.0);
     let kind = action.kind().ok_or_else(impossible)?;
     let index = if kind.has_index() { action.index() } else { 0 };
-    if action != Action::new(kind, action.node(), action.operand(), index)
+    if action.with_outcome(0) != Action::new(kind, action.node(), action.operand(), index)
         || action.node() >= cmc_sys::CMC_MAX_NODES as usize
         || u32::from(action.operand()) >= kind.rule().operands()
         || index > u32::from(u8::MAX)

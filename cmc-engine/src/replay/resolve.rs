@@ -77,7 +77,7 @@ impl ReplayFile {
             };
             let world = cursor.snapshot();
             let Some(action) = find(run, step, &enabled, &world) else {
-                return blocked(actions, explain(run, step, &world));
+                return blocked(actions, explain(run, step, &enabled, &world));
             };
             actions.push(action);
             if actions.len() < self.steps.len()
@@ -153,13 +153,30 @@ fn find(run: &Run, step: &Step, enabled: &[Action], world: &Snapshot) -> Option<
     offered.find(|action| world.network[action.index() as usize].body == message.body)
 }
 
-fn explain(run: &Run, step: &Step, world: &Snapshot) -> String {
+fn explain(run: &Run, step: &Step, enabled: &[Action], world: &Snapshot) -> String {
     let action = step.action;
     let Some(kind) = action.kind().filter(|_| !run.is_direct()) else {
         return format!("the model does not offer `{}`", comment(&step.text));
     };
     match kind.rule().subject {
         _ if action.node() >= world.nodes.len() => format!("there is no node {}", action.node()),
+        _ if action.outcome() != 0
+            && find(
+                run,
+                &Step {
+                    action: action.with_outcome(0),
+                    ..step.clone()
+                },
+                enabled,
+                world,
+            )
+            .is_some() =>
+        {
+            "the step's choices can no longer go that way".to_owned()
+        }
+        _ if world.nodes[action.node()].held.is_some() && !kind.is_fault() => {
+            format!("node {} is waiting for a write", action.node())
+        }
         Subject::Message { .. } => explain_message(run, step, world),
         Subject::Node { obstacle, .. } => obstacle(action),
     }

@@ -1,9 +1,9 @@
 //! Runs a core's callbacks, and holds each to the rules that need no environment.
 
-use cmc_sys::CmcEvent;
-
 use super::Context;
-use super::call::{Call, OUT_BYTES, difference};
+use super::call::{Call, difference};
+use super::event::EventBuffer;
+use super::outputs::Outputs;
 use super::pointers::Pointers;
 use crate::Run;
 use crate::guard::{Fault, Fenced, on_junk};
@@ -40,17 +40,13 @@ pub struct CoreSandbox<'a> {
     pub(super) run: &'a Run,
     pub(super) context: Context<'a>,
     pub(super) state: Box<StateSlot>,
-    pub(super) event: CmcEvent,
-    body: Fenced,
-    pub(super) out: Fenced,
+    pub(super) event: EventBuffer,
+    pub(super) out: Outputs,
     outputs: Vec<u8>,
     /// Where the first run of a call was, while it is repeated at another address.
     first_state: Option<Box<StateSlot>>,
     first_outputs: Vec<u8>,
 }
-
-// SAFETY: the event's pointer leads into `body`, which moves with it.
-unsafe impl Send for CoreSandbox<'_> {}
 
 impl<'a> CoreSandbox<'a> {
     pub fn new(run: &'a Run, context: Context<'a>) -> Self {
@@ -58,9 +54,8 @@ impl<'a> CoreSandbox<'a> {
             run,
             context,
             state: StateSlot::new(run.state_size()),
-            event: CmcEvent::default(),
-            body: Fenced::new(BODY_BYTES),
-            out: Fenced::new(OUT_BYTES),
+            event: EventBuffer::default(),
+            out: Outputs::default(),
             // `memcmp` is slow on the dangling pointer of a vector with no capacity.
             outputs: Vec::with_capacity(BODY_BYTES),
             first_state: None,
@@ -135,17 +130,12 @@ impl<'a> CoreSandbox<'a> {
     fn call_once(&mut self, call: Call, state: &[u8], body: &[u8], junk: u8) -> Result<(), String> {
         self.context.enforce_limits();
         self.state.buffer.bytes_mut().copy_from_slice(state);
-        self.body.bytes_mut()[..body.len()].copy_from_slice(body);
-        self.event = call.event(self.body.bytes().as_ptr(), body.len());
-        call.clear_outputs(self.out.bytes_mut(), junk);
         self.outputs.clear();
-
-        let run = self.run;
-        let (to, from) = (
-            self.state.buffer.bytes_mut().as_mut_ptr(),
-            &raw mut self.event,
+        let (run, to) = (self.run, self.state.buffer.bytes_mut().as_mut_ptr());
+        let (from, out) = (
+            self.event.fill(call, body),
+            self.out.clear(call.action, junk),
         );
-        let out = self.out.bytes_mut().as_mut_ptr();
         // SAFETY: the buffers have the sizes that `invoke` asks for.
         let invoke = || unsafe { call.invoke(run, to, from, out) };
         let ran = if run.setup().determinism {
@@ -158,22 +148,16 @@ impl<'a> CoreSandbox<'a> {
         let stray_write = self.stray_write(call, state, body);
         ran.map_err(|fault| self.explain(&fault, call, state, body))
             .and(stray_write.map_or(Ok(()), |what| Err(what.to_owned())))
-            .and_then(|()| call.read_outputs(self.out.bytes(), junk, &mut self.outputs))
+            .and_then(|()| call.read(&self.out, &mut self.outputs))
             .map_err(|what| format!("{} {what}", call.callback()))
     }
 
     /// Also makes the buffers fit for the next call.
     fn stray_write(&mut self, call: Call, state: &[u8], body: &[u8]) -> Option<&'static str> {
-        static ZEROS: [u8; BODY_BYTES] = [0; BODY_BYTES];
-        let mut event_changed = !call.matches(&self.event, self.body.bytes().as_ptr(), body.len());
-        if call.has_body != 0 {
-            let (used, padding) = self.body.bytes().split_at(body.len());
-            event_changed |= used != body || padding != &ZEROS[body.len()..];
-            self.body.bytes_mut().fill(0);
-        }
+        let event_changed = self.event.take_damage(call, body);
         if self.state.buffer.take_damage() {
             Some("wrote outside its state")
-        } else if event_changed | (call.has_body != 0 && self.body.take_damage()) {
+        } else if event_changed {
             Some("wrote into its event")
         } else if call.kind == Call::DIRECT_ACTIONS && self.state.buffer.bytes() != state {
             Some("changed the state")
@@ -187,9 +171,9 @@ impl<'a> CoreSandbox<'a> {
         let deed = fault.deed(|address| {
             if self.state.buffer.is_near(address) {
                 Some("wrote outside its state, or read there")
-            } else if self.body.is_near(address) {
+            } else if self.event.is_near(address) {
                 Some("read or wrote outside the body of its event")
-            } else if self.out.is_near(address) {
+            } else if self.out.out.is_near(address) {
                 Some("wrote outside its outputs")
             } else {
                 self.run.explain_access(address)

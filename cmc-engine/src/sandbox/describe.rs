@@ -37,12 +37,7 @@ impl Describer<'_> {
 
     /// A message.
     pub fn message(self, body: &[u8]) -> Text {
-        let (describe, cfg) = (self.0.model().core.describe_msg?, self.0.cfg());
-        let body = padded(body, BODY_BYTES);
-        // SAFETY: the body has the largest size, and `Model` vouches for the hook.
-        self.capture("describe_msg", |file| unsafe {
-            describe(cfg, body.as_ptr(), file)
-        })
+        self.data(cmc_sys::CMC_DATA_MESSAGE, body)
     }
 
     /// A record.
@@ -70,12 +65,24 @@ impl Describer<'_> {
     }
 
     fn data(self, kind: CmcDataKind, body: &[u8]) -> Text {
-        let (describe, cfg) = (self.0.model().core.describe_data?, self.0.cfg());
-        let body = padded(body, BODY_BYTES);
-        // SAFETY: the body has the largest size, and `Model` vouches for the hook.
-        self.capture("describe_data", |file| unsafe {
-            describe(cfg, kind, body.as_ptr(), file)
-        })
+        let (core, cfg, buffer) = (&self.0.model().core, self.0.cfg(), padded(body, BODY_BYTES));
+        let bytes = buffer.as_ptr();
+        if let Some(describe) = core.describe_bytes {
+            // SAFETY: `Model` vouches for the hook.
+            self.capture("describe_bytes", |file| unsafe {
+                describe(cfg, kind, bytes, body.len(), file)
+            })
+        } else if kind == cmc_sys::CMC_DATA_MESSAGE {
+            let describe = core.describe_msg?;
+            // SAFETY: the body is padded, and `Model` vouches for the hook.
+            self.capture("describe_msg", |file| unsafe { describe(cfg, bytes, file) })
+        } else {
+            let describe = core.describe_data?;
+            // SAFETY: as above.
+            self.capture("describe_data", |file| unsafe {
+                describe(cfg, kind, bytes, file)
+            })
+        }
     }
 
     fn capture(self, hook: &str, mut print: impl FnMut(*mut c_void)) -> Text {

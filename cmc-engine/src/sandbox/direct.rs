@@ -10,8 +10,9 @@ use bytemuck::{Zeroable, cast_slice};
 use cmc_sys::{CMC_EV_ACTION, CMC_MAX_ACTIONS, CmcEvent};
 
 use super::CoreSandbox;
-use super::call::{COUNTS_END, Call};
+use super::call::Call;
 use super::core::{DETERMINISM_GATE, JUNK, stack_junk};
+use super::outputs::{COUNTS_END, FIRST_ACTION};
 use crate::guard::{Block, on_junk};
 use crate::monitor::coarse_millis;
 use crate::store::{BranchlessVec, differences};
@@ -150,11 +151,12 @@ impl CoreSandbox<'_> {
     fn pass(&mut self, before: &[Block], junk: Option<u8>, pass: &mut Pass) -> bool {
         let (size, durable) = (self.run.state_size(), self.run.durable_size());
         self.context.enforce_limits();
-        let out = self.out.bytes_mut();
+        self.out.clear(0, JUNK[0]);
+        let out = self.out.out.bytes_mut();
         let mut caller = Caller {
             run: self.run,
             state: self.state.buffer.blocks_mut(),
-            event: &mut self.event,
+            event: &mut self.event.event,
             out,
             junk,
         };
@@ -186,6 +188,7 @@ impl CoreSandbox<'_> {
         };
         let past_end = &bytemuck::bytes_of(&damage)[size - last * size_of::<Block>()..];
         past_end == &[0; size_of::<Block>()][..past_end.len()]
+            && !self.out.has_choices()
             && self.state.pointers.find(cast_slice(&pass.states)).is_none()
             && (durable == 0 || pass.states.chunks_exact(before.len()).all(keeps_durable))
     }
@@ -231,7 +234,9 @@ impl Caller<'_> {
             return None;
         };
         let actions = actions.get_mut(..count as usize)?;
-        actions.copy_from_slice(cast_slice(&self.out[COUNTS_END..][..size_of_val(actions)]));
+        actions.copy_from_slice(cast_slice(
+            &self.out[FIRST_ACTION..][..size_of_val(actions)],
+        ));
         if self
             .state
             .iter()

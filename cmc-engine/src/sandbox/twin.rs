@@ -9,10 +9,11 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use thread_local::ThreadLocal;
 
-use super::call::{Call, OUT_BYTES, difference};
+use super::call::{Call, difference};
+use super::outputs::Outputs;
 use crate::Run;
 use crate::guard::{is_scout, reported};
-use crate::model::BODY_BYTES;
+use crate::model::{BODY_BYTES, LONGEST_BODY};
 use crate::monitor::Monitor;
 
 /// How many bytes of calls are sent at a time.
@@ -96,7 +97,7 @@ fn split_call<'a>(rest: &mut &'a [u8]) -> Option<(Preamble, [&'a [u8]; 4])> {
     let mut bytes = std::mem::take(rest);
     let preamble: Preamble = pod_read_unaligned(bytes.split_off(..size_of::<Preamble>())?);
     let [a, b, c, d] = preamble.lengths.map(|len| bytes.split_off(..len as usize));
-    let parts = [a?, b.filter(|body| body.len() <= BODY_BYTES)?, c?, d?];
+    let parts = [a?, b.filter(|body| body.len() <= LONGEST_BODY)?, c?, d?];
     *rest = bytes;
     Some((preamble, parts))
 }
@@ -113,23 +114,22 @@ pub fn repeat_calls(
 ) -> Option<Difference> {
     const JUNK: u8 = 0x3c;
     let mut state = vec![0u8; run.state_size()];
-    let mut body = vec![0u8; BODY_BYTES];
-    let mut out = vec![0u8; OUT_BYTES];
+    let (mut body, mut out) = (Vec::new(), Outputs::default());
     let mut outputs = Vec::new();
     let mut repeat = |call: Call, [before, given, after, emitted]: [&[u8]; 4]| {
         if before.len() != state.len() {
             return Err("has a state of another size".to_owned());
         }
         state.copy_from_slice(before);
-        body[..given.len()].copy_from_slice(given);
+        given.clone_into(&mut body);
+        body.resize(given.len().max(BODY_BYTES), 0);
         let event = call.event(body.as_ptr(), given.len());
-        call.clear_outputs(&mut out, JUNK);
+        let to = out.clear(call.action, JUNK);
         // SAFETY: the buffers have the right sizes, and `malloc` aligns them for any type.
-        unsafe { call.invoke(run, state.as_mut_ptr(), &event, out.as_mut_ptr()) };
-        body[..given.len()].fill(0);
+        unsafe { call.invoke(run, state.as_mut_ptr(), &event, to) };
         reported().map_err(|fault| fault.to_string())?;
         outputs.clear();
-        call.read_outputs(&out, JUNK, &mut outputs)?;
+        call.read(&out, &mut outputs)?;
         difference((after, emitted), (&state, &outputs)).map_or(Ok(()), |what| {
             Err(format!(
                 "gave {what} than in the shipping build; it reads uninitialised memory, or \

@@ -28,14 +28,32 @@ impl<'a> ActorSpace<'a> {
     }
 
     pub fn initial(&self, stepper: &mut Stepper) -> Result<World, Broken> {
-        let mut world = World {
-            global: self.env.globals.initial(),
-            ..World::default()
-        };
-        for node in 0..self.env.run.nodes() {
-            let (local, channels) = (self.env.initial_local(stepper, node)?, Default::default());
-            world.cells[node] = self.cells.intern(node, &Cell { local, channels });
+        let (env, nodes) = (&self.env, 0..self.env.run.nodes());
+        let starts: Result<Vec<_>, _> =
+            nodes.clone().map(|node| env.start(stepper, node)).collect();
+        let (starts, mut world) = (starts?, World::default());
+        let ops = Vec::from_iter(starts.iter().flat_map(|it| it.ops.iter().copied()));
+        let mut in_flight = 0;
+        world.global = env.globals.initial();
+        for (node, start) in nodes.zip(&starts) {
+            world.global = env.globals.after(world.global, start.change, &env.logs)?;
+            let mut cell = Cell {
+                local: start.local,
+                channels: Default::default(),
+            };
+            if let Some(effect) =
+                Some(self.effects.on_cell(env, node as u8, &ops)).filter(|it| it.is_some())
+            {
+                self.effects.apply_to_cell(env, &mut cell, effect)?;
+            }
+            in_flight += cell
+                .channels
+                .iter()
+                .map(|&it| env.channels.entries(it).len() as u32)
+                .sum::<u32>();
+            world.cells[node] = self.cells.intern(node, &cell);
         }
+        env.channels.check_cap(in_flight)?;
         Ok(world)
     }
 }

@@ -29,7 +29,9 @@ fn caused(
 ) -> Option<Input> {
     match kind.into() {
         cmc_sys::CMC_OUT_SEND => Some(event(dst.into(), CMC_EV_RECV, node, 0, Some(body))),
-        cmc_sys::CMC_OUT_PERSIST => Some(event(node.into(), CMC_EV_FLUSHED, 0, 0, Some(body))),
+        cmc_sys::CMC_OUT_PERSIST | cmc_sys::CMC_OUT_PERSIST_SYNC => {
+            Some(event(node.into(), CMC_EV_FLUSHED, 0, 0, Some(body)))
+        }
         cmc_sys::CMC_OUT_WAKE => Some(event(node.into(), CMC_EV_WAKE, 0, arg as u8, None)),
         _ => None,
     }
@@ -52,8 +54,10 @@ impl Weights<'_> {
         let mut heaviest = 0;
         for outputs in self.outputs.get(&event).cloned().unwrap_or_default() {
             let outputs = self.env.steps.outputs.get(outputs).iter();
-            heaviest = heaviest
-                .max(self.total(outputs.filter_map(|it| caused(event.node, it)), chain + 1)?);
+            heaviest = heaviest.max(self.total(
+                outputs.filter_map(|it| caused(event.node() as u8, it)),
+                chain + 1,
+            )?);
         }
         self.known.insert(event, heaviest.checked_add(1)?);
         Some(heaviest + 1)
@@ -65,7 +69,18 @@ impl Weights<'_> {
             (pending.writes.iter()).map(|&it| event(node, CMC_EV_FLUSHED, 0, 0, Some(it)));
         let wakes = bits(pending.wakes).map(|waiter| event(node, CMC_EV_WAKE, 0, waiter, None));
         let resets = bits(pending.resets).map(|peer| event(node, CMC_EV_CONN_RESET, peer, 0, None));
-        self.total(flushes.chain(wakes).chain(resets), 0)
+        let start = (pending.is_unstarted).then(|| event(node, cmc_sys::CMC_EV_START, 0, 0, None));
+        let held = self
+            .env
+            .steps
+            .outputs
+            .get(pending.held.unwrap_or_default())
+            .iter();
+        let held = held.filter_map(|it| caused(node as u8, it));
+        self.total(
+            flushes.chain(wakes).chain(resets).chain(start).chain(held),
+            0,
+        )
     }
 
     fn in_channel(&mut self, node: usize, src: u8, channel: ChannelId) -> Option<u64> {
@@ -92,7 +107,7 @@ pub fn longest_drain(ActorSpace { env, cells, .. }: &ActorSpace) -> Option<u64> 
         known,
     };
     for (input, outputs) in env.steps.all_calls()? {
-        let event = input.at(input.node.into(), Default::default());
+        let event = input.at(input.node(), Default::default()).with_outcome(0);
         weights.outputs.entry(event).or_default().insert(outputs);
     }
     let mut longest = 0u64;

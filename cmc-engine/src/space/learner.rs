@@ -3,6 +3,8 @@
 //! Where cells seldom recur, each needs a chain of trips to memory. So the work goes in passes,
 //! and each pass starts the loads that the next one needs.
 
+use cmc_sys::CMC_MAX_ACTIONS;
+
 use super::cache::{Found, MoveCache, Wanted};
 use super::cells::NewCell;
 use super::effects::Effect;
@@ -112,22 +114,18 @@ impl<'a> Learner<'a> {
         };
         let senders = (0..).zip(cell.channels);
         let senders = senders.fold(0, |set, (src, it)| set | u16::from(it.number() != 0) << src);
-        let (blocked, mut entries_before, mut found) =
-            (env.locals.resets(cell.local), 0, Found::default());
+        let (reception, mut entries_before, mut found) =
+            (env.locals.reception(cell.local), 0, Found::default());
         for src in bits(senders).map(usize::from) {
             let channel = cell.channels[src];
-            let offered = if blocked >> src & 1 == 0 {
-                env.channels.offered(channel)
-            } else {
-                &[]
-            };
-            for (position, entry) in offered.iter().enumerate() {
+            for (position, entry) in env.channels.offered(channel).iter().enumerate() {
                 for rule in &env.message_rules {
                     if mode.allows(rule.cost)
+                        && rule.applies(reception, src as u8, entry.is_full())
                         && let Ok(rest) = env.after_fate(rule.fate, channel, position)
                     {
                         add(
-                            rule.trigger(src, entry.body),
+                            rule.trigger(src as u8, entry.body),
                             entries_before + position,
                             Some((src, rest)),
                         );
@@ -150,24 +148,46 @@ impl<'a> Learner<'a> {
     /// Makes one cell's enabled actions into moves and next cells. Returns whether none is broken.
     fn make_moves(&mut self, Wanted { node, cell, .. }: Wanted, position: usize) -> bool {
         let (cache, env) = (self.cache, &self.cache.space.env);
-        let Found { end, stats, .. } = &mut self.found[position];
-        let own = self.moves.len()..*end;
-        for ((key, position), next) in self.enabled[own.clone()]
-            .iter()
-            .zip(&mut self.next_cells[own])
-        {
-            let known = self.local_moves.get(cache, &mut self.stepper, key);
-            let step = self.moves.push_mut(known.step);
-            (step.position, next.cell.local) = (*position, known.local);
+        let (first, mut found) = (self.moves.len(), std::mem::take(&mut self.found[position]));
+        while self.moves.len() < found.end {
+            let at = self.moves.len();
+            let known = *self
+                .local_moves
+                .get(cache, &mut self.stepper, &self.enabled[at].0);
+            if known.has_next_outcome {
+                std::hint::cold_path();
+                let (key, index) = self.enabled[at];
+                self.enabled.insert(at + 1, (key.next_outcome(), index));
+                self.next_cells.insert(at + 1, self.next_cells[at]);
+                self.found[position..]
+                    .iter_mut()
+                    .for_each(|later| later.end += 1);
+                found.on_messages += u16::from(at - first < found.on_messages.into());
+                found.end += 1;
+            }
+            let (step, next) = (
+                self.moves.push_mut(known.step),
+                &mut self.next_cells[at].cell,
+            );
+            (step.position, next.local) = (self.enabled[at].1, known.local);
             if known.on_own_cell.is_some()
-                && let Err(why) =
-                    (cache.space.effects).apply_to_cell(env, &mut next.cell, known.on_own_cell)
+                && let Err(why) = (cache.space.effects).apply_to_cell(env, next, known.on_own_cell)
             {
                 *step = cache.break_move(*step, why);
+            } else if at - first == CMC_MAX_ACTIONS as usize {
+                // The counts of a cell have no room for many more.
+                *step = cache.break_move(
+                    *step,
+                    format!("more than {CMC_MAX_ACTIONS} actions are enabled"),
+                );
+                (found.end, found.on_messages) =
+                    (at + 1, found.on_messages.min(CMC_MAX_ACTIONS as u16));
             }
-            stats.add(known.stats);
-            stats.set(Flag::Broken, step.is_broken());
+            found.stats.add(known.stats);
+            found.stats.set(Flag::Broken, step.is_broken());
         }
+        self.found[position] = found;
+        let stats = &mut self.found[position].stats;
         let is_idle = env.run.checks(PropertyKind::Quiescent)
             && !stats.has(Flag::Working)
             && env.is_idle(

@@ -27,6 +27,7 @@ pub(super) struct LocalMove {
     /// What it does to its own cell's links.
     pub on_own_cell: Effect,
     pub stats: MoveStats,
+    pub has_next_outcome: bool,
 }
 
 impl LocalMove {
@@ -48,6 +49,7 @@ impl LocalMove {
                     local,
                     on_own_cell,
                     stats: stats(false),
+                    has_next_outcome: false,
                 };
             }
         };
@@ -57,7 +59,8 @@ impl LocalMove {
         effects.extend(Some(space.effects.on_global(transition.change)).filter(|it| it.is_some()));
         effects.extend(bits(others).map(on_cell));
         step.effect = cache.combined(&effects);
-        let resets_taken = env.locals.resets(local) & !env.locals.resets(transition.local);
+        let resets_taken =
+            env.locals.reception(local).resets & !env.locals.reception(transition.local).resets;
         step.sleep_set = SleepSet::of_move(node, trigger, &transition, resets_taken);
         if env.run.checks(PropertyKind::Action) {
             let visible = [local, transition.local].map(|it| env.locals.visible(it));
@@ -67,6 +70,7 @@ impl LocalMove {
         Self {
             step,
             local: transition.local,
+            has_next_outcome: transition.has_next_outcome,
             on_own_cell: on_cell(node as u8),
             stats: stats(transition.is_plain(node, trigger)),
         }
@@ -83,7 +87,12 @@ pub(super) struct Key {
 impl Key {
     #[inline]
     pub fn new(node: usize, local: Local, trigger: Trigger) -> Self {
-        let head = u32::from_le_bytes([node as u8, trigger.kind as u8, trigger.operand, 0]);
+        let head = u32::from_le_bytes([
+            node as u8,
+            trigger.kind as u8,
+            trigger.operand,
+            trigger.outcome,
+        ]);
         let words = [
             head,
             trigger.body.number(),
@@ -94,9 +103,14 @@ impl Key {
         Self { words, hash }
     }
 
+    pub fn next_outcome(self) -> Self {
+        let (node, local, trigger) = self.parts();
+        Self::new(node, local, trigger.next_outcome())
+    }
+
     fn parts(self) -> (usize, Local, Trigger) {
         let [head, body, state, pending] = self.words;
-        let [node, kind, operand, _] = head.to_le_bytes();
+        let [node, kind, operand, outcome] = head.to_le_bytes();
         let (kind, body) = (
             ActionKind::of(kind).expect("a key has a kind"),
             BodyId::of(body),
@@ -108,6 +122,7 @@ impl Key {
                 kind,
                 operand,
                 body,
+                outcome,
             },
         )
     }

@@ -4,6 +4,7 @@ use super::actors::ActorSpace;
 use super::cells::Cell;
 use super::world::World;
 use crate::env::{BodyId, Emitted, Entry, Environment, Input, LogEntry, Pending, Stepper, Trigger};
+use crate::sandbox::CHOICE;
 use crate::store::ValueBuffer;
 use crate::{Action, Allowance, Effects, Envelope, Event, NodeSnapshot, Output, Reply, Snapshot};
 
@@ -26,6 +27,9 @@ pub fn take(ActorSpace { env, cells, .. }: &ActorSpace, world: &World) -> Snapsh
             resets,
             requests,
             writes,
+            durable_writes,
+            held,
+            is_unstarted,
         } = env.locals.pending(local);
         snapshot.nodes.push(NodeSnapshot {
             state: env.steps.states[dst]
@@ -37,6 +41,9 @@ pub fn take(ActorSpace { env, cells, .. }: &ActorSpace, world: &World) -> Snapsh
             writes: writes.into_iter().map(bytes).collect(),
             requests,
             made_after: Vec::new(),
+            durable_writes,
+            held: held.map(|held| outputs(env, dst, env.steps.outputs.get(held))),
+            is_unstarted,
         });
         for (src, channel) in channels.into_iter().enumerate() {
             for entry in env.channels.entries(channel) {
@@ -77,6 +84,11 @@ pub fn restore(ActorSpace { env, cells, .. }: &ActorSpace, snapshot: &Snapshot) 
             wakes: node.wakes,
             resets: node.resets,
             requests: node.requests,
+            durable_writes: node.durable_writes,
+            held: node.held.as_ref().map(|held| {
+                (env.steps.outputs).intern(&Vec::from_iter(held.iter().map(|it| emitted(env, it))))
+            }),
+            is_unstarted: node.is_unstarted,
             writes: node.writes.iter().map(|it| env.bodies.intern(it)).collect(),
         };
         let state = env.steps.states[dst].intern(&node.state, &mut buffer);
@@ -138,28 +150,27 @@ pub fn effects(
     let trigger = Trigger {
         kind,
         operand: action.operand(),
+        outcome: action.outcome(),
         body: entry.map(|it| it.body).unwrap_or_default(),
     };
-    let (input, outputs) = env.exchange(stepper, node, cell(node).local, trigger);
+    let (input, emitted) = env.exchange(stepper, node, cell(node).local, trigger);
     Effects {
         event: input.and_then(|input| event(env, input)),
-        outputs: outputs
-            .into_iter()
-            .filter_map(|it| output(env, node, it))
-            .collect(),
+        outputs: outputs(env, node, &emitted),
     }
 }
 
 fn event(env: &Environment, input: Input) -> Option<Event> {
     let body = input.body().map(|body| env.bodies.get(body).to_vec());
     Some(match input.kind.into() {
-        cmc_sys::CMC_EV_RECV => Event::Recv(input.src.into(), body?),
+        cmc_sys::CMC_EV_RECV => Event::Recv(input.src().into(), body?),
         cmc_sys::CMC_EV_TIMER => Event::Timer(input.arg),
         cmc_sys::CMC_EV_FLUSHED => Event::Flushed(body?),
         cmc_sys::CMC_EV_WAKE => Event::Wake(input.arg),
         cmc_sys::CMC_EV_CLIENT => Event::Client(input.arg, body),
+        cmc_sys::CMC_EV_START => Event::Start,
         cmc_sys::CMC_EV_RESTART => Event::Restart,
-        cmc_sys::CMC_EV_CONN_RESET => Event::ConnReset(input.src.into()),
+        cmc_sys::CMC_EV_CONN_RESET => Event::ConnReset(input.src().into()),
         _ => return None,
     })
 }
@@ -182,8 +193,42 @@ fn output(
         cmc_sys::CMC_OUT_SET_TIMER => Output::SetTimer(arg.try_into().ok()?),
         cmc_sys::CMC_OUT_CANCEL_TIMER => Output::CancelTimer(arg.try_into().ok()?),
         cmc_sys::CMC_OUT_PERSIST => Output::Persist(bytes()),
+        cmc_sys::CMC_OUT_PERSIST_SYNC => Output::PersistSync(bytes()),
+        _ if kind as u8 == CHOICE => Output::Chose(dst as u8, arg as u16),
         cmc_sys::CMC_OUT_WAKE => Output::Wake(arg.try_into().ok()?),
         cmc_sys::CMC_OUT_REPLY => Output::Reply(reply(env, node, dst as u8, body)),
         _ => return None,
     })
+}
+
+fn outputs(env: &Environment, node: usize, emitted: &[Emitted]) -> Vec<Output> {
+    emitted
+        .iter()
+        .filter_map(|&it| output(env, node, it))
+        .collect()
+}
+
+/// The inverse of [`output`].
+fn emitted(env: &Environment, output: &Output) -> Emitted {
+    let (kind, dst, arg, body): (_, _, u16, &[u8]) = match *output {
+        Output::Send(dst, ref body) => (cmc_sys::CMC_OUT_SEND, dst as u8, 0, body),
+        Output::SetTimer(timer) => (cmc_sys::CMC_OUT_SET_TIMER, 0, timer.into(), &[]),
+        Output::CancelTimer(timer) => (cmc_sys::CMC_OUT_CANCEL_TIMER, 0, timer.into(), &[]),
+        Output::Persist(ref record) => (cmc_sys::CMC_OUT_PERSIST, 0, 0, record),
+        Output::PersistSync(ref record) => (cmc_sys::CMC_OUT_PERSIST_SYNC, 0, 0, record),
+        Output::Wake(waiter) => (cmc_sys::CMC_OUT_WAKE, 0, waiter.into(), &[]),
+        Output::Reply(ref reply) => (
+            cmc_sys::CMC_OUT_REPLY,
+            reply.request.unwrap_or(0),
+            0,
+            &reply.body,
+        ),
+        Output::Chose(answer, answers) => (CHOICE.into(), answer, answers, &[]),
+    };
+    Emitted {
+        kind: kind as u16,
+        dst: dst.into(),
+        arg: arg.into(),
+        body: env.bodies.intern(body),
+    }
 }

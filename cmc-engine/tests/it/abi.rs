@@ -38,6 +38,7 @@ pub fn with_run<T>(
         clients: (shape.clients != u8::MAX).then_some(clients),
         crashable: (shape.crashable != u8::MAX).then_some(crashable),
         request: shape.has_request_log.then_some(request),
+        starts: shape.starts,
         ..CmcCore::default()
     };
     let name = |property: &Property| CString::new(property.name).unwrap();
@@ -181,7 +182,8 @@ unsafe extern "C" fn step(
         let (msg_max, out_max) = (protocol.shape().msg_max, protocol.shape().out_max);
         assert_eq!(((*out).n, (*out).overflow), (0, 0));
         let event = read_event(&*event, msg_max);
-        for output in protocol.step(node as usize, state, event) {
+        let choose = &mut |bound| (*out).choose.unwrap()((*out).context, bound as c_int) as usize;
+        for output in protocol.step_choosing(node as usize, state, event, choose) {
             push(out, OutputLayout { msg_max, out_max }, &output);
         }
     }
@@ -191,7 +193,7 @@ unsafe fn read_event(raw: &CmcEvent, msg_max: usize) -> Event<'_> {
     let body = (!raw.body.is_null()).then(|| {
         // SAFETY: a body is padded to the largest message.
         let padded = unsafe { slice::from_raw_parts(raw.body, msg_max) };
-        let (body, padding) = padded.split_at(raw.len.into());
+        let (body, padding) = padded.split_at(raw.len as usize);
         assert!(padding.iter().all(|&byte| byte == 0));
         body
     });
@@ -202,6 +204,7 @@ unsafe fn read_event(raw: &CmcEvent, msg_max: usize) -> Event<'_> {
         (CMC_EV_FLUSHED, 0, 0, 0, Some(body)) => Event::Flushed(body),
         (CMC_EV_WAKE, 0, _, 0, None) => Event::Wake(arg),
         (CMC_EV_CLIENT, 0, _, 0, body) => Event::Client { number: arg, body },
+        (CMC_EV_START, 0, 0, 0, None) => Event::Start,
         (CMC_EV_RESTART, 0, 0, 0, None) => Event::Restart,
         (CMC_EV_CONN_RESET, _, 0, 0, None) => Event::Reset { peer: src },
         (CMC_EV_ACTION, 0, 0, action, None) => Event::Direct(action),
@@ -216,6 +219,7 @@ unsafe fn push(out: *mut CmcOut, layout: OutputLayout, output: &Output) {
         Output::SetTimer(timer) => (CMC_OUT_SET_TIMER, 77, timer.into(), &[]),
         Output::CancelTimer(timer) => (CMC_OUT_CANCEL_TIMER, 77, timer.into(), &[]),
         Output::Persist(ref record) => (CMC_OUT_PERSIST, 77, 77, record),
+        Output::PersistSync(ref record) => (CMC_OUT_PERSIST_SYNC, 77, 77, record),
         Output::Wake(waiter) => (CMC_OUT_WAKE, 77, waiter.into(), &[]),
         Output::Reply { request, value } => (CMC_OUT_REPLY, request, value, &[]),
     };
@@ -231,6 +235,7 @@ unsafe fn push(out: *mut CmcOut, layout: OutputLayout, output: &Output) {
         let slot = out.byte_add(layout.offset(index)).cast::<CmcOutput>();
         ((*slot).kind, (*slot).dst) = (kind as u8, dst);
         ((*slot).len, (*slot).arg) = (body.len() as u16, arg);
+        (*slot).has_bytes = 0;
         let bytes = slot.cast::<u8>().add(BODY_OFFSET);
         ptr::write_bytes(bytes, index as u8 + 1, layout.msg_max);
         bytes.copy_from(body.as_ptr(), body.len().min(layout.msg_max));
@@ -248,7 +253,9 @@ fn view(world: WorldRef<'_>) -> View<'_> {
         requests: (0..world.nodes())
             .map(|node| world.requests(node))
             .collect(),
-        replies: replies.map(|reply| (reply.node, reply.value)).collect(),
+        replies: replies
+            .map(|reply| (reply.node, cmc_sys::world::value_of_reply(reply.body)))
+            .collect(),
         log: log.collect(),
     }
 }

@@ -175,7 +175,7 @@ fn simulation_agrees_seed_for_seed() {
 /// A random behaviour that ignores the properties. Its last action may break a rule.
 fn random_actions(case: &Case) -> Vec<u64> {
     let (reference, dice) = (case.reference(), &mut case.dice());
-    let mut world = Ok(reference.initial());
+    let mut world = reference.initial();
     let mut actions = Vec::new();
     for _ in 0..dice.pick(&[0, 3, 8, 40, 40]) {
         let Ok(before) = world else { break };
@@ -263,9 +263,12 @@ fn snapshot(case: &Case, world: &World) -> Snapshot {
         timers: bits(&node.timers),
         wakes: bits(&node.wakes) as u8,
         resets: bits(&node.resets) as u8,
-        writes: node.writes.clone(),
+        writes: [&node.unheard[..], &node.writes].concat(),
         requests: node.requests,
         made_after: node.made_after.clone(),
+        durable_writes: node.unheard.len() as u8,
+        held: node.held.as_ref().map(|_| Vec::new()),
+        is_unstarted: node.is_unstarted,
     });
     let network = world.network.iter().map(|message| Envelope {
         src: message.src,
@@ -304,8 +307,11 @@ fn a_cursor_shows_the_same_worlds_and_actions() {
     for case in cases(7_000..7_500) {
         let reference = case.reference();
         case.with_run(|run| {
-            let mut cursor = cmc_engine::Cursor::new(run).unwrap();
-            let mut world = reference.initial();
+            let (cursor, world) = (cmc_engine::Cursor::new(run), reference.initial());
+            assert_eq!(cursor.is_ok(), world.is_ok(), "{case:?}");
+            let (Ok(mut cursor), Ok(mut world)) = (cursor, world) else {
+                return;
+            };
             for action in random_actions(&case) {
                 let enabled = reference.enabled(&world).unwrap().into_iter().map(Action);
                 assert_eq!(
@@ -317,7 +323,15 @@ fn a_cursor_shows_the_same_worlds_and_actions() {
                 assert_eq!(taken.is_ok(), next.is_ok(), "{taken:?}, {next:?}, {case:?}");
                 let Ok(next) = next else { break };
                 world = next;
-                assert_eq!(cursor.snapshot(), snapshot(&case, &world), "{case:?}");
+                let mut shown = cursor.snapshot();
+                cursor.restore(&shown);
+                assert_eq!(cursor.snapshot(), shown);
+                shown
+                    .nodes
+                    .iter_mut()
+                    .flat_map(|it| &mut it.held)
+                    .for_each(Vec::clear);
+                assert_eq!(shown, snapshot(&case, &world), "{case:?}");
             }
         });
     }

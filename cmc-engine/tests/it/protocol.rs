@@ -13,15 +13,17 @@ pub enum Event<'a> {
     Restart,
     Reset { peer: usize },
     Direct(u64),
+    Start,
 }
 
 /// What a step asks for.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Output {
     Send { dst: usize, body: Vec<u8> },
     SetTimer(u8),
     CancelTimer(u8),
     Persist(Vec<u8>),
+    PersistSync(Vec<u8>),
     Wake(u8),
     Reply { request: u8, value: u32 },
 }
@@ -59,6 +61,7 @@ pub struct Shape {
     pub has_apply_persist: bool,
     pub has_request_log: bool,
     pub direct: bool,
+    pub starts: bool,
 }
 
 /// A property, which its protocol knows by `id`.
@@ -78,6 +81,22 @@ pub trait Protocol {
     fn apply_persist(&self, state: &mut [u8], record: &[u8]);
     fn holds(&self, id: usize, view: &View) -> bool;
     fn allows(&self, id: usize, before: &View, action: u64, after: &View) -> bool;
+
+    /// A step that may ask for a number below a bound.
+    fn step_choosing(
+        &self,
+        node: usize,
+        state: &mut [u8],
+        event: Event,
+        _choose: &mut dyn FnMut(usize) -> usize,
+    ) -> Vec<Output> {
+        self.step(node, state, event)
+    }
+
+    /// Whether any step does.
+    fn chooses(&self) -> bool {
+        false
+    }
 
     fn request(&self, _node: usize, _number: u8) -> Vec<u8> {
         Vec::new()

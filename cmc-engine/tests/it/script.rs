@@ -70,6 +70,7 @@ impl Script {
                 has_apply_persist: true,
                 has_request_log: false,
                 direct: false,
+                starts: false,
             },
             setup: Setup {
                 budgets: Budgets {

@@ -29,6 +29,7 @@ impl Protocol for Relay {
             has_apply_persist: true,
             has_request_log: false,
             direct: false,
+            starts: false,
         }
     }
 
@@ -56,7 +57,7 @@ impl Protocol for Relay {
             }],
             Event::Reset { peer } => vec![Output::CancelTimer(0), send(peer, &[])],
             Event::Restart => vec![Output::SetTimer(0)],
-            Event::Direct(_) => unreachable!("not a direct-action model"),
+            Event::Direct(_) | Event::Start => unreachable!("the model has neither"),
         }
     }
 

@@ -176,6 +176,7 @@ impl<'a> Teller<'a> {
                     format!("the network repeats {message} from node {operand} to node {node}");
                 (words, format!("repeats {message}"))
             }
+            ActionKind::Start => (format!("node {node} starts"), "start".to_owned()),
             ActionKind::Fire => (
                 format!("timer {operand} fires at node {node}"),
                 format!("timer {operand}"),
@@ -282,6 +283,14 @@ impl<'a> Teller<'a> {
                     let text = self.naming.record(record);
                     self.writes.start(now, (node, node), record, &text);
                     Some(format!("starts writing {text}"))
+                }
+                Output::PersistSync(record) => {
+                    let text = self.naming.record(record);
+                    self.writes.start(now, (node, node), record, &text);
+                    Some(format!("starts writing {text}, and waits for that"))
+                }
+                Output::Chose(answer, answers) => {
+                    Some(format!("chooses {answer}, from 0 to {}", answers - 1))
                 }
                 Output::Reply(reply) => {
                     let text = self.naming.reply(reply);

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable, cast_slice};
 use smallvec::SmallVec;
 
-use super::{BodyId, StateId};
+use super::{BodyId, OutputsId, StateId};
 use crate::Budgets;
 use crate::store::{Id, Lists, exhausted, ids};
 
@@ -30,8 +30,29 @@ pub struct Pending {
     /// it gets nothing from such a peer, and what it sends there is lost.
     pub resets: u8,
     pub requests: u8,
-    /// Oldest first.
+    /// The records for which the node has had no `FLUSHED`, oldest first.
     pub writes: SmallVec<[BodyId; 8]>,
+    /// How many of those are durable already, since a blocking write came after them.
+    pub durable_writes: u8,
+    /// If the last write blocks the node, the outputs that wait for it.
+    pub held: Option<OutputsId>,
+    pub is_unstarted: bool,
+}
+
+impl Pending {
+    /// Whether the node can be given an event.
+    pub fn is_ready(&self) -> bool {
+        self.held.is_none() && !self.is_unstarted
+    }
+}
+
+/// What of a local decides which actions there are on its messages.
+#[derive(Clone, Copy, Default)]
+pub struct Reception {
+    /// See [`Pending::resets`].
+    pub resets: u8,
+    /// See [`Pending::is_ready`].
+    pub is_ready: bool,
 }
 
 /// The members of a set, lowest first.
@@ -61,28 +82,43 @@ impl Locals {
     pub fn pending(&self, local: Local) -> Pending {
         let words = self.pendings.get(local.pending);
         let [low, high, wakes, resets] = words[0].to_le_bytes();
+        let [requests, durable_writes, is_unstarted, _] = words[1].to_le_bytes();
         Pending {
             timers: u16::from_le_bytes([low, high]),
             wakes,
             resets,
-            requests: words[1] as u8,
-            writes: SmallVec::from_slice(cast_slice(&words[2..])),
+            requests,
+            durable_writes,
+            is_unstarted: is_unstarted != 0,
+            held: words[2].checked_sub(1).map(OutputsId::of),
+            writes: SmallVec::from_slice(cast_slice(&words[3..])),
         }
     }
 
     pub fn intern(&self, state: StateId, pending: &Pending) -> Local {
         let [low, high] = pending.timers.to_le_bytes();
         let sets = u32::from_le_bytes([low, high, pending.wakes, pending.resets]);
-        let mut words = SmallVec::<[u32; 10]>::from_slice(&[sets, pending.requests.into()]);
+        let counts = [
+            pending.requests,
+            pending.durable_writes,
+            pending.is_unstarted.into(),
+            pending.is_ready().into(),
+        ];
+        let held = pending.held.map_or(0, |held| held.number() + 1);
+        let mut words =
+            SmallVec::<[u32; 12]>::from_slice(&[sets, u32::from_le_bytes(counts), held]);
         words.extend_from_slice(cast_slice(&pending.writes));
         let pending = self.pendings.intern(&words);
         Local { state, pending }
     }
 
-    /// See [`Pending::resets`].
     #[inline]
-    pub fn resets(&self, local: Local) -> u8 {
-        self.pendings.get(local.pending)[0].to_le_bytes()[3]
+    pub fn reception(&self, local: Local) -> Reception {
+        let words = self.pendings.get(local.pending);
+        Reception {
+            resets: words[0].to_le_bytes()[3],
+            is_ready: words[1].to_le_bytes()[3] != 0,
+        }
     }
 
     pub fn with_reset(&self, local: Local, peer: usize) -> Local {
@@ -92,7 +128,7 @@ impl Locals {
     }
 
     pub fn visible(&self, local: Local) -> VisibleId {
-        let requests = self.pendings.get(local.pending)[1];
+        let requests = self.pendings.get(local.pending)[1] as u8;
         let both = u64::from(local.state.number()) << self.request_bits | u64::from(requests);
         VisibleId::of(both.try_into().unwrap_or_else(|_| exhausted()))
     }

@@ -8,6 +8,6 @@ mod steps;
 
 pub use bodies::{Bodies, BodyId};
 pub use channels::{ChannelId, Channels, Entry};
-pub use locals::{Local, Locals, Pending, VisibleId, bits};
+pub use locals::{Local, Locals, Pending, Reception, VisibleId, bits};
 pub use logs::{AppendId, LogEntry, LogId, Logs};
-pub use steps::{Emitted, Input, OutputsId, StateId, Stepper, Steps};
+pub use steps::{Emitted, Input, OutputsId, StateId, Stepper, Steps, next_answers};

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::{Bodies, BodyId};
 use crate::failure::Broken;
-use crate::sandbox::{Call, Context, CoreSandbox, DETERMINISM_GATE, each_output};
+use crate::sandbox::{CHOICE, Call, Context, CoreSandbox, DETERMINISM_GATE, each_output};
 use crate::store::{Id, Lists, Paged, Records, ValueBuffer, Values, ids};
 use crate::{Run, Tuning};
 
@@ -24,10 +24,12 @@ ids!(StateId, OutputsId);
 #[repr(C)]
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
 pub struct Input {
-    pub node: u8,
+    /// The node in the low half, and the sender in the high one.
+    nodes: u8,
     /// As in [`Call`].
     pub kind: u8,
-    pub src: u8,
+    /// See [`crate::Action::outcome`].
+    pub outcome: u8,
     pub arg: u8,
     pub state: StateId,
     /// The body's number plus one, or 0 if there is none.
@@ -39,7 +41,7 @@ impl Input {
     pub fn new(kind: u32, src: u8, arg: u8, body: Option<BodyId>) -> Self {
         Self {
             kind: kind as u8,
-            src,
+            nodes: src << 4,
             arg,
             body: body.map_or(0, |body| body.number() + 1),
             ..Self::default()
@@ -47,12 +49,24 @@ impl Input {
     }
 
     pub fn at(self, node: usize, state: StateId) -> Self {
-        let node = node as u8;
+        let nodes = self.src() << 4 | node as u8;
         Self {
-            node,
+            nodes,
             state,
             ..self
         }
+    }
+
+    pub fn with_outcome(self, outcome: u8) -> Self {
+        Self { outcome, ..self }
+    }
+
+    pub fn node(self) -> usize {
+        (self.nodes & 0xf).into()
+    }
+
+    pub fn src(self) -> u8 {
+        self.nodes >> 4
     }
 
     pub fn body(self) -> Option<BodyId> {
@@ -61,10 +75,10 @@ impl Input {
 
     fn call(self) -> Call {
         Call {
-            src: self.src,
+            src: self.src(),
             has_body: self.body().is_some().into(),
             arg: self.arg.into(),
-            ..Call::new(self.node.into(), self.kind)
+            ..Call::new(self.node(), self.kind)
         }
     }
 }
@@ -79,6 +93,21 @@ pub struct Emitted {
     pub arg: u32,
     /// Of a message, a record or a reply.
     pub body: BodyId,
+}
+
+/// The answers to `cmc_choose` that come after those among some outputs, if any do.
+pub fn next_answers(outputs: &[Emitted]) -> Option<u64> {
+    let choices = &outputs[..outputs
+        .iter()
+        .take_while(|it| it.kind as u8 == CHOICE)
+        .count()];
+    let last = choices
+        .iter()
+        .rposition(|it| u32::from(it.dst) + 1 < it.arg)?;
+    let kept = choices[..=last]
+        .iter()
+        .rfold(0, |answers, it| answers << 8 | u64::from(it.dst));
+    Some(kept + (1 << (8 * last)))
 }
 
 /// Tells when the cache is not worth its memory, because hardly any call repeats.
@@ -190,7 +219,7 @@ impl<'a> Steps<'a> {
             let state = self.call(stepper, input, false)?;
             return Ok((state, SmallVec::from_slice(&stepper.outputs)));
         }
-        let inline_slot = self.inline_slots[usize::from(input.node)].at(input.state.number());
+        let inline_slot = self.inline_slots[input.node()].at(input.state.number());
         let number = self
             .inputs
             .intern_inline(inline_slot, &cast::<_, [u32; 3]>(input));
@@ -252,28 +281,50 @@ impl<'a> Steps<'a> {
 
     /// Returns the new state, and leaves the outputs in the stepper.
     fn call(&self, stepper: &mut Stepper, input: Input, again: bool) -> Result<StateId, Broken> {
-        let (sandbox, states) = (&mut stepper.sandbox, &self.states[usize::from(input.node)]);
-        let buffer = &mut stepper.buffers[usize::from(input.node)];
+        let mut call = input.call();
+        if let Some(previous) = input.outcome.checked_sub(1) {
+            let (_, outputs) = self.step(stepper, input.with_outcome(previous))?;
+            call.action = next_answers(&outputs).unwrap_or_default();
+        }
+        let (sandbox, states) = (&mut stepper.sandbox, &self.states[input.node()]);
+        let buffer = &mut stepper.buffers[input.node()];
         let state = states.read(input.state, buffer);
         let body = self.bodies.get(input.body().unwrap_or_default());
         match again {
-            true => sandbox.call_again(input.call(), state, body)?,
-            false => sandbox.call(input.call(), state, body)?,
+            true => sandbox.call_again(call, state, body)?,
+            false => sandbox.call(call, state, body)?,
         }
         stepper.outputs.clear();
         for (header, body) in each_output(sandbox.outputs()) {
             let (arg, body) = match u32::from(header.kind) {
-                cmc_sys::CMC_OUT_SEND | cmc_sys::CMC_OUT_PERSIST => (0, self.bodies.intern(body)),
+                cmc_sys::CMC_OUT_SEND
+                | cmc_sys::CMC_OUT_PERSIST
+                | cmc_sys::CMC_OUT_PERSIST_SYNC => (0, self.bodies.intern(body)),
+                cmc_sys::CMC_OUT_REPLY if header.has_bytes != 0 => (0, self.bodies.intern(body)),
                 cmc_sys::CMC_OUT_REPLY => (0, self.bodies.intern(&header.arg.to_le_bytes())),
                 _ => (header.arg, BodyId::default()),
             };
-            let (kind, dst) = (header.kind.into(), header.dst.into());
+            // Outputs that wait for a write are part of a world, so they must hold nothing unused.
+            let has_dst = match u32::from(header.kind) {
+                cmc_sys::CMC_OUT_REPLY => self.run.has_request_log(),
+                kind => kind == cmc_sys::CMC_OUT_SEND || kind as u8 == CHOICE,
+            };
+            let (kind, dst) = (
+                header.kind.into(),
+                u16::from(header.dst) * u16::from(has_dst),
+            );
             stepper.outputs.push(Emitted {
                 kind,
                 dst,
                 arg,
                 body,
             });
+        }
+        if input.outcome == u8::MAX && next_answers(&stepper.outputs).is_some() {
+            let most = cmc_sys::CMC_MAX_OUTCOMES;
+            return Err(format!(
+                "the calls of cmc_choose in one step can be answered in over {most} ways"
+            ));
         }
         Ok(states.intern(sandbox.state(), buffer))
     }

@@ -9,7 +9,9 @@ pub static CLIENT: Rule = Rule {
     role: Role::Request,
     subject: Subject::Node {
         operands: 1,
-        enabled: |run, node, pending, _| pending.requests < run.requests_allowed(node),
+        enabled: |run, node, pending, _| {
+            pending.is_ready() && pending.requests < run.requests_allowed(node)
+        },
         obstacle: |it| format!("node {} takes no requests", it.node()),
     },
     budget: None,

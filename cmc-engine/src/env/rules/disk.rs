@@ -14,8 +14,20 @@ pub static FLUSH: Rule = Rule {
     },
     budget: None,
     take: |draft, _| {
+        if let Some(held) = draft.pending.held.take() {
+            // Writes become durable in order, so a blocking one takes those before it along.
+            for position in draft.pending.durable_writes.into()..draft.pending.writes.len() {
+                draft.apply_persist(draft.pending.writes[position])?;
+            }
+            draft.pending.writes.pop();
+            draft.pending.durable_writes = draft.pending.writes.len() as u8;
+            return draft.carry_out_all(draft.steps.outputs.get(held));
+        }
         let record = draft.pending.writes.remove(0);
-        draft.apply_persist(record)?;
+        match draft.pending.durable_writes {
+            0 => draft.apply_persist(record)?,
+            _ => draft.pending.durable_writes -= 1,
+        }
         draft.step(Input::new(CMC_EV_FLUSHED, 0, 0, Some(record)))
     },
     text: |it, _| format!("FLUSH node {}", it.node()),

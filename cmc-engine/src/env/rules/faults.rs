@@ -81,9 +81,9 @@ pub static CRASH: Rule = Rule {
             let writes = if run.durable_size() == 0 {
                 0
             } else {
-                pending.writes.len()
+                pending.writes.len() - usize::from(pending.durable_writes)
             };
-            run.is_crashable(node) && usize::from(kept) <= writes
+            run.is_crashable(node) && !pending.is_unstarted && usize::from(kept) <= writes
         },
         obstacle: |it| match (it.node(), it.operand()) {
             (node, 0) => format!("node {node} never crashes"),
@@ -98,10 +98,13 @@ pub static CRASH: Rule = Rule {
     }),
     take: |draft, it| {
         let Pending {
-            writes, requests, ..
+            writes,
+            durable_writes,
+            requests,
+            ..
         } = std::mem::take(&mut draft.pending);
         draft.pending.requests = requests;
-        for &record in &writes[..it.operand.into()] {
+        for &record in &writes[durable_writes.into()..][..it.operand.into()] {
             draft.apply_persist(record)?;
         }
         draft.state = (draft.steps).durable_only(draft.stepper, draft.node, draft.state);

@@ -20,6 +20,7 @@ impl ActionKind {
         match self {
             Self::Deliver => &network::DELIVER,
             Self::Reset => &network::RESET,
+            Self::Start => &time::START,
             Self::Fire => &time::FIRE,
             Self::Wake => &time::WAKE,
             Self::Flush => &disk::FLUSH,

@@ -10,7 +10,7 @@ pub static FIRE: Rule = Rule {
     role: Role::Timer,
     subject: Subject::Node {
         operands: CMC_MAX_TIMERS,
-        enabled: |_, _, pending, timer| pending.timers & 1 << timer != 0,
+        enabled: |_, _, pending, timer| pending.is_ready() && pending.timers & 1 << timer != 0,
         obstacle: |it| format!("timer {} is not set at node {}", it.operand(), it.node()),
     },
     budget: Some(Budget {
@@ -33,7 +33,7 @@ pub static WAKE: Rule = Rule {
     role: Role::Work,
     subject: Subject::Node {
         operands: CMC_MAX_WAKES,
-        enabled: |_, _, pending, waiter| pending.wakes & 1 << waiter != 0,
+        enabled: |_, _, pending, waiter| pending.is_ready() && pending.wakes & 1 << waiter != 0,
         obstacle: |it| format!("waiter {} is not due at node {}", it.operand(), it.node()),
     },
     budget: None,
@@ -42,4 +42,19 @@ pub static WAKE: Rule = Rule {
         draft.step(Input::new(CMC_EV_WAKE, 0, it.operand, None))
     },
     text: |it, _| format!("WAKE node {} waiter {}", it.node(), it.operand()),
+};
+
+pub static START: Rule = Rule {
+    role: Role::Work,
+    subject: Subject::Node {
+        operands: 1,
+        enabled: |_, _, pending, _| pending.is_unstarted,
+        obstacle: |it| format!("node {} has started", it.node()),
+    },
+    budget: None,
+    take: |draft, _| {
+        draft.pending.is_unstarted = false;
+        draft.step(Input::new(cmc_sys::CMC_EV_START, 0, 0, None))
+    },
+    text: |it, _| format!("START node {}", it.node()),
 };

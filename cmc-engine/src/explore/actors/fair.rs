@@ -61,6 +61,13 @@ impl<const N: usize> FairRuns<N> {
     }
 }
 
+/// A fair run answers each `cmc_choose` with 0.
+fn first_outcomes(moves: &[Move]) -> impl Iterator<Item = &Move> {
+    moves
+        .chunk_by(|a, b| a.action(0) == b.action(0))
+        .map(|outcomes| &outcomes[0])
+}
+
 /// A run under way.
 struct FairRun<'r, 'a, const N: usize> {
     inspector: &'r mut Inspector<'a, N>,
@@ -115,7 +122,7 @@ impl<'a, const N: usize> FairRun<'_, 'a, N> {
                 return Err(End::Missed);
             }
             self.drain(self.actions.is_none())?;
-            let moves = (0..N).flat_map(|node| self.moves(node));
+            let moves = (0..N).flat_map(|node| first_outcomes(self.moves(node)));
             let timers = moves.filter(|step| step.kind().rule().role == Role::Timer);
             for timer in SmallVec::<[_; 16]>::from_iter(timers) {
                 if self.step_if_enabled(timer)? {
@@ -199,7 +206,7 @@ impl<'a, const N: usize> FairRun<'_, 'a, N> {
                 }
                 (0..N).try_for_each(|src| self.deliver_each(node, src))?;
                 for &kind in with_role(Role::Work).chain(with_role(Role::Timer)) {
-                    for step in self.moves(node).iter().filter(|it| it.kind() == kind) {
+                    for step in first_outcomes(self.moves(node)).filter(|it| it.kind() == kind) {
                         self.step_if_enabled(step)?;
                     }
                 }
@@ -219,7 +226,7 @@ impl<'a, const N: usize> FairRun<'_, 'a, N> {
                 .iter()
                 .position(|it| it.body == entry.body);
             let is_from_src = |it: &&Move| it.kind().has_index() && usize::from(it.operand) == src;
-            let mut deliveries = self.moves(node).iter().filter(is_from_src);
+            let mut deliveries = first_outcomes(self.moves(node)).filter(is_from_src);
             if let Some(step) = position.and_then(|position| deliveries.nth(position)) {
                 self.step(step, End::Missed)?;
             }

@@ -5,6 +5,7 @@ use cmc_sys::CMC_MAX_ACTIONS;
 use smallvec::SmallVec;
 
 use super::summary::{Reader, Summary};
+use crate::Action;
 use crate::check::view_cache::{
     ENTERED, GOAL_KNOWN, GOAL_MET, QUIESCENT_HOLDS, ViewCache, ViewKey,
 };
@@ -102,19 +103,21 @@ impl<'a, const N: usize> Inspector<'a, N> {
     /// Lists the moves of a world that has a summary: those on messages, and then the others.
     pub fn list(&self, world: &World, judged: bool, choices: &mut Vec<Choice>) {
         let slots: [&Slot; N] = self.reader.slots(world, self.reader.mode(world));
+        let mut last = Action::default();
         for part in 0..2 {
             let mut entries_before = 0;
             for slot in slots {
-                choices.extend(
-                    slot.span().split()[part]
-                        .clone()
-                        .map(MoveId::of)
-                        .map(|step| Choice {
-                            action: self.reader.cache.move_at(step).action(entries_before),
-                            step,
-                            judged,
-                        }),
-                );
+                for step in slot.span().split()[part].clone().map(MoveId::of) {
+                    // The outcomes of one action follow each other.
+                    let first = self.reader.cache.move_at(step).action(entries_before);
+                    let is_same = last.with_outcome(0) == first;
+                    last = first.with_outcome(if is_same { last.outcome() + 1 } else { 0 });
+                    choices.push(Choice {
+                        action: last,
+                        step,
+                        judged,
+                    });
+                }
                 entries_before += slot.in_flight();
             }
         }
@@ -134,7 +137,9 @@ impl<'a, const N: usize> Inspector<'a, N> {
         self.viewer
             .show(&self.reader.outline(before)?.view.view(), false);
         let after = self.reader.outline(after)?.view.view();
-        self.viewer.show(&after, true).step(choice.action)
+        self.viewer
+            .show(&after, true)
+            .step(choice.action.with_outcome(0))
     }
 
     /// Takes and judges each action in order, which tells why a batch found a world amiss.

@@ -181,7 +181,7 @@ impl<'a> Explorer<'a> for DirectExplorer<'a> {
             ..Call::new(0, cmc_sys::CMC_EV_ACTION as u8)
         };
         self.call(world, call)?;
-        let kinds = cmc_sys::CMC_OUT_SEND..=cmc_sys::CMC_OUT_REPLY;
+        let kinds = cmc_sys::CMC_OUT_SEND..=cmc_sys::CMC_OUT_PERSIST_SYNC;
         if let Some((header, _)) = each_output(self.sandbox.outputs())
             .find(|(header, _)| !kinds.contains(&header.kind.into()))
         {

@@ -9,8 +9,10 @@ use super::program::Listing;
 use super::{Class, Encoding, Instruction, Message, Numbered, Program, number};
 use crate::ActionKind;
 use crate::env::{
-    AppendId, Change, Cost, Local, MessageRule, Mode, Reads, Subject, Trigger, VisibleId,
+    AppendId, Change, Cost, Local, MessageRule, Reads, Reception, Subject, Transition, Trigger,
+    VisibleId,
 };
+use crate::failure::Broken;
 use crate::symbolic::meter::{Abort, FAILED_CALL};
 
 pub const POISONED_LOCAL: u32 = 0;
@@ -33,8 +35,7 @@ pub struct EncodedMove {
 #[derive(Clone, Default)]
 struct Facts {
     visible: u32,
-    /// A bit for each peer whose messages must wait for a reset.
-    blocked: u8,
+    reception: Reception,
     is_idle: Option<bool>,
     /// Those that are on no message.
     free_moves: Option<Range<u32>>,
@@ -46,19 +47,26 @@ pub(super) struct Locals {
     visible: Numbered<VisibleId>,
     paid_moves: HashMap<(u32, Cost), Range<u32>>,
     /// By local, message and kind of action.
-    on_messages: HashMap<(u32, u32, ActionKind), EncodedMove>,
+    on_messages: HashMap<(u32, u32, ActionKind), Range<u32>>,
     /// By local and peer.
     resets: HashMap<(u32, u8), u32>,
     /// The different locals that each one's free moves are known to lead to.
     successors: Vec<Vec<u32>>,
     links: usize,
     most_actions: usize,
+    /// The most that choices have added to the moves of one local, and to those on one message.
+    most_own_outcomes: usize,
+    most_message_outcomes: usize,
 }
 
 impl Default for Locals {
     fn default() -> Self {
+        let reception = Reception {
+            resets: u8::MAX,
+            is_ready: false,
+        };
         let poisoned = Facts {
-            blocked: u8::MAX,
+            reception,
             ..Facts::default()
         };
         Self {
@@ -71,6 +79,8 @@ impl Default for Locals {
             successors: vec![Vec::new()],
             links: 0,
             most_actions: 0,
+            most_own_outcomes: 0,
+            most_message_outcomes: 0,
         }
     }
 }
@@ -82,19 +92,33 @@ impl Encoding<'_> {
         if is_new {
             locals.facts.push(Facts {
                 visible: number(&mut locals.visible, env.locals.visible(local)),
-                blocked: env.locals.resets(local),
+                reception: env.locals.reception(local),
                 ..Facts::default()
             });
             locals.successors.push(Vec::new());
             locals.most_actions = locals.most_actions.max(env.triggers(node, local).count());
-            // It takes over a hundred pending writes at each of eight nodes to come near the limit.
-            let own: usize = self.locals.iter().map(|locals| locals.most_actions).sum();
-            let on_messages = env.message_rules.len() * usize::from(env.run.budgets().net_cap);
-            if own + on_messages > CMC_MAX_ACTIONS as usize {
-                Abort::TooManyActions.raise();
-            }
+            self.bound_actions();
         }
         value as u32
+    }
+
+    /// It takes many pending writes or outcomes at each of many nodes to come near the limit.
+    fn bound_actions(&self) {
+        let most = |locals: &Locals| locals.most_actions + locals.most_own_outcomes;
+        let on_message = self
+            .locals
+            .iter()
+            .map(|it| it.most_message_outcomes)
+            .max()
+            .unwrap_or(0);
+        let offered = match self.env.run.budgets() {
+            budgets if budgets.net == crate::Net::Bag => budgets.net_cap.into(),
+            budgets => self.order.channels().len().min(budgets.net_cap.into()),
+        };
+        let on_messages = (self.env.message_rules.len() + on_message) * offered;
+        if self.locals.iter().map(most).sum::<usize>() + on_messages > CMC_MAX_ACTIONS as usize {
+            Abort::TooManyActions.raise();
+        }
     }
 
     #[inline]
@@ -110,11 +134,6 @@ impl Encoding<'_> {
     #[inline]
     pub fn visible_id(&self, node: usize, visible: u32) -> VisibleId {
         self.locals[node].visible[visible as usize]
-    }
-
-    #[inline]
-    pub fn is_blocked(&self, node: usize, value: u32, src: u8) -> bool {
-        self.facts(node, value).blocked & 1 << src != 0
     }
 
     pub fn with_reset(&mut self, node: usize, value: u32, peer: u8) -> u32 {
@@ -134,17 +153,6 @@ impl Encoding<'_> {
         self.moves[number as usize]
     }
 
-    /// How many of a local's actions that are on no message a mode allows.
-    pub fn count_own_moves(&self, node: usize, value: u32, mode: Mode) -> usize {
-        let count = |local| {
-            self.env
-                .triggers(node, local)
-                .filter(|it| mode.allows(it.1))
-                .count()
-        };
-        self.locals[node].ids[value as usize].map_or(0, count)
-    }
-
     /// The moves of one cost that are on no message.
     #[inline]
     pub fn own_moves(&mut self, node: usize, value: u32, cost: Cost) -> Range<u32> {
@@ -159,10 +167,13 @@ impl Encoding<'_> {
     fn learn_own_moves(&mut self, node: usize, value: u32, cost: Cost) -> Range<u32> {
         let first = self.moves.len() as u32;
         if let Some(local) = self.locals[node].ids[value as usize] {
-            for (trigger, _) in self.env.triggers(node, local).filter(|it| it.1 == cost) {
-                let learnt = self.learn(node, value, trigger);
-                self.moves.push(learnt);
-            }
+            let triggers = self.env.triggers(node, local).filter(|it| it.1 == cost);
+            let more: usize = triggers
+                .map(|(it, _)| self.learn(node, value, it).len() - 1)
+                .sum();
+            let most = &mut self.locals[node].most_own_outcomes;
+            *most = (more * (1 + self.env.globals.allowances.len())).max(*most);
+            self.bound_actions();
         }
         let (moves, locals) = (first..self.moves.len() as u32, &mut self.locals[node]);
         match cost {
@@ -172,8 +183,8 @@ impl Encoding<'_> {
         moves
     }
 
-    /// A rule's move on a message that is offered, if it has one. If the rule reads no body, the
-    /// move is on any message from the same sender.
+    /// A rule's moves on a message that is offered. If the rule reads no body, they are on any
+    /// message from the same sender.
     #[inline]
     pub fn on_message(
         &mut self,
@@ -181,22 +192,29 @@ impl Encoding<'_> {
         value: u32,
         mut number: u32,
         rule: MessageRule,
-    ) -> Option<EncodedMove> {
+    ) -> Range<u32> {
         let Message { src, body, is_full } = self.message(node, number);
-        if self.is_blocked(node, value, src) || !rule.applies(is_full) {
-            return None;
+        if !rule.applies(self.facts(node, value).reception, src, is_full) {
+            return 0..0;
         } else if rule.reads != Reads::Body {
             number = src.into();
         }
-        if let Some(&known) = self.locals[node]
+        if let Some(known) = self.locals[node]
             .on_messages
             .get(&(value, number, rule.kind))
         {
-            return Some(known);
+            return known.clone();
         }
-        let learnt = self.learn(node, value, rule.trigger(src.into(), body));
-        (self.locals[node].on_messages).insert((value, number, rule.kind), learnt);
-        Some(learnt)
+        let learnt = self.learn(node, value, rule.trigger(src, body));
+        let locals = &mut self.locals[node];
+        locals
+            .on_messages
+            .insert((value, number, rule.kind), learnt.clone());
+        if learnt.len() - 1 > locals.most_message_outcomes {
+            locals.most_message_outcomes = learnt.len() - 1;
+            self.bound_actions();
+        }
+        learnt
     }
 
     /// See [`crate::env::Environment::is_idle`].
@@ -207,19 +225,39 @@ impl Encoding<'_> {
             .get_or_insert_with(|| locals.ids[value as usize].is_some_and(is_idle))
     }
 
+    /// Adds a move for each outcome.
     #[cold]
-    fn learn(&mut self, node: usize, value: u32, trigger: Trigger) -> EncodedMove {
+    fn learn(&mut self, node: usize, value: u32, trigger: Trigger) -> Range<u32> {
+        let local = self.locals[node].ids[value as usize].expect("a poisoned local has no moves");
+        let first = self.moves.len() as u32;
+        for transition in self
+            .env
+            .transitions(&mut self.stepper, node, local, trigger)
+        {
+            let encoded = self.encode_move(node, value, trigger, transition);
+            self.moves.push(encoded);
+        }
+        first..self.moves.len() as u32
+    }
+
+    fn encode_move(
+        &mut self,
+        node: usize,
+        value: u32,
+        trigger: Trigger,
+        transition: Result<Transition, Broken>,
+    ) -> EncodedMove {
         let Trigger {
             kind,
             operand,
             body,
+            ..
         } = trigger;
-        let local = self.locals[node].ids[value as usize].expect("a poisoned local has no moves");
         let (level, cost) = (
             self.order.of_local[node],
             self.env.globals.cost(kind, operand),
         );
-        let (to, append, ops) = match self.env.transition(&mut self.stepper, node, local, trigger) {
+        let (to, append, ops) = match transition {
             Ok(transition) => {
                 assert!(
                     cost != Cost::FREE || transition.is_plain(node, trigger),

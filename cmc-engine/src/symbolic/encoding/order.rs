@@ -26,6 +26,14 @@ impl Traffic {
         let mut walk = || {
             let mut world = initial;
             for _ in 0..SAMPLE_STEPS {
+                for dst in 0..space.cells() {
+                    let channels = actors.cells.get(dst, world.cells[dst]).channels;
+                    for (src, channel) in channels.into_iter().enumerate() {
+                        if channel != Default::default() && seen.insert((src, dst, channel)) {
+                            traffic.note(src, dst);
+                        }
+                    }
+                }
                 choices.clear();
                 explorer.list(&world, &mut choices).ok()?;
                 if choices.is_empty() {
@@ -37,14 +45,6 @@ impl Traffic {
                     .iter()
                     .find(|pick| !pick.action.kind().is_some_and(ActionKind::is_fault));
                 world = explorer.apply(&world, *work.unwrap_or(&picks[0])).ok()?;
-                for dst in 0..space.cells() {
-                    let channels = actors.cells.get(dst, world.cells[dst]).channels;
-                    for (src, channel) in channels.into_iter().enumerate() {
-                        if channel != Default::default() && seen.insert((src, dst, channel)) {
-                            traffic.note(src, dst);
-                        }
-                    }
-                }
             }
             Some(())
         };

@@ -57,17 +57,28 @@ impl Sets<'_> {
         let Level::Local(node) = self.encoding.order.levels[level] else {
             return 0;
         };
-        let own = self.encoding.count_own_moves(node, edge.value, mode);
+        let own = mode
+            .costs()
+            .map(|cost| self.encoding.own_moves(node, edge.value, cost).len())
+            .sum();
         let mut sum = add(0, self.count(edge.rest), own);
         let offers = self.offers(node, level + 1, edge.rest.node);
         for place in self.forest.visit(offers.node) {
             let offer = self.forest.edge(place);
-            let message = self.encoding.message(node, offer.value);
-            if !self.encoding.is_blocked(node, edge.value, message.src) {
-                let rules = self.encoding.env.message_rules.iter();
-                let rules = rules.filter(|it| mode.allows(it.cost) && it.applies(message.is_full));
-                sum = add(sum, self.count(offer.rest), rules.count());
-            }
+            let rules = self
+                .encoding
+                .env
+                .message_rules
+                .iter()
+                .filter(|it| mode.allows(it.cost));
+            let moves = rules
+                .map(|&it| {
+                    self.encoding
+                        .on_message(node, edge.value, offer.value, it)
+                        .len()
+                })
+                .sum();
+            sum = add(sum, self.count(offer.rest), moves);
         }
         sum
     }

@@ -94,19 +94,18 @@ impl Projection {
         for place in sets.forest.visit(offers.node) {
             let message = sets.forest.edge(place).value;
             for &rule in &sets.encoding.env.message_rules {
-                if self.mode.allows(rule.cost)
-                    && sets.encoding.message(node, message).src == src
-                    && let Some(step) = sets.encoding.on_message(node, edge.value, message, rule)
-                {
-                    add(
-                        sets,
-                        step,
-                        Self {
-                            mode,
-                            message,
-                            ..self
-                        },
-                    );
+                if self.mode.allows(rule.cost) && sets.encoding.message(node, message).src == src {
+                    for number in sets.encoding.on_message(node, edge.value, message, rule) {
+                        add(
+                            sets,
+                            sets.encoding.move_at(number),
+                            Self {
+                                mode,
+                                message,
+                                ..self
+                            },
+                        );
+                    }
                 }
             }
         }

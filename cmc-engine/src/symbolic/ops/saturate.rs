@@ -165,8 +165,12 @@ impl Sets<'_> {
         {
             for place in self.forest.places(offers.node) {
                 let offer = self.forest.edge(place);
-                if let Some(step) = self.encoding.on_message(node, local, offer.value, rule) {
-                    take(self, step, offer.rest.plus(offers.weight))?;
+                for number in self.encoding.on_message(node, local, offer.value, rule) {
+                    take(
+                        self,
+                        self.encoding.move_at(number),
+                        offer.rest.plus(offers.weight),
+                    )?;
                 }
             }
         }

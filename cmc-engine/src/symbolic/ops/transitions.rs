@@ -105,11 +105,11 @@ impl Sets<'_> {
             for place in self.forest.visit(offers.node) {
                 let message = self.forest.edge(place).value;
                 let sender = 1 << self.encoding.message(node, message).src;
-                if senders_done & sender == 0
-                    && let Some(step) = self.encoding.on_message(node, edge.value, message, rule)
-                {
-                    senders_done |= sender * u8::from(rule.reads != Reads::Body);
-                    visit(step);
+                if senders_done & sender == 0 {
+                    let moves = self.encoding.on_message(node, edge.value, message, rule);
+                    senders_done |=
+                        sender * u8::from(rule.reads != Reads::Body && !moves.is_empty());
+                    moves.for_each(|it| visit(self.encoding.move_at(it)));
                 }
             }
         }

@@ -178,6 +178,20 @@ impl Protocol for Recipe {
     }
 
     fn step(&self, node: usize, state: &mut [u8], event: Event) -> Vec<Output> {
+        self.step_choosing(node, state, event, &mut |_| 0)
+    }
+
+    fn chooses(&self) -> bool {
+        self.chooses != 0
+    }
+
+    fn step_choosing(
+        &self,
+        node: usize,
+        state: &mut [u8],
+        event: Event,
+        choose: &mut dyn FnMut(usize) -> usize,
+    ) -> Vec<Output> {
         if let Event::Direct(action) = event {
             return self.step_directly(state, action);
         }
@@ -187,6 +201,12 @@ impl Protocol for Recipe {
         }
         let phase = volatile.len() - 1;
         let dice = &mut Dice::new((self.seed, node, durable.last(), volatile[phase], event));
+        let own = &mut Dice::new(("more", self.seed, node, volatile[phase], event));
+        if own.one_in(self.chooses) {
+            let first = choose(own.pick(&[1, 2, 3]));
+            let second = if first == 1 { choose(2) } else { 0 };
+            *dice = Dice::new((dice.byte(), first, second));
+        }
         let mut outputs = Vec::new();
         let energy = match event {
             Event::Client { number, .. } => {
@@ -196,6 +216,7 @@ impl Protocol for Recipe {
                 self.energy
             }
             Event::Recv { body, .. } | Event::Flushed(body) => body.first().copied().unwrap_or(0),
+            Event::Start => 1,
             _ if volatile[FUEL_SPENT] < self.fuel => {
                 volatile[FUEL_SPENT] += 1;
                 1
@@ -207,6 +228,14 @@ impl Protocol for Recipe {
         } else {
             for _ in 0..=dice.below(self.fanout.into()) {
                 outputs.extend(self.draw_output(dice, node, energy - 1, &mut volatile[UNANSWERED]));
+            }
+        }
+        for output in &mut outputs {
+            if let Output::Persist(record) = output
+                && self.errand != Errand::Flush
+                && own.one_in(self.blocks)
+            {
+                *output = Output::PersistSync(record.clone());
             }
         }
         if !dice.one_in(3) {

@@ -61,6 +61,9 @@ pub struct Recipe {
     pub remembers: bool,
     /// The odds that a call breaks an engine rule.
     pub misbehaves: u16,
+    /// The odds that a step makes a choice, and that a write blocks.
+    pub chooses: u16,
+    pub blocks: u16,
     /// For each property, the odds that it is false (a witness: true) of a view. 0 is never.
     pub odds: [u16; PROPERTIES.len()],
 }
@@ -95,7 +98,9 @@ impl Recipe {
             weights[4] = 0;
             errand = Errand::Timer;
         }
-        Self {
+        let mut recipe = Self {
+            chooses: 0,
+            blocks: 0,
             seed,
             shape,
             phases: dice.pick(&[1, 2, 2, 3, 5]),
@@ -115,7 +120,17 @@ impl Recipe {
                 0
             },
             odds: draw_odds(dice),
+        };
+        if !shape.direct && dice.one_in(3) {
+            recipe.shape.starts = shape.nodes <= 4 && dice.one_in(2);
+            recipe.blocks = dice.pick(&[0, 1, 2]);
+            recipe.chooses = if recipe.misbehaves == 0 {
+                dice.pick(&[0, 2, 5])
+            } else {
+                0
+            };
         }
+        recipe
     }
 }
 
@@ -146,6 +161,7 @@ fn draw_shape(dice: &mut Dice) -> Shape {
         has_apply_persist: durable_size > 0 || dice.one_in(2),
         has_request_log: !direct && dice.one_in(4),
         direct,
+        starts: false,
     }
 }
 

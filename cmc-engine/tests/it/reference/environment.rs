@@ -1,6 +1,6 @@
 //! Which actions are enabled, and what each does.
 
-use cmc_engine::Net;
+use cmc_engine::{Budgets, Net};
 
 use super::Reference;
 use super::world::*;
@@ -8,6 +8,8 @@ use crate::protocol::{Event, Output};
 
 /// The engine rule that a core broke.
 pub type Broken = &'static str;
+
+type Choose<'a> = &'a mut dyn FnMut(usize) -> usize;
 
 fn require(condition: bool, rule: Broken) -> Result<(), Broken> {
     if condition { Ok(()) } else { Err(rule) }
@@ -18,11 +20,57 @@ impl Reference<'_> {
         self.budgets.net == Net::Fifo
     }
 
-    pub fn initial(&self) -> World {
+    pub fn initial(&self) -> Result<World, Broken> {
+        let mut world = self.unstarted();
+        for id in 0..world.nodes.len() {
+            let start = pack(START, id, 0, 0);
+            if world.nodes[id].is_unstarted && self.outcomes(&world, start).len() == 1 {
+                world = self.apply(&world, start)?;
+            }
+        }
+        Ok(world)
+    }
+
+    /// The answers of each way in which an action's choices can go, up to one that breaks a rule.
+    fn outcomes(&self, world: &World, action: u64) -> Vec<Vec<usize>> {
+        if !self.protocol.chooses() {
+            return vec![Vec::new()];
+        }
+        let budgets = Budgets {
+            net_cap: u8::MAX,
+            reply_cap: u8::MAX,
+            ..self.budgets
+        };
+        let (roomy, mut all, mut open) =
+            (Reference { budgets, ..*self }, Vec::new(), vec![Vec::new()]);
+        while let Some(answers) = open.pop() {
+            let (mut given, mut unanswered) = (answers.iter(), None);
+            let result = roomy.apply_choosing(world, action, &mut |bound| {
+                given.next().copied().unwrap_or_else(|| {
+                    unanswered.get_or_insert(bound);
+                    0
+                })
+            });
+            let Some(bound) = unanswered else {
+                all.push(answers);
+                open.retain(|_| result.is_ok());
+                continue;
+            };
+            open.extend(
+                (0..bound)
+                    .rev()
+                    .map(|answer| [&answers[..], &[answer]].concat()),
+            );
+        }
+        all
+    }
+
+    fn unstarted(&self) -> World {
         let shape = self.protocol.shape();
         let mut nodes = vec![Node::default(); shape.nodes];
         for (id, node) in nodes.iter_mut().enumerate() {
             node.state = vec![0; shape.state_size];
+            node.is_unstarted = shape.starts;
             self.protocol.init(id, &mut node.state);
         }
         World {
@@ -55,7 +103,9 @@ impl Reference<'_> {
             if self.is_fifo() && waits {
                 continue;
             }
-            actions.push(pack(DELIVER, dst, src, index));
+            if world.nodes[dst].held.is_none() && !world.nodes[dst].is_unstarted {
+                actions.push(pack(DELIVER, dst, src, index));
+            }
             if world.drops > 0 {
                 actions.push(pack(DROP, dst, src, index));
             }
@@ -65,17 +115,23 @@ impl Reference<'_> {
         }
         for (id, node) in world.nodes.iter().enumerate() {
             let mut offer = |kind, operand| actions.push(pack(kind, id, operand, 0));
-            let timers = node.timers.iter().filter(|&&timer| world.may_fire(timer));
-            timers.for_each(|&timer| offer(FIRE, timer));
-            if !node.writes.is_empty() {
+            if node.is_unstarted {
+                offer(START, 0);
+            } else if node.held.is_some() {
                 offer(FLUSH, 0);
+            } else {
+                let timers = node.timers.iter().filter(|&&timer| world.may_fire(timer));
+                timers.for_each(|&timer| offer(FIRE, timer));
+                if !node.writes.is_empty() || !node.unheard.is_empty() {
+                    offer(FLUSH, 0);
+                }
+                node.wakes.iter().for_each(|&waiter| offer(WAKE, waiter));
+                node.resets.iter().for_each(|&peer| offer(RESET, peer));
+                if shape.clients >> id & 1 == 1 && node.requests < self.budgets.clients {
+                    offer(CLIENT, 0);
+                }
             }
-            node.wakes.iter().for_each(|&waiter| offer(WAKE, waiter));
-            node.resets.iter().for_each(|&peer| offer(RESET, peer));
-            if shape.clients >> id & 1 == 1 && node.requests < self.budgets.clients {
-                offer(CLIENT, 0);
-            }
-            if shape.crashable >> id & 1 == 1 && world.crashes > 0 {
+            if shape.crashable >> id & 1 == 1 && world.crashes > 0 && !node.is_unstarted {
                 let most = node.writes.len() * usize::from(shape.durable_size > 0);
                 (0..=most).for_each(|kept| offer(CRASH, kept as u8));
             }
@@ -83,16 +139,26 @@ impl Reference<'_> {
                 (id + 1..shape.nodes).for_each(|peer| offer(BREAK, peer as u8));
             }
         }
-        Ok(actions)
+        let each = |action| {
+            (0..self.outcomes(world, action).len() as u64).map(move |it| action | it << 32)
+        };
+        Ok(actions.into_iter().flat_map(each).collect())
     }
 
     /// The world after an enabled action.
     pub fn apply(&self, before: &World, action: u64) -> Result<World, Broken> {
+        let outcomes = self.outcomes(before, action & !OUTCOME);
+        let outcome = usize::from((action >> 32) as u8) * usize::from(self.protocol.chooses());
+        let mut answers = outcomes[outcome].iter();
+        self.apply_choosing(before, action, &mut |_| *answers.next().unwrap())
+    }
+
+    fn apply_choosing(&self, before: &World, action: u64, choose: Choose) -> Result<World, Broken> {
         let mut after = before.clone();
         let world = &mut after;
         let shape = self.protocol.shape();
         if shape.direct {
-            self.step(world, 0, Event::Direct(action))?;
+            self.step(world, choose, 0, Event::Direct(action))?;
             return Ok(after);
         }
         let (kind, id, operand, index) = unpack(action);
@@ -100,7 +166,7 @@ impl Reference<'_> {
         match kind {
             DELIVER => {
                 let body = &world.take_copy(index);
-                self.step(world, id, Event::Recv { src: peer, body })?;
+                self.step(world, choose, id, Event::Recv { src: peer, body })?;
             }
             DROP | BREAK if self.is_fifo() => {
                 world.drops -= u8::from(kind == DROP);
@@ -122,19 +188,36 @@ impl Reference<'_> {
                     world.timeouts[at] = world.timeouts[at].map(|left| left - 1);
                 }
                 world.nodes[id].timers.remove(&operand);
-                self.step(world, id, Event::Timer(operand))?;
+                self.step(world, choose, id, Event::Timer(operand))?;
+            }
+            START => {
+                world.nodes[id].is_unstarted = false;
+                self.step(world, choose, id, Event::Start)?;
+            }
+            FLUSH if world.nodes[id].held.is_some() => {
+                let node = &mut world.nodes[id];
+                while !node.writes.is_empty() {
+                    let record = self.write_oldest(node)?;
+                    node.unheard.push(record);
+                }
+                node.unheard.pop();
+                let held = node.held.take().unwrap_or_default();
+                self.carry_out_all(world, id, held)?;
             }
             FLUSH => {
-                let record = self.write_oldest(&mut world.nodes[id])?;
-                self.step(world, id, Event::Flushed(&record))?;
+                let record = match &mut world.nodes[id] {
+                    node if node.unheard.is_empty() => self.write_oldest(node)?,
+                    node => node.unheard.remove(0),
+                };
+                self.step(world, choose, id, Event::Flushed(&record))?;
             }
             WAKE => {
                 world.nodes[id].wakes.remove(&operand);
-                self.step(world, id, Event::Wake(operand))?;
+                self.step(world, choose, id, Event::Wake(operand))?;
             }
             RESET => {
                 world.nodes[id].resets.remove(&operand);
-                self.step(world, id, Event::Reset { peer })?;
+                self.step(world, choose, id, Event::Reset { peer })?;
             }
             CLIENT => {
                 let number = world.nodes[id].requests;
@@ -145,15 +228,15 @@ impl Reference<'_> {
                     request = Some(self.protocol.request(id, number));
                 }
                 let body = request.as_deref();
-                self.step(world, id, Event::Client { number, body })?;
+                self.step(world, choose, id, Event::Client { number, body })?;
             }
-            CRASH => self.crash(world, id, operand)?,
+            CRASH => self.crash(world, choose, id, operand)?,
             _ => unreachable!("no such action is ever enabled"),
         }
         Ok(after)
     }
 
-    fn crash(&self, world: &mut World, id: usize, kept: u8) -> Result<(), Broken> {
+    fn crash(&self, world: &mut World, choose: Choose, id: usize, kept: u8) -> Result<(), Broken> {
         world.crashes -= 1;
         let node = &mut world.nodes[id];
         for _ in 0..kept {
@@ -161,6 +244,8 @@ impl Reference<'_> {
         }
         node.state[self.protocol.shape().durable_size..].fill(0);
         node.writes.clear();
+        node.unheard.clear();
+        node.held = None;
         node.timers.clear();
         node.wakes.clear();
         node.resets.clear();
@@ -173,7 +258,7 @@ impl Reference<'_> {
                 world.nodes[peer].resets.insert(id as u8);
             }
         }
-        self.step(world, id, Event::Restart)
+        self.step(world, choose, id, Event::Restart)
     }
 
     fn write_oldest(&self, node: &mut Node) -> Result<Vec<u8>, Broken> {
@@ -185,18 +270,45 @@ impl Reference<'_> {
         Ok(record)
     }
 
-    fn step(&self, world: &mut World, id: usize, event: Event) -> Result<(), Broken> {
+    fn step(
+        &self,
+        world: &mut World,
+        choose: Choose,
+        id: usize,
+        event: Event,
+    ) -> Result<(), Broken> {
         let shape = self.protocol.shape();
         let state = &mut world.nodes[id].state;
         let durable = state[..shape.durable_size].to_vec();
-        let outputs = self.protocol.step(id, state, event);
+        let outputs = self.protocol.step_choosing(id, state, event, choose);
         require(outputs.len() <= shape.out_max, "too many outputs")?;
         require(state[..shape.durable_size] == durable, "the durable rule")?;
         if shape.direct {
             return Ok(());
         }
-        let mut outputs = outputs.into_iter();
-        outputs.try_for_each(|output| self.carry_out(world, id, output))
+        // The engine reads every body at once, even of an output that must wait.
+        let is_long = |it: &Output| matches!(it, Output::Send { body, .. } | Output::Persist(body) | Output::PersistSync(body) if body.len() > shape.msg_max);
+        require(!outputs.iter().any(is_long), "a long body")?;
+        self.carry_out_all(world, id, outputs)
+    }
+
+    fn carry_out_all(
+        &self,
+        world: &mut World,
+        id: usize,
+        outputs: Vec<Output>,
+    ) -> Result<(), Broken> {
+        for output in outputs {
+            let is_logged = self.protocol.shape().has_request_log;
+            match (&mut world.nodes[id].held, output) {
+                (Some(held), Output::Reply { value, .. }) if !is_logged => {
+                    held.push(Output::Reply { request: 0, value })
+                }
+                (Some(held), output) => held.push(output),
+                (None, output) => self.carry_out(world, id, output)?,
+            }
+        }
+        Ok(())
     }
 
     fn carry_out(&self, world: &mut World, id: usize, output: Output) -> Result<(), Broken> {
@@ -204,7 +316,6 @@ impl Reference<'_> {
         let node = &mut world.nodes[id];
         match output {
             Output::Send { dst, body } => {
-                require(body.len() <= shape.msg_max, "a long message")?;
                 require(dst < shape.nodes, "no such node")?;
                 if !node.resets.contains(&(dst as u8)) {
                     self.send(&mut world.network, id, dst, body)?;
@@ -222,12 +333,15 @@ impl Reference<'_> {
                 require(waiter < 8, "no such waiter")?;
                 node.wakes.insert(waiter);
             }
-            Output::Persist(record) => {
-                require(record.len() <= shape.msg_max, "a long record")?;
+            Output::Persist(ref record) | Output::PersistSync(ref record) => {
                 require(shape.has_apply_persist, "nowhere to persist")?;
                 let cap = self.budgets.persist_cap.into();
-                require(node.writes.len() < cap, "the persist cap")?;
-                node.writes.push(record);
+                require(
+                    node.writes.len() + node.unheard.len() < cap,
+                    "the persist cap",
+                )?;
+                node.writes.push(record.clone());
+                node.held = matches!(output, Output::PersistSync(_)).then(Vec::new);
             }
             Output::Reply { request, value } => {
                 if shape.has_request_log {

@@ -78,7 +78,7 @@ impl FairRun<'_> {
 
     fn enabled(&self, wanted: impl Fn(Parts) -> bool) -> Vec<u64> {
         let mut actions = self.rules.enabled(&self.world).expect("not direct mode");
-        actions.retain(|&action| wanted(unpack(action)));
+        actions.retain(|&action| action & OUTCOME == 0 && wanted(unpack(action)));
         actions
     }
 
@@ -106,7 +106,7 @@ impl FairRun<'_> {
     }
 
     fn drain(&mut self) -> Result<(), Stop> {
-        let drains = |(kind, ..): Parts| matches!(kind, DELIVER | FLUSH | WAKE | RESET);
+        let drains = |(kind, ..): Parts| matches!(kind, DELIVER | START | FLUSH | WAKE | RESET);
         while let Some(&action) = self.enabled(drains).first() {
             self.take(action)?;
         }
@@ -136,7 +136,7 @@ impl FairRun<'_> {
             for src in 0..nodes {
                 self.deliver_each_once(node, src as u8)?;
             }
-            for group in [FLUSH, WAKE, RESET, FIRE] {
+            for group in [START, FLUSH, WAKE, RESET, FIRE] {
                 for action in self.enabled(|(kind, at, ..)| (kind, at) == (group, node)) {
                     self.take_if_enabled(action)?;
                 }
@@ -154,7 +154,7 @@ impl FairRun<'_> {
         for entry in entries {
             let mut offered = self.enabled(on_channel).into_iter();
             let delivery = offered.find(|&action| body(&self.world, action) == entry);
-            self.take(delivery.expect("only its delivery removes an entry"))?;
+            delivery.map_or(Ok(()), |delivery| self.take(delivery))?;
         }
         Ok(())
     }

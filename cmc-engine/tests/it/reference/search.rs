@@ -191,9 +191,12 @@ impl Searcher<'_> {
     }
 
     fn start(&mut self) -> Result<World, Ending> {
-        let initial = self.rules.initial();
         self.path.clear();
         self.outcome.generated += 1;
+        let initial = self
+            .rules
+            .initial()
+            .map_err(|_| self.fail(ENGINE_PROPERTY, None))?;
         self.enter(&initial)?;
         Ok(initial)
     }
@@ -250,8 +253,13 @@ impl Searcher<'_> {
         let after = after.map_err(|_| self.fail(ENGINE_PROPERTY, None))?;
         self.outcome.generated += 1;
         for property in rules.of_kind(PropertyKind::Action) {
+            let seen = if rules.protocol.shape().direct {
+                action
+            } else {
+                action & !OUTCOME
+            };
             let (from, to) = (before.view(), after.view());
-            if !rules.protocol.allows(property.id, &from, action, &to) {
+            if !rules.protocol.allows(property.id, &from, seen, &to) {
                 return Err(self.fail(property.name, None));
             }
         }

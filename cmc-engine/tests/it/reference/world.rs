@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::protocol::{Request, View};
+use crate::protocol::{Output, Request, View};
 
 pub const DELIVER: u8 = 1;
 pub const DROP: u8 = 2;
@@ -14,6 +14,9 @@ pub const CLIENT: u8 = 7;
 pub const CRASH: u8 = 8;
 pub const RESET: u8 = 9;
 pub const BREAK: u8 = 10;
+pub const START: u8 = 11;
+/// The bits of an action that say which way its choices go.
+pub const OUTCOME: u64 = 0xff << 32;
 
 pub fn pack(kind: u8, node: usize, operand: u8, index: usize) -> u64 {
     u64::from_be_bytes([kind, node as u8, operand, 0, 0, 0, 0, 0]) | index as u64
@@ -36,6 +39,11 @@ pub struct Node {
     pub writes: Vec<Vec<u8>>,
     pub requests: u8,
     pub made_after: Vec<u8>,
+    /// Durable records of which the node has yet to hear.
+    pub unheard: Vec<Vec<u8>>,
+    /// While the node waits for its last write, the rest of its step's outputs.
+    pub held: Option<Vec<Output>>,
+    pub is_unstarted: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -132,7 +140,7 @@ impl Peaks {
         self.network = self.network.max(world.network.len());
         self.replies = self.replies.max(world.replies.len());
         for node in &world.nodes {
-            self.writes = self.writes.max(node.writes.len());
+            self.writes = self.writes.max(node.writes.len() + node.unheard.len());
         }
     }
 }
