@@ -1,5 +1,7 @@
 //! The canonical encoding: equal values have equal bytes, whatever lies in padding or spare room.
 
+#[cfg(any(feature = "alloc", feature = "model"))]
+use alloc::vec::Vec;
 use core::fmt::Debug;
 use core::marker::PhantomData;
 use core::num::{NonZero, Wrapping};
@@ -7,14 +9,17 @@ use core::time::Duration;
 
 use arrayvec::{ArrayString, ArrayVec};
 
-/// A value with one encoding of a fixed size, the same on every platform.
+/// A value with one encoding, the same on every platform.
 ///
 /// It can only be derived. The checker keeps values as their encodings and the product does not,
 /// so one that lost anything would hide bugs. For a type of another crate, see
-/// [`Stored`](crate::Stored).
+/// [`Stored`](crate::Stored) and `Encoded`.
 ///
 /// Numbers are little-endian, fields lie back to back, and an enum starts with one byte for the
 /// position of its variant. Room that a value does not use is zero.
+///
+/// A type that holds a `String`, a `Box` or a collection is not [fixed](Self::IS_FIXED), and its
+/// values take only the room that they need. A collection starts with four bytes for its length.
 ///
 /// ```
 /// use cmc_core::{ArrayVec, Data};
@@ -34,15 +39,19 @@ use arrayvec::{ArrayString, ArrayVec};
     message = "`{Self}` cannot be part of a core's state, messages or records",
     label = "has no canonical encoding",
     note = "the checker copies and compares these as bytes, so they can hold no pointer, \
-            reference, heap memory or cell",
-    note = "use `cmc_core::ArrayVec<T, N>` for a `Vec`, map or set, `ArrayString<N>` for a \
-            `String`, the value itself for \
-            a `Box`, and an index for a reference; on a type of your own, add `#[derive(Data)]`",
-    note = "keep a type of another crate as `cmc_core::Stored<T, Repr>`"
+            reference or cell; on a type of your own, add `#[derive(Data)]`",
+    note = "the state and `Durable` of a core that is named in `export!(MyCore, heap)` can be any type",
+    note = "`String`, `Vec`, `Box` and `BTreeMap` need the `alloc` feature of cmc-core, and \
+            `HashMap` needs `std`; without a heap, use `cmc_core::ArrayVec` and `ArrayString`",
+    note = "keep a type of another crate as `cmc_core::Serde<T>`, `Encoded<T, Codec>` or \
+            `Stored<T, Repr>`"
 )]
 pub trait Data: Sized + Debug + Derived {
-    /// The length of every value's encoding.
+    /// The length of every value's encoding. It means nothing unless the type is fixed.
     const SIZE: usize;
+
+    /// Whether every value's encoding has the same length.
+    const IS_FIXED: bool = true;
 
     /// The parts that lie back to back in the encoding. Empty unless it is a struct or a tuple.
     #[doc(hidden)]
@@ -56,22 +65,110 @@ pub trait Data: Sized + Debug + Derived {
     #[doc(hidden)]
     fn read(bytes: &[u8]) -> Option<Self>;
 
-    /// Overwrites `bytes` with the encoding.
+    /// Takes the place of `write` if the type is not fixed.
+    #[doc(hidden)]
+    fn write_varying(&self, _sink: &mut dyn Sink) {
+        unreachable!("the type is fixed")
+    }
+
+    /// Takes the place of `read` if the type is not fixed.
+    #[doc(hidden)]
+    fn read_varying(_reader: &mut Reader<'_>) -> Option<Self> {
+        unreachable!("the type is fixed")
+    }
+
+    /// The encoding, for a type of any size.
+    #[cfg(any(feature = "alloc", feature = "model"))]
+    fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        append(self, &mut bytes);
+        bytes
+    }
+
+    /// Overwrites `bytes` with the encoding. It compiles only for a fixed type.
     ///
     /// # Panics
     ///
     /// If their length is not [`SIZE`](Self::SIZE).
     #[inline]
     fn encode(&self, bytes: &mut [u8]) {
+        const { assert!(Self::IS_FIXED, "this type's size varies; use `to_bytes`") };
         assert!(bytes.len() == Self::SIZE, "the buffer must hold SIZE bytes");
         bytes.fill(0);
         self.write(bytes);
     }
 
     /// The value that `bytes` hold, or `None` for a wrong length, tag or count. Never panics.
+    ///
+    /// It also refuses a key that is repeated, and boxes or collections nested over 128 deep.
     #[inline]
     fn decode(bytes: &[u8]) -> Option<Self> {
-        (bytes.len() == Self::SIZE).then(|| Self::read(bytes))?
+        let mut reader = Reader { bytes, depth: 0 };
+        reader.value().filter(|_| reader.bytes.is_empty())
+    }
+}
+
+/// Where an encoding of any length goes.
+pub trait Sink {
+    /// Adds so many zeros, and returns them.
+    fn grow(&mut self, count: usize) -> &mut [u8];
+
+    /// How many bytes it holds.
+    fn size(&self) -> usize;
+}
+
+#[cfg(any(feature = "alloc", feature = "model"))]
+impl Sink for Vec<u8> {
+    fn grow(&mut self, count: usize) -> &mut [u8] {
+        let start = self.len();
+        self.resize(start + count, 0);
+        &mut self[start..]
+    }
+
+    fn size(&self) -> usize {
+        self.len()
+    }
+}
+
+/// Adds a value's encoding to a sink.
+#[inline]
+pub fn append<T: Data>(value: &T, sink: &mut dyn Sink) {
+    if T::IS_FIXED {
+        value.write(sink.grow(T::SIZE));
+    } else {
+        value.write_varying(sink);
+    }
+}
+
+/// What is left of an encoding.
+pub struct Reader<'a> {
+    pub(crate) bytes: &'a [u8],
+    depth: usize,
+}
+
+impl Reader<'_> {
+    /// Keeps bytes from a network from overflowing the stack.
+    const MAX_DEPTH: usize = 128;
+
+    /// Reads the next value.
+    #[inline]
+    pub fn value<T: Data>(&mut self) -> Option<T> {
+        if T::IS_FIXED {
+            T::read(self.bytes.split_off(..T::SIZE)?)
+        } else {
+            T::read_varying(self)
+        }
+    }
+
+    /// Reads the next value, through which a type may contain itself.
+    pub fn nested<T: Data>(&mut self) -> Option<T> {
+        if self.depth == Self::MAX_DEPTH {
+            return None;
+        }
+        self.depth += 1;
+        let value = self.value();
+        self.depth -= 1;
+        value
     }
 }
 
@@ -79,7 +176,7 @@ pub trait Data: Sized + Debug + Derived {
 ///
 /// # Safety
 ///
-/// Only this module and the derive macro implement it, for encodings that hold every field.
+/// Only this crate and the derive macro implement it, for encodings that hold every field.
 #[diagnostic::on_unimplemented(
     message = "`Data` for `{Self}` must be derived, not written by hand",
     label = "this encoding could lose information, and so hide bugs from the checker",
@@ -89,14 +186,16 @@ pub trait Data: Sized + Debug + Derived {
 #[allow(unsafe_code)]
 pub unsafe trait Derived {}
 
-/// Vouches for an encoding in this module.
+/// Vouches for an encoding in this crate.
 macro_rules! derived {
     ($({$($generics:tt)*})? $type:ty) => {
         // SAFETY: each of these encodings holds all that safe code can observe of its value.
         #[allow(unsafe_code)]
-        unsafe impl$(<$($generics)*>)? Derived for $type {}
+        unsafe impl$(<$($generics)*>)? $crate::data::Derived for $type {}
     };
 }
+#[cfg(any(feature = "alloc", feature = "model"))]
+pub(crate) use derived;
 
 /// A named part of an encoding.
 #[derive(Debug)]
@@ -204,6 +303,7 @@ fn read_at<T: Data>(bytes: &[u8], offset: usize) -> Option<T> {
 derived!({T: Data} Option<T>);
 impl<T: Data> Data for Option<T> {
     const SIZE: usize = 1 + T::SIZE;
+    const IS_FIXED: bool = T::IS_FIXED;
 
     #[inline]
     fn write(&self, bytes: &mut [u8]) {
@@ -221,11 +321,24 @@ impl<T: Data> Data for Option<T> {
             _ => None,
         }
     }
+
+    fn write_varying(&self, sink: &mut dyn Sink) {
+        append(&self.is_some(), sink);
+        self.iter().for_each(|value| append(value, sink));
+    }
+
+    fn read_varying(reader: &mut Reader<'_>) -> Option<Self> {
+        match reader.value()? {
+            false => Some(None),
+            true => reader.value().map(Some),
+        }
+    }
 }
 
 derived!({T: Data, E: Data} Result<T, E>);
 impl<T: Data, E: Data> Data for Result<T, E> {
     const SIZE: usize = 1 + largest(&[T::SIZE, E::SIZE]);
+    const IS_FIXED: bool = T::IS_FIXED && E::IS_FIXED;
 
     #[inline]
     fn write(&self, bytes: &mut [u8]) {
@@ -242,6 +355,21 @@ impl<T: Data, E: Data> Data for Result<T, E> {
             0 => read_at(bytes, 1).map(Ok),
             1 => read_at(bytes, 1).map(Err),
             _ => None,
+        }
+    }
+
+    fn write_varying(&self, sink: &mut dyn Sink) {
+        append(&self.is_err(), sink);
+        match self {
+            Ok(value) => append(value, sink),
+            Err(error) => append(error, sink),
+        }
+    }
+
+    fn read_varying(reader: &mut Reader<'_>) -> Option<Self> {
+        match reader.value()? {
+            false => reader.value().map(Ok),
+            true => reader.value().map(Err),
         }
     }
 }
@@ -268,6 +396,7 @@ fn read_items<T: Data, const N: usize>(bytes: &[u8], count: usize) -> Option<Arr
 derived!({T: Data, const N: usize} [T; N]);
 impl<T: Data, const N: usize> Data for [T; N] {
     const SIZE: usize = N * T::SIZE;
+    const IS_FIXED: bool = T::IS_FIXED;
 
     #[inline]
     fn write(&self, bytes: &mut [u8]) {
@@ -277,6 +406,15 @@ impl<T: Data, const N: usize> Data for [T; N] {
     #[inline]
     fn read(bytes: &[u8]) -> Option<Self> {
         read_items::<T, N>(bytes, N)?.into_inner().ok()
+    }
+
+    fn write_varying(&self, sink: &mut dyn Sink) {
+        self.iter().for_each(|item| append(item, sink));
+    }
+
+    fn read_varying(reader: &mut Reader<'_>) -> Option<Self> {
+        let items: Option<ArrayVec<T, N>> = (0..N).map(|_| reader.value()).collect();
+        items?.into_inner().ok()
     }
 }
 
@@ -288,6 +426,7 @@ const fn length_size(capacity: usize) -> usize {
 derived!({T: Data, const N: usize} ArrayVec<T, N>);
 impl<T: Data, const N: usize> Data for ArrayVec<T, N> {
     const SIZE: usize = length_size(N) + N * T::SIZE;
+    const IS_FIXED: bool = T::IS_FIXED;
 
     #[inline]
     fn write(&self, bytes: &mut [u8]) {
@@ -303,6 +442,16 @@ impl<T: Data, const N: usize> Data for ArrayVec<T, N> {
         count[..length.len()].copy_from_slice(length);
         read_items(items, usize::from_le_bytes(count))
     }
+
+    fn write_varying(&self, sink: &mut dyn Sink) {
+        append(&(self.len() as u32), sink);
+        self.iter().for_each(|item| append(item, sink));
+    }
+
+    fn read_varying(reader: &mut Reader<'_>) -> Option<Self> {
+        let count = reader.value::<u32>().filter(|&count| count as usize <= N)?;
+        (0..count).map(|_| reader.value()).collect()
+    }
 }
 
 macro_rules! tuples {
@@ -311,6 +460,7 @@ macro_rules! tuples {
         #[allow(unused, clippy::unused_unit)]
         impl<$($type: Data),*> Data for ($($type,)*) {
             const SIZE: usize = 0 $(+ $type::SIZE)*;
+            const IS_FIXED: bool = true $(&& $type::IS_FIXED)*;
             const FIELDS: &'static [Field] = &[$(Field::of::<$type>(stringify!($index))),*];
 
             #[inline]
@@ -322,6 +472,14 @@ macro_rules! tuples {
             #[inline]
             fn read(mut bytes: &[u8]) -> Option<Self> {
                 Some(($($type::read(bytes.split_off(..$type::SIZE)?)?,)*))
+            }
+
+            fn write_varying(&self, sink: &mut dyn Sink) {
+                $(append(&self.$index, sink);)*
+            }
+
+            fn read_varying(reader: &mut Reader<'_>) -> Option<Self> {
+                Some(($(reader.value::<$type>()?,)*))
             }
         }
     )*};

@@ -58,11 +58,19 @@
 #![no_std]
 #![deny(unsafe_code)]
 
+// `cargo cmc` turns `model` on without Cargo, and so without the features that it implies.
+#[cfg(any(feature = "alloc", feature = "model"))]
+extern crate alloc;
 extern crate self as cmc_core;
-#[cfg(feature = "model")]
+#[cfg(any(feature = "std", feature = "model"))]
 extern crate std;
 
+#[cfg(any(feature = "alloc", feature = "model"))]
+mod collections;
 mod data;
+#[cfg(any(feature = "alloc", feature = "model"))]
+mod encoded;
+mod export;
 #[cfg(feature = "model")]
 pub mod linearizability;
 #[cfg(feature = "model")]
@@ -71,23 +79,34 @@ mod node;
 mod protocol;
 mod sequential;
 mod settings;
+#[allow(unsafe_code)]
+mod storage;
 mod stored;
+#[cfg(any(feature = "alloc", feature = "model"))]
+mod writes;
 
 pub use arrayvec::{ArrayString, ArrayVec};
 pub use cmc_derive::{Data, Settings};
 pub use data::Data;
+#[cfg(any(feature = "alloc", feature = "model"))]
+pub use encoded::{Codec, Encoded};
+#[cfg(feature = "serde")]
+pub use encoded::{Postcard, Serde};
+pub use export::Exported;
 #[cfg(feature = "model")]
 pub use model::{Action, Model, Outcome, World};
-pub use node::{Exported, Node};
-pub use protocol::{Context, Core, Event, NodeId, Output, RequestId};
+pub use node::Node;
+pub use protocol::{Context, Core, Event, Glue, NodeId, Output, RequestId};
 pub use sequential::{Map, MapOp, Register, RegisterOp, Sequential};
 pub use settings::Settings;
+pub use storage::Flat;
 pub use stored::Stored;
 
 /// What the macros expand to.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::data::{Derived, Field, largest};
+    pub use crate::data::{Derived, Field, Reader, Sink, append, largest};
     #[cfg(feature = "model")]
     pub use crate::model::{judge, run_main, state_fields};
+    pub use crate::storage::Root;
 }

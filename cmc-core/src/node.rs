@@ -1,114 +1,35 @@
-//! The one way into a core, which the product and the checker share.
+//! How a product drives a core.
 
-use crate::{Context, Core, Event, NodeId, Output};
+use core::fmt::{self, Debug};
+use core::mem;
 
-/// A core that [`export!`](crate::export) has given entry points.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not an exported core",
-    note = "implement `Core` for it, and add `cmc_core::export!({Self});` in the same crate"
-)]
-pub trait Exported: Core {
-    #[doc(hidden)]
-    fn enter_init(config: &Self::Config, id: NodeId) -> Self;
-    #[doc(hidden)]
-    fn enter_init_durable(config: &Self::Config, id: NodeId) -> Self::Durable;
-    #[doc(hidden)]
-    fn enter_step(&mut self, event: Event<Self>, cx: &mut Context<'_, Self>);
-    #[doc(hidden)]
-    fn enter_apply(
-        config: &Self::Config,
-        id: NodeId,
-        to: &mut Self::Durable,
-        record: &Self::Record,
-    );
-}
-
-/// Compiles a [`Core`] once, in its own crate, behind entry points that are never inlined.
-///
-/// The purity scan starts from them, and both the checker and [`Node`] call them. Name a generic
-/// core through a type alias.
-#[macro_export]
-macro_rules! export {
-    ($core:ident) => {
-        const _: () = ::core::assert!(
-            ::core::option_env!("CMC_COMPILING_MODEL").is_none(),
-            "a core in a model's file is neither shipped nor scanned; move it to the library",
-        );
-
-        impl $crate::Exported for $core {
-            #[inline(never)]
-            #[unsafe(export_name = $crate::__entry_name!($core, "init"))]
-            fn enter_init(config: &Self::Config, id: $crate::NodeId) -> Self {
-                <Self as $crate::Core>::init(config, id)
-            }
-
-            #[inline(never)]
-            #[unsafe(export_name = $crate::__entry_name!($core, "init_durable"))]
-            fn enter_init_durable(config: &Self::Config, id: $crate::NodeId) -> Self::Durable {
-                <Self as $crate::Core>::init_durable(config, id)
-            }
-
-            #[inline(never)]
-            #[unsafe(export_name = $crate::__entry_name!($core, "step"))]
-            fn enter_step(
-                &mut self,
-                event: $crate::Event<Self>,
-                cx: &mut $crate::Context<'_, Self>,
-            ) {
-                <Self as $crate::Core>::step(self, event, cx)
-            }
-
-            #[inline(never)]
-            #[unsafe(export_name = $crate::__entry_name!($core, "apply"))]
-            fn enter_apply(
-                config: &Self::Config,
-                id: $crate::NodeId,
-                to: &mut Self::Durable,
-                record: &Self::Record,
-            ) {
-                <Self as $crate::Core>::apply(config, id, to, record)
-            }
-        }
-    };
-}
-
-/// An entry point's symbol. The version lets a product link two releases of one core.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __entry_name {
-    ($core:ident, $function:literal) => {
-        ::core::concat!(
-            "cmc_entry_",
-            ::core::env!("CARGO_CRATE_NAME"),
-            "_",
-            ::core::env!("CARGO_PKG_VERSION_MAJOR"),
-            "_",
-            ::core::env!("CARGO_PKG_VERSION_MINOR"),
-            "_",
-            ::core::stringify!($core),
-            "_",
-            $function,
-        )
-    };
-}
+#[cfg(any(feature = "alloc", feature = "model"))]
+use crate::writes::{Noted, Writes};
+use crate::{Context, Event, Exported, Glue, NodeId, Output};
 
 /// A running node, for the product's glue. It keeps the same rules as the checker.
-#[derive(Debug)]
 pub struct Node<C: Exported> {
     config: C::Config,
     id: NodeId,
     durable: C::Durable,
     state: C,
+    is_unstarted: bool,
+    #[cfg(any(feature = "alloc", feature = "model"))]
+    writes: Writes,
 }
 
 impl<C: Exported> Node<C> {
-    /// A node that has never run.
+    /// A node that has never run. If its core [starts](crate::Core::STARTS), call
+    /// [`start`](Self::start) next.
     pub fn new(config: C::Config, id: NodeId) -> Self {
         Self {
             durable: C::enter_init_durable(&config, id),
             state: C::enter_init(&config, id),
             config,
             id,
+            is_unstarted: C::STARTS,
+            #[cfg(any(feature = "alloc", feature = "model"))]
+            writes: Writes::default(),
         }
     }
 
@@ -118,14 +39,32 @@ impl<C: Exported> Node<C> {
         config: C::Config,
         id: NodeId,
         records: impl IntoIterator<Item = C::Record>,
-        emit: impl FnMut(Output<C>),
+        mut emit: impl FnMut(Output<C>),
+    ) -> Self {
+        Self::recover_with(config, id, records, &mut emit)
+    }
+
+    /// As [`recover`](Self::recover), for a core that makes choices or blocking writes.
+    pub fn recover_with(
+        config: C::Config,
+        id: NodeId,
+        records: impl IntoIterator<Item = C::Record>,
+        glue: &mut impl Glue<C>,
     ) -> Self {
         let mut node = Self::new(config, id);
         for record in records {
             C::enter_apply(&node.config, id, &mut node.durable, &record);
         }
-        node.step(Event::Restart, emit);
+        node.is_unstarted = false;
+        node.step_with(Event::Restart, glue);
         node
+    }
+
+    /// Runs [`Core::start`](crate::Core::start), if it is still to come. The first event does too.
+    pub fn start(&mut self, glue: &mut impl Glue<C>) {
+        if mem::take(&mut self.is_unstarted) {
+            self.run(glue, C::enter_start);
+        }
     }
 
     /// Handles an event, and passes each output to `emit`.
@@ -133,19 +72,42 @@ impl<C: Exported> Node<C> {
     /// For [`Event::Flushed`] it first applies the record, and for [`Event::Restart`] it first
     /// forgets the state.
     pub fn step(&mut self, event: Event<C>, mut emit: impl FnMut(Output<C>)) {
-        let (config, id) = (&self.config, self.id);
+        self.step_with(event, &mut emit);
+    }
+
+    /// As [`step`](Self::step), for a core that makes choices or blocking writes.
+    pub fn step_with(&mut self, event: Event<C>, glue: &mut impl Glue<C>) {
+        self.start(glue);
         match &event {
-            Event::Flushed(record) => C::enter_apply(config, id, &mut self.durable, record),
-            Event::Restart => self.state = C::enter_init(config, id),
+            #[cfg(any(feature = "alloc", feature = "model"))]
+            Event::Flushed(_) if !self.writes.flushed() => {}
+            Event::Flushed(record) => {
+                C::enter_apply(&self.config, self.id, &mut self.durable, record);
+            }
+            Event::Restart => {
+                self.state = C::enter_init(&self.config, self.id);
+                #[cfg(any(feature = "alloc", feature = "model"))]
+                mem::take(&mut self.writes);
+            }
             _ => {}
         }
+        self.run(glue, |state, cx| state.enter_step(event, cx));
+    }
+
+    fn run(&mut self, glue: &mut impl Glue<C>, step: impl FnOnce(&mut C, &mut Context<'_, C>)) {
+        #[cfg(any(feature = "alloc", feature = "model"))]
+        let glue = &mut Noted(&mut self.writes, glue);
         let mut cx = Context {
-            config,
-            id,
+            config: &self.config,
+            id: self.id,
             durable: &self.durable,
-            emit: &mut emit,
+            glue,
         };
-        self.state.enter_step(event, &mut cx);
+        step(&mut self.state, &mut cx);
+        #[cfg(any(feature = "alloc", feature = "model"))]
+        for record in self.writes.take_unapplied() {
+            C::enter_apply(&self.config, self.id, &mut self.durable, &record);
+        }
     }
 
     /// The state in memory.
@@ -156,5 +118,16 @@ impl<C: Exported> Node<C> {
     /// The durable part.
     pub fn durable(&self) -> &C::Durable {
         &self.durable
+    }
+}
+
+impl<C: Exported<Durable: Debug> + Debug> Debug for Node<C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Node")
+            .field("config", &self.config)
+            .field("id", &self.id)
+            .field("durable", &self.durable)
+            .field("state", &self.state)
+            .finish()
     }
 }

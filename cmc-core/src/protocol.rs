@@ -1,5 +1,7 @@
 //! What a core is: a pure function from a state and an event to a new state and outputs.
 
+use core::fmt::{self, Debug};
+
 use crate::Data;
 
 /// A node's number, counted from 0.
@@ -12,23 +14,28 @@ pub type RequestId = u64;
 
 /// One node of a protocol. The implementing type is its state in memory, which a crash loses.
 ///
-/// Use `()` for the types that a protocol has no need of.
-pub trait Core: Data + 'static {
-    /// What every node is told at the start. At most 256 bytes.
+/// Use `()` for the types that a protocol has no need of. The state and the durable part must be
+/// [`Data`] of a fixed size, unless the core is [exported](crate::export) with `heap`.
+pub trait Core: Sized + 'static {
+    /// What every node is told at the start. It has a fixed size of at most 256 bytes.
     type Config: Data;
     /// What survives a crash. Only [`apply`](Self::apply) changes it.
-    type Durable: Data + Default;
-    /// What nodes send each other. At most 1 KiB.
+    type Durable: Default + 'static;
+    /// What nodes send each other. At most 1 MiB.
     type Message: Data;
-    /// One write to the disk. At most 1 KiB.
+    /// One write to the disk. At most 1 MiB.
     type Record: Data;
-    /// What a client asks. At most 1 KiB.
+    /// What a client asks. At most 1 MiB.
     type Request: Data;
-    /// What a client is told. At most 4 bytes.
+    /// What a client is told. At most 1 MiB.
     type Reply: Data;
 
-    /// The most outputs that the checker allows one step, from 16 to 256.
+    /// The most outputs that the checker allows one step, from 16 to 4096. A heap core always
+    /// has 4096.
     const MAX_OUTPUTS: usize = 16;
+
+    /// Whether each node begins with [`start`](Self::start).
+    const STARTS: bool = false;
 
     /// The state of a process that has just started, be it the first time or after a crash.
     fn init(config: &Self::Config, id: NodeId) -> Self;
@@ -38,6 +45,10 @@ pub trait Core: Data + 'static {
         Self::Durable::default()
     }
 
+    /// The first step of a node that has never run, if [`STARTS`](Self::STARTS) is set. After a
+    /// crash, the node gets [`Event::Restart`] instead.
+    fn start(&mut self, _cx: &mut Context<'_, Self>) {}
+
     /// Handles one event.
     fn step(&mut self, event: Event<Self>, cx: &mut Context<'_, Self>);
 
@@ -46,7 +57,7 @@ pub trait Core: Data + 'static {
 }
 
 /// What a step is told.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub enum Event<C: Core> {
     /// A message arrived.
     Message {
@@ -75,7 +86,7 @@ pub enum Event<C: Core> {
 }
 
 /// What a step asks of its glue. See the methods of [`Context`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub enum Output<C: Core> {
     /// Send a message.
     Send {
@@ -101,12 +112,67 @@ pub enum Output<C: Core> {
     },
 }
 
+// Derived, these would ask the core itself to be `Debug`.
+impl<C: Core> Debug for Event<C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Message { from, message } => {
+                write!(f, "Message {{ from: {from}, message: {message:?} }}")
+            }
+            Self::Timer(timer) => write!(f, "Timer({timer})"),
+            Self::Flushed(record) => write!(f, "Flushed({record:?})"),
+            Self::Wake(waiter) => write!(f, "Wake({waiter})"),
+            Self::Request { id, request } => {
+                write!(f, "Request {{ id: {id}, request: {request:?} }}")
+            }
+            Self::Restart => write!(f, "Restart"),
+            Self::ConnectionReset(peer) => write!(f, "ConnectionReset({peer})"),
+        }
+    }
+}
+
+impl<C: Core> Debug for Output<C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Send { to, message } => write!(f, "Send {{ to: {to}, message: {message:?} }}"),
+            Self::SetTimer(timer) => write!(f, "SetTimer({timer})"),
+            Self::CancelTimer(timer) => write!(f, "CancelTimer({timer})"),
+            Self::Persist(record) => write!(f, "Persist({record:?})"),
+            Self::Wake(waiter) => write!(f, "Wake({waiter})"),
+            Self::Reply { id, reply } => write!(f, "Reply {{ id: {id}, reply: {reply:?} }}"),
+        }
+    }
+}
+
+/// What a step calls, in a product. A closure is enough for a core that has only outputs.
+pub trait Glue<C: Core> {
+    /// Carries out an output, now or later.
+    fn output(&mut self, output: Output<C>);
+
+    /// Gives a random number below `n`, for [`Context::choose`].
+    fn choose(&mut self, n: usize) -> usize {
+        panic!("the core chooses among {n}, so it needs `Node::step_with` and `Glue::choose`")
+    }
+
+    /// Appends a record to the disk, for `Context::persist_sync`. Returns once it is safe there,
+    /// and so are the records of all earlier outputs.
+    fn persist_sync(&mut self, _record: &C::Record) {
+        panic!("the core's write blocks, so it needs `Node::step_with` and `Glue::persist_sync`")
+    }
+}
+
+impl<C: Core, F: FnMut(Output<C>)> Glue<C> for F {
+    fn output(&mut self, output: Output<C>) {
+        self(output);
+    }
+}
+
 /// What a step may read, and where its outputs go. Outputs take effect in order.
 pub struct Context<'a, C: Core> {
     pub(crate) config: &'a C::Config,
     pub(crate) id: NodeId,
     pub(crate) durable: &'a C::Durable,
-    pub(crate) emit: &'a mut dyn FnMut(Output<C>),
+    pub(crate) glue: &'a mut dyn Glue<C>,
 }
 
 impl<'a, C: Core> Context<'a, C> {
@@ -127,31 +193,46 @@ impl<'a, C: Core> Context<'a, C> {
 
     /// Sends a message. One to this node itself uses the network like any other.
     pub fn send(&mut self, to: NodeId, message: C::Message) {
-        (self.emit)(Output::Send { to, message });
+        self.glue.output(Output::Send { to, message });
     }
 
     /// Sets a timer, numbered below 16. To the checker it may fire at any moment.
     pub fn set_timer(&mut self, timer: u8) {
-        (self.emit)(Output::SetTimer(timer));
+        self.glue.output(Output::SetTimer(timer));
     }
 
     /// Cancels a timer, if it is set.
     pub fn cancel_timer(&mut self, timer: u8) {
-        (self.emit)(Output::CancelTimer(timer));
+        self.glue.output(Output::CancelTimer(timer));
     }
 
     /// Starts a write. Writes finish in order, and a crash keeps any prefix of those pending.
     pub fn persist(&mut self, record: C::Record) {
-        (self.emit)(Output::Persist(record));
+        self.glue.output(Output::Persist(record));
+    }
+
+    /// Writes a record, and blocks until it and all earlier writes are on the disk.
+    ///
+    /// Later outputs and the node's next event wait for it, and a crash may come meanwhile. No
+    /// [`Event::Flushed`] follows, and [`durable`](Self::durable) has it from the next step on.
+    #[cfg(any(feature = "alloc", feature = "model"))]
+    pub fn persist_sync(&mut self, record: C::Record) {
+        self.glue.persist_sync(&record);
+    }
+
+    /// Gives a number below `n`, which is at least 1. The checker searches every answer, and
+    /// allows one step 8 choices with 256 outcomes in all.
+    pub fn choose(&mut self, n: usize) -> usize {
+        self.glue.choose(n)
     }
 
     /// Asks for a later step, for a waiter numbered below 8.
     pub fn wake(&mut self, waiter: u8) {
-        (self.emit)(Output::Wake(waiter));
+        self.glue.output(Output::Wake(waiter));
     }
 
     /// Answers a request that this node was given.
     pub fn reply(&mut self, id: RequestId, reply: C::Reply) {
-        (self.emit)(Output::Reply { id, reply });
+        self.glue.output(Output::Reply { id, reply });
     }
 }

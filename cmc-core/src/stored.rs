@@ -3,7 +3,7 @@
 use core::fmt::{self, Debug};
 use core::marker::PhantomData;
 
-use crate::data::{Data, Derived};
+use crate::data::{Data, Derived, Reader, Sink};
 
 /// A `T` from another crate, kept as a `Repr` that it converts to and from.
 ///
@@ -58,6 +58,7 @@ unsafe impl<T: Debug + Into<Repr>, Repr: Data + Clone + Into<T>> Derived for Sto
 
 impl<T: Debug + Into<Repr>, Repr: Data + Clone + Into<T>> Data for Stored<T, Repr> {
     const SIZE: usize = Repr::SIZE;
+    const IS_FIXED: bool = Repr::IS_FIXED;
 
     #[inline]
     fn write(&self, bytes: &mut [u8]) {
@@ -67,5 +68,13 @@ impl<T: Debug + Into<Repr>, Repr: Data + Clone + Into<T>> Data for Stored<T, Rep
     #[inline]
     fn read(bytes: &[u8]) -> Option<Self> {
         Some(Self(Repr::read(bytes)?, PhantomData))
+    }
+
+    fn write_varying(&self, sink: &mut dyn Sink) {
+        self.0.write_varying(sink);
+    }
+
+    fn read_varying(reader: &mut Reader<'_>) -> Option<Self> {
+        Some(Self(reader.value()?, PhantomData))
     }
 }

@@ -5,16 +5,19 @@ use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{Data, DataEnum, DeriveInput, Error, Fields, Result, parse_quote};
 
-/// The code for one struct or variant. `bytes` names the buffer that its fields start in.
+/// The bodies of the items of `Data`, for a type or for one variant.
 struct Shape {
     size: TokenStream,
-    pattern: TokenStream,
+    is_fixed: TokenStream,
     write: TokenStream,
     read: TokenStream,
+    write_varying: TokenStream,
+    read_varying: TokenStream,
 }
 
 impl Shape {
-    fn new(path: TokenStream, fields: &Fields) -> Self {
+    /// Also returns the pattern that must bind the fields before they are written.
+    fn of_fields(path: TokenStream, fields: &Fields) -> (TokenStream, Self) {
         let members: Vec<_> = fields.members().collect();
         let names: Vec<_> = (0..members.len())
             .map(|index| format_ident!("field{index}", span = Span::mixed_site()))
@@ -27,9 +30,11 @@ impl Shape {
                 quote!(<#ty as ::cmc_core::Data>)
             })
             .collect();
-        Self {
+        let plain = Vec::from_iter(fields.iter().map(|field| &field.ty));
+        let pattern = quote!(#path { #(#members: #names),* });
+        let shape = Self {
             size: quote!(0 #(+ #types::SIZE)*),
-            pattern: quote!(#path { #(#members: #names),* }),
+            is_fixed: quote!(true #(&& #types::IS_FIXED)*),
             write: quote! {
                 #(let (head, bytes) = bytes.split_at_mut(#types::SIZE);
                 #types::write(#names, head);)*
@@ -39,41 +44,79 @@ impl Shape {
                 #(let (head, bytes) = bytes.split_at(#types::SIZE);
                 let #names = #types::read(head)?;)*
                 let _ = bytes;
-                ::core::option::Option::Some(#path { #(#members: #names),* })
+                ::core::option::Option::Some(#pattern)
             },
+            write_varying: quote! {
+                #(::cmc_core::__private::append::<#plain>(#names, sink);)*
+                let _ = sink;
+            },
+            read_varying: quote! {
+                #(let #names = reader.value::<#plain>()?;)*
+                let _ = reader;
+                ::core::option::Option::Some(#pattern)
+            },
+        };
+        (pattern, shape)
+    }
+
+    fn of_struct(fields: &Fields) -> Self {
+        let (pattern, shape) = Self::of_fields(quote!(Self), fields);
+        let bound = |body| quote!(let #pattern = self; #body);
+        Self {
+            write: bound(shape.write),
+            write_varying: bound(shape.write_varying),
+            ..shape
         }
     }
-}
 
-/// The size, and the bodies of `write` and `read`.
-fn enum_parts(data: &DataEnum) -> Result<[TokenStream; 3]> {
-    if let Some(variant) = data.variants.iter().nth(256) {
-        let message = "an enum with `Data` has at most 256 variants, since its tag is one byte";
-        return Err(Error::new(variant.ident.span(), message));
+    fn of_enum(data: &DataEnum) -> Result<Self> {
+        if let Some(variant) = data.variants.iter().nth(256) {
+            let message = "an enum with `Data` has at most 256 variants, since its tag is one byte";
+            return Err(Error::new(variant.ident.span(), message));
+        }
+        let tags = Vec::from_iter((0..=u8::MAX).take(data.variants.len()));
+        let variants = data.variants.iter().map(|variant| {
+            let name = &variant.ident;
+            Self::of_fields(quote!(Self::#name), &variant.fields)
+        });
+        let (patterns, shapes): (Vec<_>, Vec<_>) = variants.unzip();
+        let each = |part: fn(&Self) -> &TokenStream| Vec::from_iter(shapes.iter().map(part));
+        let (sizes, are_fixed) = (each(|it| &it.size), each(|it| &it.is_fixed));
+        let (writes, reads) = (each(|it| &it.write), each(|it| &it.read));
+        let (appends, takes) = (each(|it| &it.write_varying), each(|it| &it.read_varying));
+        // A reference to an enum with no variants cannot be matched.
+        let this = if tags.is_empty() {
+            quote!(*self)
+        } else {
+            quote!(self)
+        };
+        Ok(Self {
+            size: quote!(1 + ::cmc_core::__private::largest(&[#(#sizes),*])),
+            is_fixed: quote!(true #(&& #are_fixed)*),
+            write: quote! {
+                let _ = bytes;
+                match #this {
+                    #(#patterns => { bytes[0] = #tags; let bytes = &mut bytes[1..]; #writes })*
+                }
+            },
+            read: quote! {
+                match bytes[0] {
+                    #(#tags => { let bytes = &bytes[1..]; #reads })*
+                    _ => ::core::option::Option::None
+                }
+            },
+            write_varying: quote! {
+                let _ = sink;
+                match #this { #(#patterns => { sink.grow(1)[0] = #tags; #appends })* }
+            },
+            read_varying: quote! {
+                match reader.value::<::core::primitive::u8>()? {
+                    #(#tags => { #takes })*
+                    _ => ::core::option::Option::None
+                }
+            },
+        })
     }
-    let (mut sizes, mut writes, mut reads) = (Vec::new(), Vec::new(), Vec::new());
-    for (tag, variant) in (0..=u8::MAX).zip(&data.variants) {
-        let name = &variant.ident;
-        let Shape {
-            size,
-            pattern,
-            write,
-            read,
-        } = Shape::new(quote!(Self::#name), &variant.fields);
-        sizes.push(size);
-        writes.push(quote!(#pattern => { bytes[0] = #tag; let bytes = &mut bytes[1..]; #write }));
-        reads.push(quote!(#tag => { let bytes = &bytes[1..]; #read }));
-    }
-    let write = if writes.is_empty() {
-        quote!(let _ = bytes; match *self {})
-    } else {
-        quote!(match self { #(#writes)* })
-    };
-    Ok([
-        quote!(1 + ::cmc_core::__private::largest(&[#(#sizes),*])),
-        write,
-        quote!(match bytes[0] { #(#reads)* _ => ::core::option::Option::None }),
-    ])
 }
 
 /// An expression for each field of a struct, for reports to name. An enum has none.
@@ -94,13 +137,16 @@ fn field_table(data: &Data) -> Vec<TokenStream> {
 }
 
 pub fn expand(mut input: DeriveInput) -> Result<TokenStream> {
-    let [size, write, read] = match &input.data {
-        Data::Struct(data) => {
-            let shape = Shape::new(quote!(Self), &data.fields);
-            let (pattern, write) = (shape.pattern, shape.write);
-            [shape.size, quote!(let #pattern = self; #write), shape.read]
-        }
-        Data::Enum(data) => enum_parts(data)?,
+    let Shape {
+        size,
+        is_fixed,
+        write,
+        read,
+        write_varying,
+        read_varying,
+    } = match &input.data {
+        Data::Struct(data) => Shape::of_struct(&data.fields),
+        Data::Enum(data) => Shape::of_enum(data)?,
         Data::Union(data) => {
             let message = "a union has no canonical encoding; use an enum";
             return Err(Error::new(data.union_token.span, message));
@@ -119,6 +165,7 @@ pub fn expand(mut input: DeriveInput) -> Result<TokenStream> {
         #[automatically_derived]
         impl #parameters ::cmc_core::Data for #name #arguments #bounds {
             const SIZE: usize = #size;
+            const IS_FIXED: bool = #is_fixed;
             const FIELDS: &'static [::cmc_core::__private::Field] = &[#(#fields),*];
 
             #[inline]
@@ -126,6 +173,14 @@ pub fn expand(mut input: DeriveInput) -> Result<TokenStream> {
 
             #[inline]
             fn read(bytes: &[u8]) -> ::core::option::Option<Self> { #read }
+
+            #[inline]
+            fn write_varying(&self, sink: &mut dyn ::cmc_core::__private::Sink) { #write_varying }
+
+            #[inline]
+            fn read_varying(
+                reader: &mut ::cmc_core::__private::Reader<'_>,
+            ) -> ::core::option::Option<Self> { #read_varying }
         }
     })
 }

@@ -4,8 +4,8 @@ use core::any::Any;
 use core::cell::Cell;
 use core::ffi::{c_char, c_void};
 use core::fmt::{self, Write};
+use core::mem;
 use core::panic::AssertUnwindSafe;
-use core::{mem, slice};
 use std::boxed::Box;
 use std::string::String;
 use std::sync::OnceLock;
@@ -13,7 +13,8 @@ use std::{format, panic, thread_local};
 
 use cmc_sys::FILE;
 
-use crate::Data;
+use crate::Exported;
+use crate::storage::Storage;
 
 /// The engine's `cmc_fail`.
 pub type Fail = unsafe extern "C" fn(message: *const c_char);
@@ -23,15 +24,21 @@ static FAIL: OnceLock<Fail> = OnceLock::new();
 thread_local! {
     /// Where this thread last panicked, which only a panic hook is told.
     static PANICKED_AT: Cell<String> = const { Cell::new(String::new()) };
+    /// Whether this thread is in a call of a heap core, where the engine traps printing.
+    static IN_HEAP_CALL: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Has [`guard`] report to `fail`. The panic hook that is in place still runs.
+/// Has [`guard`] report to `fail`. The panic hook that is in place still runs, unless a
+/// heap core panics.
 pub fn report_panics_to(fail: Fail) {
     FAIL.get_or_init(|| {
         let previous = panic::take_hook();
         panic::set_hook(Box::new(move |info| {
             if let Some(location) = info.location() {
                 _ = PANICKED_AT.try_with(|at| at.set(format!(" at {location}")));
+            }
+            if IN_HEAP_CALL.get() {
+                return fail_with(info.payload());
             }
             previous(info);
             // The abort that follows is caught by the engine, and never by `guard`.
@@ -75,6 +82,18 @@ pub fn guard<R: Default>(body: impl FnOnce() -> R) -> R {
     })
 }
 
+/// As [`guard`], for `init`, `step` and `apply`.
+#[inline]
+pub fn guard_core<C: Exported>(body: impl FnOnce()) {
+    if C::Storage::IS_HEAP {
+        IN_HEAP_CALL.set(true);
+    }
+    guard(body);
+    if C::Storage::IS_HEAP {
+        IN_HEAP_CALL.set(false);
+    }
+}
+
 /// The function of type `F`. A C callback has no data pointer, so the type alone must name it.
 ///
 /// # Safety
@@ -93,37 +112,6 @@ pub unsafe fn conjure<F: Copy + Sync + 'static>() -> F {
     unsafe { mem::zeroed() }
 }
 
-/// Decodes what [`store`] wrote.
-///
-/// # Safety
-///
-/// `T::SIZE` bytes at `from` must be readable. It may be null if there are none.
-#[inline]
-pub unsafe fn load<T: Data>(from: *const c_void) -> T {
-    let bytes = match T::SIZE {
-        0 => &[],
-        // SAFETY: the caller vouches for the bytes.
-        _ => unsafe { slice::from_raw_parts(from.cast(), T::SIZE) },
-    };
-    T::read(bytes).expect("the engine gives back the bytes that it was given")
-}
-
-/// Encodes a value.
-///
-/// # Safety
-///
-/// `T::SIZE` bytes at `to` must be writable.
-#[inline]
-pub unsafe fn store<T: Data>(value: &T, to: *mut c_void) {
-    if T::SIZE > 0 {
-        // SAFETY: the caller vouches for the bytes, which are initialised before they are borrowed.
-        value.write(unsafe {
-            to.write_bytes(0, T::SIZE);
-            slice::from_raw_parts_mut(to.cast(), T::SIZE)
-        });
-    }
-}
-
 /// Writes to a C stream.
 ///
 /// # Safety
@@ -137,14 +125,4 @@ pub unsafe fn print(file: *mut FILE, text: fmt::Arguments) {
     _ = buffer.write_fmt(text);
     // SAFETY: the buffer has that many bytes, and the caller vouches for the stream.
     unsafe { fwrite(buffer.as_ptr().cast(), 1, buffer.len(), file) };
-}
-
-/// Writes an encoded value to a C stream, with `Debug`.
-///
-/// # Safety
-///
-/// As for [`load`] and [`print`].
-pub unsafe fn show<T: Data>(from: *const c_void, file: *mut FILE) {
-    // SAFETY: the caller vouches for both.
-    unsafe { print(file, format_args!("{:?}", load::<T>(from))) };
 }

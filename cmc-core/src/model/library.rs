@@ -10,8 +10,9 @@ use cmc_sys::{CmcModel, CmcModelEntry};
 
 use super::foreign::{Fail, describe_panic};
 use super::{Model, leak_name};
-use crate::Core;
+use crate::Exported;
 use crate::data::Field;
+use crate::storage::Storage;
 
 /// Names the functions that return a file's models, for `cargo cmc`.
 ///
@@ -44,7 +45,7 @@ macro_rules! models {
 }
 
 /// A line for each field of a node's bytes, in order, with its path and its size.
-pub fn state_fields<C: Core>(_model: fn() -> Model<C>) -> *const c_char {
+pub fn state_fields<C: Exported>(_model: fn() -> Model<C>) -> *const c_char {
     fn lines(path: &str, field: &Field) -> String {
         let path = format!("{path}{}", field.name);
         match field.fields {
@@ -54,12 +55,7 @@ pub fn state_fields<C: Core>(_model: fn() -> Model<C>) -> *const c_char {
             fields => (fields.iter().map(|it| lines(&format!("{path}."), it))).collect(),
         }
     }
-    let state = match C::FIELDS {
-        [] | [Field { name: "0", .. }, ..] => &[Field::of::<C>("state")],
-        named => named,
-    };
-    let durable = [Field::of::<C::Durable>("durable")];
-    let fields = durable.iter().chain(state);
+    let fields = C::Storage::FIELDS.iter().copied().flatten();
     leak_name(&String::from_iter(fields.map(|it| lines("", it))))
 }
 

@@ -1,9 +1,11 @@
 //! A typed core and its properties, presented to the engine as the `CmcModel` of `cmc.h`.
 
 use core::ffi::c_char;
+use core::fmt::Display;
 use core::marker::PhantomData;
 use std::boxed::Box;
 use std::ffi::CString;
+use std::string::String;
 use std::vec::Vec;
 
 use cmc_sys::{CmcCore, CmcModel, CmcProp, CmcPropKind};
@@ -16,6 +18,8 @@ mod callbacks;
 mod foreign;
 #[allow(unsafe_code)]
 mod library;
+#[allow(unsafe_code)]
+mod outputs;
 #[allow(unsafe_code)]
 mod properties;
 #[allow(unsafe_code)]
@@ -35,6 +39,7 @@ pub struct Model<C> {
     core: CmcCore,
     properties: Vec<CmcProp>,
     always: usize,
+    ignored: Vec<String>,
     marker: PhantomData<C>,
 }
 
@@ -53,6 +58,7 @@ impl<C: Exported<Config: Settings>> Model<C> {
             },
             properties: Vec::new(),
             always: 0,
+            ignored: Vec::new(),
             marker: PhantomData,
         }
     }
@@ -75,7 +81,10 @@ impl<C: Exported<Config: Settings>> Model<C> {
     where
         F: Fn(&C::Config, &C, &mut dyn FnMut(C::Request)) + Copy + Sync + 'static,
     {
-        const { assert!(C::Request::SIZE <= 8, "a direct action has at most 8 bytes") };
+        const {
+            let fits = C::Request::IS_FIXED && C::Request::SIZE <= 8;
+            assert!(fits, "a direct action has a fixed size of at most 8 bytes");
+        }
         let mut core = callbacks::core::<C>();
         core.direct_actions = Some(callbacks::direct_actions::<C, F>);
         core.describe_action = Some(callbacks::describe_action::<C>);
@@ -106,6 +115,30 @@ impl<C: Exported<Config: Settings>> Model<C> {
         F: Fn(&C::Config, NodeId, RequestId) -> C::Request + Copy + Sync + 'static,
     {
         self.core.request = Some(callbacks::request::<C, F>);
+        self
+    }
+
+    /// Gives the line that a trace shows for a node. By default a flat core is shown with `Debug`,
+    /// and the fields of a heap core are named from debug information.
+    pub fn describe<F, R>(mut self, _describe: F) -> Self
+    where
+        F: Fn(&C) -> R + Copy + Sync + 'static,
+        R: Display,
+    {
+        self.core.describe = Some(callbacks::describe_with::<C, F, R>);
+        self
+    }
+
+    /// Leaves fields of a heap core, each written as `Type.field`, out of a state's identity. The
+    /// checker tests that they steer nothing.
+    pub fn ignore(mut self, fields: &[&str]) -> Self {
+        self.ignored.extend(fields.iter().map(|&it| it.into()));
+        self
+    }
+
+    /// Lets a heap core leave memory behind that nothing points to.
+    pub fn allow_leaks(mut self) -> Self {
+        self.core.allow_leaks = true;
         self
     }
 
@@ -183,15 +216,19 @@ impl<C: Exported<Config: Settings>> Model<C> {
     /// The model as the engine takes it. A panic in any callback is passed to `fail`.
     #[doc(hidden)]
     pub fn leak(self, fail: Fail) -> &'static CmcModel {
-        let core = &self.core;
+        let mut core = self.core;
+        if !self.ignored.is_empty() {
+            core.ignore = leak_name(&self.ignored.join(","));
+        }
+        let are_empty = C::Request::IS_FIXED && C::Request::SIZE == 0;
         assert!(
-            C::Request::SIZE == 0 || core.request.is_some() || core.direct_actions.is_some(),
+            are_empty || core.request.is_some() || core.direct_actions.is_some(),
             "the core's requests carry data, so its model must make them with `Model::requests`",
         );
         foreign::report_panics_to(fail);
         Box::leak(Box::new(CmcModel {
             name: core.name,
-            core: Box::leak(Box::new(self.core)),
+            core: Box::leak(Box::new(core)),
             nprops: self.properties.len() as _,
             props: self.properties.leak().as_ptr(),
             nalways: self.always as _,

@@ -1,5 +1,7 @@
 //! What properties see, with the core's own types.
 
+use core::ffi::c_void;
+use core::fmt::{self, Debug};
 use core::marker::PhantomData;
 use core::ops::Range;
 use std::string::String;
@@ -8,9 +10,9 @@ use std::vec::Vec;
 use cmc_sys::world::WorldRef;
 use cmc_sys::{CmcAction, CmcWorld};
 
-use super::foreign::load;
 use crate::linearizability::{self, Operation};
-use crate::{Core, Data, NodeId, Sequential};
+use crate::storage::{Storage, decode, load};
+use crate::{Core, Data, Exported, NodeId, Sequential};
 
 /// Every node, and the requests and replies so far. Values are decoded as they are asked for.
 pub struct World<'a, C> {
@@ -18,10 +20,36 @@ pub struct World<'a, C> {
     marker: PhantomData<C>,
 }
 
-/// Decodes the start of some bytes that the core encoded.
-#[inline]
-fn decode<T: Data>(bytes: &[u8]) -> T {
-    T::read(&bytes[..T::SIZE]).expect("the engine gives back the bytes that it was given")
+impl<C: Exported> World<'_, C> {
+    #[inline]
+    #[track_caller]
+    fn node(&self, node: NodeId) -> *const c_void {
+        let bytes = self.raw.node(node.into());
+        bytes.expect("there is no such node").as_ptr().cast()
+    }
+
+    /// A node's state in memory: a `C` or, for a heap core, a `&C`. Panics if there is no such node.
+    #[inline]
+    #[track_caller]
+    pub fn state(&self, node: NodeId) -> <C::Storage as Storage<C>>::State<'_> {
+        // SAFETY: the engine keeps a node in place for as long as a property runs.
+        unsafe { C::Storage::state(self.node(node)) }
+    }
+
+    /// Each node's state in memory.
+    #[inline]
+    pub fn states(&self) -> impl Iterator<Item = <C::Storage as Storage<C>>::State<'_>> {
+        self.nodes().map(|node| self.state(node))
+    }
+
+    /// What a node has on its disk: a `C::Durable` or, for a heap core, a reference to it. Panics
+    /// if there is no such node.
+    #[inline]
+    #[track_caller]
+    pub fn durable(&self, node: NodeId) -> <C::Storage as Storage<C>>::Durable<'_> {
+        // SAFETY: as for `state`.
+        unsafe { C::Storage::durable(self.node(node)) }
+    }
 }
 
 impl<C: Core> World<'_, C> {
@@ -48,32 +76,6 @@ impl<C: Core> World<'_, C> {
     #[inline]
     pub fn nodes(&self) -> Range<NodeId> {
         0..self.raw.nodes() as NodeId
-    }
-
-    #[inline]
-    #[track_caller]
-    fn bytes(&self, node: NodeId) -> &[u8] {
-        self.raw.node(node.into()).expect("there is no such node")
-    }
-
-    /// A node's state in memory. Panics if there is no such node.
-    #[inline]
-    #[track_caller]
-    pub fn state(&self, node: NodeId) -> C {
-        decode(&self.bytes(node)[C::Durable::SIZE..])
-    }
-
-    /// Each node's state in memory.
-    #[inline]
-    pub fn states(&self) -> impl Iterator<Item = C> {
-        self.nodes().map(|node| self.state(node))
-    }
-
-    /// What a node has on its disk. Panics if there is no such node.
-    #[inline]
-    #[track_caller]
-    pub fn durable(&self, node: NodeId) -> C::Durable {
-        decode(self.bytes(node))
     }
 
     /// How many requests a node has been given.
@@ -144,13 +146,14 @@ impl<C: Core> World<'_, C> {
             cmc_sys::CMC_A_CLIENT => Action::Request(node),
             cmc_sys::CMC_A_CRASH => Action::Crash(node),
             cmc_sys::CMC_A_RESET => Action::Reset(node, operand),
+            cmc_sys::CMC_A_START => Action::Start(node),
             kind => panic!("this version of cmc-core knows no action of kind {kind}"),
         }
     }
 }
 
 /// What the environment did in one transition.
-#[derive(Debug)]
+#[non_exhaustive]
 #[allow(missing_docs, reason = "`from` and `to` need no words")]
 pub enum Action<C: Core> {
     /// Handed a message to its receiver.
@@ -173,6 +176,27 @@ pub enum Action<C: Core> {
     Reset(NodeId, NodeId),
     /// Took an action of a [direct](crate::Model::direct) model.
     Direct(C::Request),
+    /// Started a node whose [`start`](Core::start) makes a choice. Other starts are no actions.
+    Start(NodeId),
+}
+
+// Derived, this would ask the core itself to be `Debug`.
+impl<C: Core> Debug for Action<C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Deliver { from, to } => write!(f, "Deliver {{ from: {from}, to: {to} }}"),
+            Self::Drop { from, to } => write!(f, "Drop {{ from: {from}, to: {to} }}"),
+            Self::Duplicate { from, to } => write!(f, "Duplicate {{ from: {from}, to: {to} }}"),
+            Self::Fire(node, timer) => write!(f, "Fire({node}, {timer})"),
+            Self::Flush(node) => write!(f, "Flush({node})"),
+            Self::Wake(node, waiter) => write!(f, "Wake({node}, {waiter})"),
+            Self::Request(node) => write!(f, "Request({node})"),
+            Self::Crash(node) => write!(f, "Crash({node})"),
+            Self::Reset(node, peer) => write!(f, "Reset({node}, {peer})"),
+            Self::Direct(request) => write!(f, "Direct({request:?})"),
+            Self::Start(node) => write!(f, "Start({node})"),
+        }
+    }
 }
 
 /// A direct action's first byte, an enum's tag, becomes its kind. Kinds count from 1.
