@@ -6,6 +6,7 @@
 mod cli;
 mod commands;
 mod cores;
+mod earlier_reports;
 mod gates;
 mod interrupt;
 mod jobs;
@@ -32,12 +33,12 @@ fn main() -> ExitCode {
     let caught = interrupt::catch();
     let args: Vec<_> = std::env::args_os().collect();
     let reports = ReportFlags::find(&args);
-    let (options, repeat, work) = match cli::parse(args) {
+    let (options, repeat, work) = match commands::parse(args) {
         Ok((cli, repeat)) => (cli.options, repeat, Ok((cli.command, cli.gates))),
         Err(error) => (reports.options, Repeat::default(), Err(error)),
     };
     let session = Session::new(options, repeat, inherited);
-    report::discard_earlier(&session, reports.checks.lcov());
+    earlier_reports::discard_all(&session, reports.checks.lcov());
     let result = match work {
         Ok((command, gates)) => caught.and_then(|()| commands::run(&session, command, gates)),
         Err(help) if !help.use_stderr() => {

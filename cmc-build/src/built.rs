@@ -3,11 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
-
-use crate::Result;
 use crate::manifest::Bug;
 use crate::purity::Finding;
+use crate::{Library, Result};
 
 /// Compiles one core of a package.
 pub trait Builder: Send + Sync {
@@ -53,28 +51,6 @@ pub struct Identity {
     pub code: String,
     /// Whether this run had to compile anything to get it.
     pub compiled: bool,
-}
-
-/// A shared library with a core, its model and `cmc_sys::SHIM`. Its `main` calls `cmc_main`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Library {
-    /// The file.
-    pub path: PathBuf,
-    /// What the process that loads it needs in its environment.
-    pub env: Vec<(String, String)>,
-    /// What it was linked from.
-    pub parts: Parts,
-}
-
-/// The machine code in a library, in the form that the purity scan reads. The shim is left out.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Parts {
-    /// The core's objects, or its rlib and those of its dependencies.
-    pub core: Vec<PathBuf>,
-    /// The model's objects, with each function and variable in a section of its own.
-    pub model: Vec<PathBuf>,
-    /// For Rust, the folder that holds the standard library.
-    pub target_libdir: Option<PathBuf>,
 }
 
 /// For each source file, how often each line that has code was run.

@@ -9,14 +9,16 @@ mod depfile;
 mod environment;
 mod error;
 pub mod files;
+mod library;
 pub mod manifest;
 pub mod purity;
 pub mod rust;
 pub mod script;
 pub mod tool;
 
-pub use built::{Builder, Built, Identity, Library, LineCounts, Parts};
+pub use built::{Builder, Built, Identity, LineCounts};
 pub use environment::Environment;
 pub use error::{Error, Result, suggest};
+pub use library::{Library, Parts};
 pub use manifest::Manifest;
 pub use script::{Build, build};

@@ -5,6 +5,8 @@
 //! for a [`Counterexample`] or enumerates its runs, and [`verdicts`] compares that with what the task expects.
 
 mod audit;
+#[cfg(test)]
+mod audit_tests;
 mod build;
 mod counterexample;
 mod error;

@@ -18,7 +18,7 @@ pub struct Repeat {
 }
 
 impl Repeat {
-    pub(super) fn new(command: &Command, matches: &ArgMatches) -> Self {
+    pub fn new(command: &Command, matches: &ArgMatches) -> Self {
         let own = matches
             .subcommand()
             .and_then(|(name, matches)| Some((command.find_subcommand(name)?, matches)));

@@ -6,7 +6,7 @@ use clap::CommandFactory;
 use cmc_build::{Error, files};
 use miette::IntoDiagnostic;
 
-use crate::cli::Cli;
+use super::Cli;
 use crate::session::Session;
 
 #[derive(clap::Subcommand)]

@@ -1,6 +1,5 @@
 //! One stream of results, and the reporters that it feeds.
 
-mod earlier;
 mod event;
 mod github;
 mod junit;
@@ -13,7 +12,6 @@ use std::time::Instant;
 
 use serde::Serialize;
 
-pub use earlier::{DEFAULT_LCOV, discard_earlier};
 pub use event::{Event, Reason, Trace};
 pub use summary::{Shard, Summary};
 
@@ -22,6 +20,9 @@ use crate::interrupt;
 use crate::partition::Partition;
 use crate::shell::{self, Shell};
 use crate::status::Status;
+
+/// The name of the coverage file in the output folder, where `--coverage` names no other.
+pub const DEFAULT_LCOV: &str = "lcov.info";
 
 /// Prints events as they come, and writes the files at the end.
 pub struct Reporter {

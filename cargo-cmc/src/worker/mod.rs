@@ -29,9 +29,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use host::Host;
-pub use purity::{ScanModels, ScannedModels};
+pub use purity::ScannedModels;
 pub use serve::serve_if_child;
-pub use tasks::{Describe, Explore, Explored, ModelFacts};
+pub use tasks::{Describe, Explore, Explored, ModelFacts, ScanModels};
 pub use traces::{Replay, ReplayExactly, Tell, TellViolation};
 
 use crate::interrupt;

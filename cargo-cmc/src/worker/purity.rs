@@ -9,11 +9,6 @@ use cmc_engine::{Property, Run, Setup};
 use serde::{Deserialize, Serialize};
 
 use super::load::{Models, locate};
-use super::{Host, Task};
-
-/// Scans the steps and hooks of every model, and its default cfg.
-#[derive(Serialize, Deserialize)]
-pub struct ScanModels;
 
 #[derive(Serialize, Deserialize)]
 pub struct ScannedModels {
@@ -24,28 +19,22 @@ pub struct ScannedModels {
     pub impure_properties: Vec<(String, Vec<String>)>,
 }
 
-impl Task for ScanModels {
-    const NAME: &'static str = "scan-models";
-    type Answer = ScannedModels;
-
-    fn perform(self, host: &Host) -> Result<ScannedModels, String> {
-        let (library, models) = (&host.programs.library, host.models);
-        let judgement = judge(library, models)?;
-        let (mut findings, mut by_model) = (judgement.findings.clone(), Vec::new());
-        for (name, _) in models.iter() {
-            // A model may need settings, and each run has its own cfg scanned in any case.
-            if let Ok(run) = models.run(name, &Setup::default()) {
-                findings.extend(scan_cfg(library, name, &run)?);
-            }
-            let impure = impure_properties(library, models, name, &judgement);
-            by_model.push((name.to_owned(), impure.map(|it| it.name.clone()).collect()));
+pub(super) fn scan_models(library: &Library, models: &Models) -> Result<ScannedModels, String> {
+    let judgement = judge(library, models)?;
+    let (mut findings, mut by_model) = (judgement.findings.clone(), Vec::new());
+    for (name, _) in models.iter() {
+        // A model may need settings, and each run has its own cfg scanned in any case.
+        if let Ok(run) = models.run(name, &Setup::default()) {
+            findings.extend(scan_cfg(library, name, &run)?);
         }
-        Ok(ScannedModels {
-            findings: distinct(findings),
-            stray_step: stray_step(library, models, &judgement),
-            impure_properties: by_model,
-        })
+        let impure = impure_properties(library, models, name, &judgement);
+        by_model.push((name.to_owned(), impure.map(|it| it.name.clone()).collect()));
     }
+    Ok(ScannedModels {
+        findings: distinct(findings),
+        stray_step: stray_step(library, models, &judgement),
+        impure_properties: by_model,
+    })
 }
 
 /// Sets up a run, and tells the engine which of its code is pure. Fails if its core is not.

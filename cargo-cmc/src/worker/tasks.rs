@@ -1,4 +1,4 @@
-//! Listing a library's models, and searching one.
+//! Listing and scanning a library's models, and searching one.
 
 use std::cell::LazyCell;
 
@@ -6,6 +6,7 @@ use cmc_engine::{Limits, PropertyKind, Report, Search, Setup};
 use cmc_trace::{Layouts, VariedField, varied_fields};
 use serde::{Deserialize, Serialize};
 
+use super::purity::{ScannedModels, scan_models};
 use super::{Host, Task, rust_fields};
 
 /// Lists the models.
@@ -51,6 +52,19 @@ impl Task for Describe {
                 .collect(),
         });
         Ok(facts.collect())
+    }
+}
+
+/// Scans the steps and hooks of every model, and its default cfg.
+#[derive(Serialize, Deserialize)]
+pub struct ScanModels;
+
+impl Task for ScanModels {
+    const NAME: &'static str = "scan-models";
+    type Answer = ScannedModels;
+
+    fn perform(self, host: &Host) -> Result<ScannedModels, String> {
+        scan_models(&host.programs.library, host.models)
     }
 }
 

@@ -87,6 +87,7 @@ impl CBuilder {
             ..
         } = &*self.0;
         let compiler = &core.compiler.planting(&bug.defines);
+        let join = |parts, dir: &Path| identify(&CoreObject::join(parts, compiler, dir)?);
         if let Some(objects) = &bug.ready_made {
             let shipped = c.ready_made.as_ref().map(|it| &it.objects);
             if objects.build.is_some() && shipped == Some(&objects.objects) {
@@ -97,11 +98,11 @@ impl CBuilder {
                     )
                     .with_help("build the variant's objects under other names"));
             }
-            return identify(&ready_made::import(
-                manifest, objects, &c.sources, compiler, dir,
-            )?);
+            return join(
+                ready_made::import(manifest, objects, &c.sources, compiler)?,
+                dir,
+            );
         }
-        let join = |parts, dir: &Path| identify(&CoreObject::join(parts, compiler, dir)?);
         let variant = join(core.plant(manifest, &bug.defines, dir)?, dir)?;
         if c.ready_made.is_some() {
             // Objects from another build differ from ours with or without a bug.

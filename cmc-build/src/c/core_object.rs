@@ -26,13 +26,13 @@ impl CoreObject {
     /// Makes the shipping object in the absolute `dir`, from the core's `objects` if it has any,
     /// and else from its `sources`.
     pub fn build(manifest: &Manifest, c: &CCore, compiler: &Compiler, dir: &Path) -> Result<Self> {
-        match &c.ready_made {
-            Some(objects) => ready_made::import(manifest, objects, &c.sources, compiler, dir),
+        let parts = match &c.ready_made {
+            Some(objects) => ready_made::import(manifest, objects, &c.sources, compiler)?,
             None => {
-                let sources = Sources::new(Part::Core, &c.sources, compiler.clone(), dir);
-                Self::join(sources.compile(manifest)?, compiler, dir)
+                Sources::new(Part::Core, &c.sources, compiler.clone(), dir).compile(manifest)?
             }
-        }
+        };
+        Self::join(parts, compiler, dir)
     }
 
     /// Makes one object of several, or of an archive.

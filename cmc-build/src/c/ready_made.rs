@@ -5,19 +5,18 @@ use std::process::Command;
 use std::sync::Mutex;
 use std::time::SystemTime;
 
+use super::Compiler;
 use super::sources::Objects;
-use super::{Compiler, CoreObject};
 use crate::manifest::{Manifest, ManifestPath, ReadyMade};
 use crate::{Error, Result, tool};
 
-/// Runs `build`, makes sure that the objects are current, and copies them into `dir`.
+/// Runs `build`, and makes sure that the objects are current.
 pub(super) fn import(
     manifest: &Manifest,
     ready_made: &ReadyMade,
     sources: &[ManifestPath],
     compiler: &Compiler,
-    dir: &Path,
-) -> Result<CoreObject> {
+) -> Result<Objects> {
     // Two runs of `make` in one folder would spoil each other's files.
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _turn = ONE_AT_A_TIME.lock();
@@ -59,12 +58,11 @@ pub(super) fn import(
             inputs.push(input);
         }
     }
-    let parts = Objects {
+    Ok(Objects {
         paths: objects,
         inputs,
         compiled: false,
-    };
-    CoreObject::join(parts, compiler, dir)
+    })
 }
 
 /// The object that a source went into, and when: the one named after it, or else the newest.

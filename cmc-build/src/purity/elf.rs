@@ -11,8 +11,14 @@ use object::{
     RelocationTarget, SectionFlags, SymbolFlags, SymbolKind, SymbolSection, elf,
 };
 
-use super::code::Machine;
 use crate::{Error, Result};
+
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub(super) enum Machine {
+    X86_64,
+    I386,
+    Aarch64,
+}
 
 /// An object file, loose or from an archive.
 pub(super) struct Unit {

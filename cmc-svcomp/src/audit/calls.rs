@@ -1,8 +1,9 @@
 //! Calls of the task's functions and the shim's.
 
 use super::Result;
+use super::globals::Definition;
 use super::order::Use;
-use super::program::{Definition, task_name};
+use super::program::task_name;
 use super::translator::Translator;
 use super::types::{Kind, Rank, Signature, Type};
 use super::value::{Form, Value};

@@ -4,8 +4,9 @@ use std::fmt::Write;
 
 use super::Result;
 use super::declarators::Declared;
+use super::scope::{Binding, Variable};
 use super::specifiers::Storage;
-use super::translator::{Binding, Translator, Variable};
+use super::translator::Translator;
 use super::types::{Kind, Type};
 use super::value::Value;
 

@@ -3,8 +3,10 @@
 use std::rc::Rc;
 
 use super::Result;
-use super::specifiers::{Attributes, Specifiers, UNKNOWN_QUALIFIERS};
-use super::translator::{Binding, Scope, Translator, Variable};
+use super::attributes::Attributes;
+use super::scope::{Binding, Scope, Variable};
+use super::specifiers::{Specifiers, UNKNOWN_QUALIFIERS};
+use super::translator::Translator;
 use super::types::{Kind, Signature, Type};
 use super::value::{Form, Value};
 use crate::words::lists;

@@ -2,7 +2,8 @@
 
 use super::Result;
 use super::program::task_name;
-use super::translator::{Binding, Translator};
+use super::scope::Binding;
+use super::translator::Translator;
 use super::types::{Integer, Kind};
 use super::value::{Form, Value};
 

@@ -1,8 +1,9 @@
 //! The library functions and builtins that the audit understands. Any other is an obstacle.
 
 use super::Result;
+use super::globals::Definition;
 use super::order::Use;
-use super::program::{Definition, task_name};
+use super::program::task_name;
 use super::translator::Translator;
 use super::types::{Floating, Integer, Kind, Rank, Signature, Type};
 use super::value::{Form, Value};

@@ -3,23 +3,27 @@
 //! It is an allow-list. The translator parses and types the law itself, and writes out only what it understands,
 //! in terms of the objects in `c/audit`. Anything else is an [`Obstacle`], and the law gets no proof.
 
+mod attributes;
+mod body;
 mod calls;
 mod conversions;
 mod declarations;
 mod declarators;
 mod eva;
+mod eva_limits;
 mod expressions;
+mod globals;
 mod initializers;
+mod layout;
 mod library;
 mod literals;
 mod operators;
 mod order;
 mod places;
 mod program;
+mod scope;
 mod specifiers;
 mod statements;
-#[cfg(test)]
-mod tests;
 mod tokens;
 mod translator;
 mod types;

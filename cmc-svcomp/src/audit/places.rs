@@ -2,7 +2,8 @@
 
 use super::Result;
 use super::order::Use;
-use super::translator::{Translator, Variable};
+use super::scope::Variable;
+use super::translator::Translator;
 use super::types::{Floating, Kind, Member, Rank, Type};
 use super::value::{Form, Place, Value};
 

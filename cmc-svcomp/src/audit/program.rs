@@ -5,39 +5,22 @@ use std::fmt::Write;
 use std::ops::Range;
 use std::rc::Rc;
 
+use super::attributes::Attributes;
+use super::body::Body;
 use super::declarators::Declared;
-use super::specifiers::{Attributes, Specifiers, Storage};
-use super::statements::Body;
-use super::translator::{Binding, Scope, Translator, Variable};
+use super::globals::{Definition, Global};
+use super::scope::{Binding, Scope, Variable};
+use super::specifiers::{Specifiers, Storage};
+use super::translator::Translator;
 use super::types::{Integer, Kind, Signature, Type};
 use super::value::{Form, Value};
 use super::{Result, Translation};
-use crate::source::edits::ERROR_FUNCTIONS;
+use crate::task::ERROR_FUNCTIONS;
 
 const HEADERS: [&str; 2] = [
     include_str!("../../c/audit/audit.h"),
     include_str!("../../c/audit/arithmetic.h"),
 ];
-
-/// A function or variable with linkage.
-#[derive(Default)]
-pub(super) struct Global<'a> {
-    /// The position and type of each declaration at file scope.
-    declarations: Vec<(usize, Type)>,
-    pub attributes: Attributes,
-    pub definition: Option<Rc<Definition<'a>>>,
-    /// The position of a variable's definition.
-    defined_at: Option<usize>,
-    has_initializer: bool,
-}
-
-pub(super) struct Definition<'a> {
-    /// A function of the shim has another name than the one that it is called by.
-    pub name: &'a str,
-    pub signature: Rc<Signature>,
-    parameters: Vec<&'a str>,
-    tokens: Range<usize>,
-}
 
 fn global_variable(name: &str, ty: Type) -> Variable {
     Variable {

@@ -2,9 +2,11 @@
 
 use std::rc::Rc;
 
-use super::translator::{Binding, Translator};
+use super::Result;
+use super::attributes::Attributes;
+use super::scope::Binding;
+use super::translator::Translator;
 use super::types::{Floating, Integer, Kind, Member, Rank, Type};
-use super::{Obstacle, Result};
 use crate::words::lists;
 
 const BASIC: &str = "void _Bool char short int long signed unsigned float double";
@@ -20,33 +22,6 @@ const HARMLESS_ATTRIBUTES: &str = "always_inline artificial cdecl cold deprecate
     no_instrument_function noinline nonstring nothrow unused used warn_unused_result";
 /// These are promises about a function. The audit knows the library's functions for itself.
 const PROMISES: &str = "access alloc_align alloc_size const malloc nonnull pure returns_nonnull";
-
-#[derive(Clone, Default)]
-pub(super) struct Attributes {
-    pub never_returns: Option<Obstacle>,
-    pub promise: Option<Obstacle>,
-    pub unknown: Option<Obstacle>,
-}
-
-impl Attributes {
-    pub fn add(&mut self, other: &Self) {
-        self.never_returns = self.never_returns.take().or(other.never_returns.clone());
-        self.promise = self.promise.take().or(other.promise.clone());
-        self.unknown = self.unknown.take().or(other.unknown.clone());
-    }
-
-    /// The obstacle, for anything but a function of the library.
-    pub fn obstacle(&self) -> Option<Obstacle> {
-        self.unknown.clone().or(self.promise.clone())
-    }
-
-    /// The type of something that is no function.
-    pub fn applied_to(&self, ty: Type) -> Type {
-        self.obstacle()
-            .or(self.never_returns.clone())
-            .map_or(ty, |obstacle| Kind::Unknown(obstacle).into())
-    }
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Storage {

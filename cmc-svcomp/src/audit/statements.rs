@@ -1,54 +1,19 @@
 //! Statements. Each way out of a scope ends its variables, so one that is out of scope is never alive or written.
 
-use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 use std::mem::take;
 
 use super::Result;
-use super::specifiers::Attributes;
-use super::translator::{Scope, Translator, Variable};
+use super::attributes::Attributes;
+use super::body::{Goto, Target};
+use super::scope::{Scope, Variable};
+use super::translator::Translator;
 use super::types::{Kind, Type};
-use super::value::{Effects, Value};
+use super::value::Value;
 use crate::words::lists;
 
 /// Eva takes such a variable to keep the value that it had last.
 const PASSES_DECLARATION: &str = "a jump past a declaration";
-
-/// What is known of the function that is being translated.
-#[derive(Default)]
-pub(super) struct Body<'a> {
-    pub name: &'a str,
-    pub result: Option<Type>,
-    /// The names that may have their address taken.
-    pub addressed: HashSet<&'a str>,
-    /// The declarations of all its variables.
-    pub locals: String,
-    pub effects: Effects<'a>,
-    pub has_loop: bool,
-    pub has_variable_array: bool,
-    pub calls_alloca: bool,
-    /// The loops and switches around the statement, outermost first.
-    targets: Vec<Target>,
-    in_expression: bool,
-    /// The position of each label, and the variables that are in scope there.
-    labels: HashMap<&'a str, (usize, Vec<Variable>)>,
-    gotos: Vec<Goto<'a>>,
-}
-
-struct Goto<'a> {
-    /// The macro that ends the variables which it leaves.
-    ends: String,
-    label: &'a str,
-    position: usize,
-    variables: Vec<Variable>,
-}
-
-struct Target {
-    /// How many scopes stay open at a `break`.
-    scopes: usize,
-    /// The type of a switch's value. A loop has none.
-    switched: Option<Type>,
-}
 
 fn ending<'v>(variables: impl IntoIterator<Item = &'v Variable>) -> String {
     let end = |Variable {
@@ -58,12 +23,6 @@ fn ending<'v>(variables: impl IntoIterator<Item = &'v Variable>) -> String {
         false => format!("cmc_audit_end({name}); "),
     };
     variables.into_iter().map(end).collect()
-}
-
-impl Body<'_> {
-    pub fn is_shim(&self) -> bool {
-        self.name.starts_with("cmc_shim_") || self.name.starts_with("cmc_sv_")
-    }
 }
 
 impl<'a> Translator<'a> {

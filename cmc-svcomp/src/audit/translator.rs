@@ -4,9 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 use std::rc::Rc;
 
-use super::eva::EvaLimits;
-use super::program::Global;
-use super::statements::Body;
+use super::body::Body;
+use super::eva_limits::EvaLimits;
+use super::globals::Global;
+use super::scope::{Binding, Scope};
 use super::tokens::Token;
 use super::types::{Record, Type};
 use super::{Obstacle, Result};
@@ -14,33 +15,6 @@ use crate::task::DataModel;
 
 /// How deep statements, expressions and types may nest.
 pub(super) const MOST_DEPTH: usize = 2000;
-
-#[derive(Clone)]
-pub(super) enum Binding {
-    Typedef(Type),
-    Enumerator(i128),
-    Unknown(Obstacle),
-    Variable(Variable),
-    /// A function or variable with linkage. A declaration in a block gives it a type of its own.
-    Global(Option<Type>),
-}
-
-#[derive(Clone)]
-pub(super) struct Variable {
-    /// Its name in the translation.
-    pub name: Rc<str>,
-    pub ty: Type,
-    /// It is a scalar whose address is never taken, so it needs no object.
-    pub is_register: bool,
-}
-
-#[derive(Default)]
-pub(super) struct Scope<'a> {
-    pub names: HashMap<&'a str, Binding>,
-    pub tags: HashMap<&'a str, Type>,
-    /// Those that end with the scope.
-    pub variables: Vec<Variable>,
-}
 
 #[derive(Default)]
 pub(super) struct Translator<'a> {

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use crate::files;
 use crate::law::{FORMAT, PROVENANCE};
-use crate::source::edits::ERROR_FUNCTIONS;
 use crate::source::facts::Facts;
+use crate::task::ERROR_FUNCTIONS;
 
 pub(super) struct Header {
     pub name: &'static str,

@@ -4,9 +4,7 @@ use tree_sitter::Node;
 
 use super::facts::{Facts, function_name, is_asm_label};
 use super::{Edit, Source, parts};
-
-/// The functions whose call is the violation of unreach-call.
-pub(crate) const ERROR_FUNCTIONS: [&str; 2] = ["reach_error", "__VERIFIER_error"];
+use crate::task::ERROR_FUNCTIONS;
 
 /// How often each edit was made.
 #[derive(Default)]

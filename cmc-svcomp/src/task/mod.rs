@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+pub(crate) use property::ERROR_FUNCTIONS;
 pub use property::Property;
 pub use sets::find_tasks;
 

@@ -66,3 +66,6 @@ impl Property {
         }
     }
 }
+
+/// The functions whose call is the violation of unreach-call.
+pub(crate) const ERROR_FUNCTIONS: [&str; 2] = ["reach_error", "__VERIFIER_error"];

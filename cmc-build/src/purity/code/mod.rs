@@ -13,15 +13,8 @@ mod x86;
 use std::ops::Range;
 
 use super::Rule;
-use super::elf::Unit;
+use super::elf::{Machine, Unit};
 pub(super) use instruction::Callee;
-
-#[derive(Clone, Copy, Eq, PartialEq)]
-pub(super) enum Machine {
-    X86_64,
-    I386,
-    Aarch64,
-}
 
 /// What one function does wrong, and what is needed to judge its calls.
 #[derive(Default)]

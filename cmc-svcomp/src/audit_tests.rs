@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
-use super::translate;
+use crate::audit::translate;
 use crate::counterexample::Counterexample;
 use crate::runner::{Allowance, Outcome, Ran, Request, Runner};
 use crate::{

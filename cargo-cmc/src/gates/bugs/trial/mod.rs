@@ -1,5 +1,7 @@
 //! Trying to catch one bug at one setting of the budgets.
 
+mod diagnosis;
+
 use std::num::NonZeroU64;
 
 use cmc_build::manifest::Bug;

@@ -3,14 +3,12 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
+use crate::report::DEFAULT_LCOV;
 use crate::session::Session;
 use crate::workspace;
 
-/// The name of the coverage file in the output folder, where `--coverage` names no other.
-pub const DEFAULT_LCOV: &str = "lcov.info";
-
 /// Comes before any work, since a run that is killed has no later chance.
-pub fn discard_earlier(session: &Session, lcov: Option<Option<&Path>>) {
+pub fn discard_all(session: &Session, lcov: Option<Option<&Path>>) {
     if let Some(junit) = &session.options.junit {
         discard(junit);
     }
