@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::manifest::Allowances;
+
 /// A shared library with a core, its model and `cmc_sys::SHIM`. Its `main` calls `cmc_main`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Library {
@@ -13,6 +15,8 @@ pub struct Library {
     pub env: Vec<(String, String)>,
     /// What it was linked from.
     pub parts: Parts,
+    /// What the manifest allows its core.
+    pub allowances: Allowances,
 }
 
 /// The machine code in a library, in the form that the purity scan reads. The shim is left out.

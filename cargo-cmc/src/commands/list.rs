@@ -73,7 +73,10 @@ pub fn run(session: &Session, args: &Args) -> miette::Result<()> {
         for check in checks {
             let listed = match check.slow && !args.include_slow {
                 true => partition.count == 1,
-                false => check.simulation.is_some() || dealer.owns(package, "check", &check.name),
+                false => {
+                    check.simulation.is_some() && check.shares_walks()
+                        || dealer.owns(package, "check", &check.name)
+                }
             };
             items.extend(listed.then(|| check_item(package, check)));
         }
@@ -133,6 +136,7 @@ fn check_item<'a>(package: &'a Package, check: &'a Check) -> Item<'a> {
     let scope = scope(Some(check.budgets.environment), &cfg.join(","));
     let mut details = format!("core {}, {scope}", package.manifest.cores[check.core].name);
     details.extend(check.simulation.map(|it| format!(", {} walks", it.walks)));
+    details.extend(check.violates.as_ref().map(|it| format!(", violates {it}")));
     details.extend(check.slow.then_some(" (slow)"));
     Item {
         kind: "check",

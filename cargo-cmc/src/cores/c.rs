@@ -37,7 +37,10 @@ pub(super) fn builder(
             // a copy of our own, and an impure one goes no further than the purity gate.
             Err(failure) => {
                 let (compiler, copy) = compile()?;
-                if scan_c_core(&compiler, &copy.path, &c.sources)?.is_empty() {
+                if scan_c_core(manifest, c, &compiler, &copy.path)?
+                    .findings
+                    .is_empty()
+                {
                     return Err(failure);
                 }
                 (compiler, copy)
@@ -49,5 +52,5 @@ pub(super) fn builder(
         compiler,
         shipping,
         dir,
-    )))
+    )?))
 }

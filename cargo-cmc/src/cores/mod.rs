@@ -27,7 +27,9 @@ fn builder(
     let scripts = probe::scripts(session, workspace, package)?;
     match &core.language {
         Language::C(c) => c::builder(session, workspace, package, core, c, &scripts.native, &dir),
-        Language::Rust(rust) => rust::builder(session, workspace, package, rust, scripts, &dir),
+        Language::Rust(rust) => {
+            rust::builder(session, workspace, package, core, rust, scripts, &dir)
+        }
     }
 }
 

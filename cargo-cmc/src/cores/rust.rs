@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use cmc_build::manifest::RustCore;
+use cmc_build::manifest::{Core, RustCore};
 use cmc_build::rust::{Cargo, RustBuilder};
 use cmc_build::{Builder, Result};
 
@@ -14,7 +14,8 @@ pub(super) fn builder(
     session: &Session,
     workspace: &Workspace,
     package: &Package,
-    core: &RustCore,
+    core: &Core,
+    rust: &RustCore,
     scripts: Scripts,
     dir: &Path,
 ) -> Result<Box<dyn Builder>> {
@@ -31,5 +32,11 @@ pub(super) fn builder(
         target_dir: workspace.out_dir.join(".cargo-target"),
     };
     let manifest = Arc::clone(&package.manifest);
-    Ok(Box::new(RustBuilder::new(manifest, core, cargo, dir)?))
+    Ok(Box::new(RustBuilder::new(
+        manifest,
+        rust,
+        &core.allowances,
+        cargo,
+        dir,
+    )?))
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use cmc_build::manifest::{Check, Simulation};
+use cmc_build::manifest::{Allowances, Check, Simulation};
 use cmc_build::{Error, Result};
 use cmc_engine::{Budgets, Engine, Limit, PropertyKind, Search, Verdict, Violation};
 use serde::Serialize;
@@ -12,10 +12,11 @@ use super::bugs::Pass;
 use super::{Request, counterexample, growth, search::search, twin_shortfall, variant};
 use crate::cores::Code;
 use crate::interrupt;
+use crate::partition::Partition;
 use crate::plan::{PlannedCheck, Subject};
 use crate::report::{Event, Reason};
 use crate::session::Session;
-use crate::shell::{counted, thousands};
+use crate::shell::{counted, printable, thousands};
 use crate::status::Status;
 use crate::worker::{Explored, Programs};
 use crate::workspace::Package;
@@ -61,6 +62,11 @@ struct Fields {
     cfg: Option<String>,
     budgets: Option<Budgets>,
     properties: Vec<String>,
+    /// The property that must fail for the check to pass.
+    violates: Option<String>,
+    replaced: Vec<String>,
+    ignored: Vec<String>,
+    allow_leaks: bool,
 }
 
 /// Runs the checks side by side, and returns those that passed exhaustively.
@@ -136,6 +142,20 @@ pub fn cut_walks(cut: u64, walks: u64) -> Option<String> {
     ))
 }
 
+/// The line that says where the check departs from the shipping code or the usual rules, if it does.
+fn departures(allowances: &Allowances) -> Option<String> {
+    let lists = [
+        ("replaced", &allowances.replace),
+        ("ignored", &allowances.ignore),
+    ];
+    let lists = lists.into_iter().filter(|(_, names)| !names.is_empty());
+    let lists = lists.map(|(what, names)| format!("{what}: {}", names.join(", ")));
+    let leaks = allowances
+        .allow_leaks
+        .then(|| "leaks are allowed".to_owned());
+    Some(Vec::from_iter(lists.chain(leaks)).join("; ")).filter(|line| !line.is_empty())
+}
+
 /// One check's result, as it takes shape.
 struct CheckRun<'a> {
     session: &'a Session,
@@ -168,9 +188,14 @@ impl CheckRun<'_> {
         self.fields.cfg = Some(subject.setup.cfg.clone());
         self.fields.budgets = Some(subject.setup.budgets).filter(|_| !subject.model.is_direct);
         self.fields.properties = subject.properties().into_iter().map(String::from).collect();
+        self.fields.violates = subject.expected_violation().map(String::from);
+        let allowances = subject.allowances();
+        self.fields.replaced = allowances.replace;
+        self.fields.ignored = allowances.ignore;
+        self.fields.allow_leaks = allowances.allow_leaks;
 
         let kind = match (flags.simulation(check), flags.dfs) {
-            (Some(simulation), _) => self.own_walks(simulation),
+            (Some(simulation), _) => self.own_walks(check, simulation),
             (None, Some(bound)) => Search::DepthFirst { bound: bound.get() },
             (None, None) if flags.shapes_walks() => {
                 return Err(Error::new(
@@ -194,12 +219,22 @@ impl CheckRun<'_> {
         )?;
         self.judge(&subject, &programs, &kind, &explored)?;
 
-        let is_proof = self.event.status == Status::Pass && matches!(kind, Search::Exhaustive(_));
+        let is_proof = self.event.status == Status::Pass
+            && explored.report.verdict == Verdict::Pass
+            && matches!(kind, Search::Exhaustive(_));
         Ok((is_proof && subject.bug.is_none()).then(|| Pass::of(&subject)))
     }
 
-    fn own_walks(&mut self, simulation: Simulation) -> Search {
-        let own = self.request.partition.walks(simulation.walks.get());
+    /// How a check's walks are shared out.
+    fn partition(&self, check: &Check) -> Partition {
+        match check.shares_walks() {
+            true => self.request.partition,
+            false => Partition::default(),
+        }
+    }
+
+    fn own_walks(&mut self, check: &Check, simulation: Simulation) -> Search {
+        let own = self.partition(check).walks(simulation.walks.get());
         let seed = simulation.seed.wrapping_add(own.start);
         self.fields.seed = Some(seed.to_string());
         Search::Simulate {
@@ -249,7 +284,7 @@ impl CheckRun<'_> {
         );
 
         // Another shard's walks may reach what these did not.
-        let is_part = is_sample && self.request.partition.count > 1;
+        let is_part = is_sample && self.partition(subject.check).count > 1;
         let pinned = subject
             .check
             .states
@@ -286,6 +321,16 @@ impl CheckRun<'_> {
             _ if is_sample => self.conclude_sampled(subject.check, extent),
             _ => self.conclude(CheckVerdict::Pass, extent),
         }
+        if let Some(name) = subject.expected_violation()
+            && self.event.status == Status::Pass
+        {
+            let found = std::mem::take(&mut self.event.message);
+            (self.event.status, self.event.verb) = (Status::Fail, None);
+            self.event.message =
+                printable(&format!("{name} should fail, but nothing does in {found}"));
+            self.event
+                .add_line("if the bug is fixed, remove `violates`");
+        }
 
         if let Some(line) = cut_walks(report.cut_walks, report.walks) {
             self.event.add_line(line);
@@ -309,10 +354,8 @@ impl CheckRun<'_> {
                 ));
             }
         }
-        if let Some(reason) = twin_shortfall(self.request.overrides, subject.core) {
-            self.fall_short(reason.to_owned());
-        }
-        self.event.add_line(format!("budgets: {}", subject.scope()));
+        self.require_twin(subject);
+        self.tell_scope(subject);
         self.event
             .add_line(format!("properties: {}", self.fields.properties.join(", ")));
         Ok(())
@@ -332,11 +375,20 @@ impl CheckRun<'_> {
         if !saved.why.is_empty() {
             self.event.add_line(&saved.why);
         }
-        self.event.add_line(format!("budgets: {}", subject.scope()));
+        let is_expected = subject.expected_violation() == Some(&violation.property);
+        if is_expected {
+            self.event.status = Status::Pass;
+            self.event.message.insert_str(0, "as expected, ");
+            self.require_twin(subject);
+        } else if let Some(name) = subject.expected_violation() {
+            self.event
+                .add_line(format!("the check expects {name} to fail, and no other"));
+        }
+        self.tell_scope(subject);
         counterexample::list_files(&mut self.event, &saved.replay, &saved.html);
         saved.copy_replay(self.request.search.trace_out.as_deref())?;
         self.event.repeat = saved.command(self.session, subject);
-        self.event.trace = saved.trace;
+        self.event.trace = saved.trace.filter(|_| !is_expected);
         self.fields.property = Some(violation.property.clone());
         self.fields.why = Some(saved.why.clone());
         self.fields.seed = violation.seed.map(|seed| seed.to_string());
@@ -345,9 +397,22 @@ impl CheckRun<'_> {
         Ok(())
     }
 
+    fn require_twin(&mut self, subject: &Subject) {
+        if let Some(reason) = twin_shortfall(self.request.overrides, subject.core) {
+            self.fall_short(reason.to_owned());
+        }
+    }
+
+    fn tell_scope(&mut self, subject: &Subject) {
+        self.event.add_line(format!("budgets: {}", subject.scope()));
+        if let Some(line) = departures(&subject.allowances()) {
+            self.event.add_line(line);
+        }
+    }
+
     fn conclude(&mut self, verdict: CheckVerdict, message: impl AsRef<str>) {
         self.fields.verdict = verdict;
-        self.event.message = crate::shell::printable(message.as_ref());
+        self.event.message = printable(message.as_ref());
         self.event.status = match verdict {
             CheckVerdict::Pass | CheckVerdict::Sampled => Status::Pass,
             CheckVerdict::Incomplete => Status::Incomplete,

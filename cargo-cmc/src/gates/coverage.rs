@@ -38,9 +38,13 @@ pub fn report(
         return Ok(());
     }
     let mut all = LineCounts::new();
+    // The same goes for a check that expects one.
+    let counted = checks
+        .iter()
+        .filter(|it| request.lcov.is_some() || it.check.violates.is_none());
     for core in cores
         .iter()
-        .filter(|&core| checks.iter().any(|it| std::ptr::eq(it.core, core)))
+        .filter(|&core| counted.clone().any(|it| std::ptr::eq(it.core, core)))
     {
         match core.shipping.line_counts() {
             Ok(Some(counts)) => {

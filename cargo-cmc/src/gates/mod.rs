@@ -93,7 +93,7 @@ pub fn run(session: &Session, workspace: &Workspace, request: &Request) -> Resul
         replays::add_to_shard(session, workspace, request.partition)?;
     }
     plan.restrict(request.partition, |check| {
-        request.search.simulation(check).is_some()
+        request.search.simulation(check).is_some() && check.shares_walks()
     });
 
     let passes = check::run_all(session, request, &plan.checks);
@@ -196,6 +196,8 @@ fn require_work(
                     ));
                 } else if matches!(bugs, Wanted::All { .. })
                     && manifest.bugs_of(core.core()).next().is_none()
+                    && (manifest.checks.iter())
+                        .all(|it| it.core != core.index || it.violates.is_none())
                 {
                     session.shell.warn(format_args!(
                         "the core `{name}` has no planted bug, so nothing shows that its checks can fail"

@@ -1,8 +1,8 @@
 //! One model at one setting, in the engine's terms.
 
-use cmc_build::manifest::{Bug, Check, SearchBudgets};
+use cmc_build::manifest::{Allowances, Bug, Check, SearchBudgets};
 use cmc_build::{Error, Result, suggest};
-use cmc_engine::{Budgets, Engine, Limits, Search, Setup};
+use cmc_engine::{Budgets, ENGINE_PROPERTY, Engine, Limits, Search, Setup};
 
 use crate::cli::Overrides;
 use crate::cores::BuiltCore;
@@ -54,7 +54,7 @@ impl<'a> Subject<'a> {
             .map(|(key, value)| format!("{key}={value}"))
             .collect();
         let budgets = overrides.over(budgets);
-        Ok(Self {
+        let subject = Self {
             core,
             check,
             bug: None,
@@ -75,7 +75,31 @@ impl<'a> Subject<'a> {
                 ..Limits::default()
             },
             engine: budgets.engine,
-        })
+        };
+        match &check.violates {
+            Some(name) if subject.expected_violation().is_none() => {
+                let choices = subject.properties().into_iter().chain([ENGINE_PROPERTY]);
+                Err(manifest.unknown("checked property", name, choices))
+            }
+            _ => Ok(subject),
+        }
+    }
+
+    /// The property that the check's `violates` names, unless a flag has left it unchecked.
+    pub fn expected_violation(&self) -> Option<&'a str> {
+        let name = self.check.violates.as_ref()?.as_str();
+        (name == ENGINE_PROPERTY || self.properties().contains(&name)).then_some(name)
+    }
+
+    /// What the manifest and the model's `CmcCore` allow the core, together.
+    pub fn allowances(&self) -> Allowances {
+        let (mut all, declared) = (self.core.core().allowances.clone(), &self.model.heap);
+        if all.heap {
+            all.allow_leaks |= declared.allow_leaks;
+            all.ignore.retain(|name| !declared.ignore.contains(name));
+            all.ignore.extend_from_slice(&declared.ignore);
+        }
+        all
     }
 
     /// Checks these properties in place of the check's.

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Sender};
 use std::{ptr, slice, thread};
 
-use cmc_engine::{Model, Run, Setup, capi};
+use cmc_engine::{HeapOptions, Model, Run, Setup, capi};
 use cmc_sys::{CmcCore, CmcModel, CmcModelEntry};
 use object::{Object, ObjectSymbol};
 
@@ -32,6 +32,8 @@ struct Entry {
     name: String,
     model: Model,
     addresses: Addresses,
+    /// What its `CmcCore` says.
+    heap: HeapOptions,
 }
 
 /// Where a model's functions are. An address is 0 for a hook that the model lacks.
@@ -62,7 +64,7 @@ impl Addresses {
             _ => property.state.map_or(0, |it| it as usize),
         });
         Self {
-            steps: fields![step, init, apply_persist].to_vec(),
+            steps: fields![step, init, apply_persist, apply_record].to_vec(),
             hooks: fields![direct_actions, clients, crashable, request].to_vec(),
             properties: properties.collect(),
         }
@@ -139,11 +141,13 @@ impl Models {
                 }
                 let model = model.map_err(|cause| format!("in the model `{name}`: {cause}"))?;
                 // SAFETY: the engine has just accepted it.
-                let addresses = unsafe { Addresses::of(&*entry.m) };
+                let (addresses, heap) =
+                    unsafe { (Addresses::of(&*entry.m), heap_of(&*(*entry.m).core)) };
                 models.push(Entry {
                     name,
                     model,
                     addresses,
+                    heap,
                 });
             }
         }
@@ -161,10 +165,30 @@ impl Models {
             .map(|it| (it.name.as_str(), &it.model, &it.addresses))
     }
 
+    /// What each model's `CmcCore` says of its heap, in the order of `iter`.
+    pub fn heaps(&self) -> impl Iterator<Item = &HeapOptions> {
+        self.0.iter().map(|it| &it.heap)
+    }
+
     pub fn run(&self, name: &str, setup: &Setup) -> Result<Run, String> {
         let found = self.iter().find(|(it, _)| *it == name);
         let (_, model) = found.ok_or_else(|| format!("there is no model named `{name}`"))?;
         Run::new(model, setup).map_err(|cause| cause.to_string())
+    }
+}
+
+/// # Safety
+///
+/// The core's `ignore` must be null or a string.
+unsafe fn heap_of(core: &CmcCore) -> HeapOptions {
+    // SAFETY: the caller vouches for it.
+    let ignore = (!core.ignore.is_null()).then(|| unsafe { CStr::from_ptr(core.ignore) });
+    let ignore = ignore.unwrap_or_default().to_string_lossy();
+    let names = ignore.split(',').map(str::trim).filter(|it| !it.is_empty());
+    HeapOptions {
+        is_on: core.heap,
+        allow_leaks: core.allow_leaks,
+        ignore: names.map(String::from).collect(),
     }
 }
 

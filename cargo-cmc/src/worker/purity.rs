@@ -5,7 +5,7 @@ use std::ptr;
 
 use cmc_build::Library;
 use cmc_build::purity::{Callback, Callbacks, Finding, Judgement, distinct, scan_pointers};
-use cmc_engine::{Property, Run, Setup};
+use cmc_engine::{HeapOptions, Property, Run, Setup};
 use serde::{Deserialize, Serialize};
 
 use super::load::{Models, locate};
@@ -21,10 +21,14 @@ pub struct ScannedModels {
 
 pub(super) fn scan_models(library: &Library, models: &Models) -> Result<ScannedModels, String> {
     let judgement = judge(library, models)?;
+    let setup = Setup {
+        heap: heap_options(library),
+        ..Setup::default()
+    };
     let (mut findings, mut by_model) = (judgement.findings.clone(), Vec::new());
     for (name, _) in models.iter() {
         // A model may need settings, and each run has its own cfg scanned in any case.
-        if let Ok(run) = models.run(name, &Setup::default()) {
+        if let Ok(run) = models.run(name, &setup) {
             findings.extend(scan_cfg(library, name, &run)?);
         }
         let impure = impure_properties(library, models, name, &judgement);
@@ -37,7 +41,8 @@ pub(super) fn scan_models(library: &Library, models: &Models) -> Result<ScannedM
     })
 }
 
-/// Sets up a run, and tells the engine which of its code is pure. Fails if its core is not.
+/// Sets up a run, and tells the engine which of its code is pure, and what the manifest says of its
+/// heap. Fails if its core is impure.
 pub(super) fn pure_run(
     library: &Library,
     models: &Models,
@@ -53,11 +58,41 @@ pub(super) fn pure_run(
     let setup = Setup {
         pure_core: true,
         pure_properties: !impure_properties(library, models, name, &judgement).any(is_selected),
+        heap: heap_options(library),
         ..setup.clone()
     };
     let run = models.run(name, &setup)?;
     require_pure(&scan_cfg(library, name, &run)?)?;
     Ok(run)
+}
+
+fn heap_options(library: &Library) -> HeapOptions {
+    HeapOptions {
+        is_on: library.allowances.heap,
+        allow_leaks: library.allowances.allow_leaks,
+        ignore: library.allowances.ignore.clone(),
+    }
+}
+
+/// The manifest decides which rules the code was held to, and how its model was compiled.
+pub(super) fn require_agreement_on_heap(library: &Library, models: &Models) -> Result<(), String> {
+    let is_rust = library.parts.target_libdir.is_some();
+    for ((name, _), declared) in models.iter().zip(models.heaps()) {
+        let problem = match (declared.is_on, library.allowances.heap, is_rust) {
+            (true, false, true) => {
+                "is exported with `heap`, so its table in the manifest needs `heap = true`"
+            }
+            (true, false, false) => {
+                "sets `CmcCore.heap`, so its table in the manifest needs `heap = true`"
+            }
+            (false, true, true) => {
+                "has `heap = true` in the manifest, so it needs `cmc_core::export!(YourCore, heap)`"
+            }
+            _ => continue,
+        };
+        return Err(format!("the core of the model `{name}` {problem}"));
+    }
+    Ok(())
 }
 
 fn stray_step(
@@ -79,7 +114,9 @@ fn impure_properties<'a>(
     judgement: &Judgement,
 ) -> impl Iterator<Item = &'a Property> {
     let is_pure = |offset| judgement.pure_properties.contains(&offset);
-    let model = models.addresses().filter(move |(it, ..)| *it == name);
+    // With a heap, every call takes its turn whatever it does.
+    let model =
+        (models.addresses()).filter(move |(it, ..)| *it == name && !library.allowances.heap);
     model
         .flat_map(|(_, model, addresses)| model.properties().iter().zip(&addresses.properties))
         .filter(move |&(_, &address)| !offset_in(library, address).is_some_and(is_pure))

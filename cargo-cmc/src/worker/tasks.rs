@@ -2,11 +2,11 @@
 
 use std::cell::LazyCell;
 
-use cmc_engine::{Limits, PropertyKind, Report, Search, Setup};
+use cmc_engine::{HeapOptions, Limits, PropertyKind, Report, Search, Setup};
 use cmc_trace::{Layouts, VariedField, varied_fields};
 use serde::{Deserialize, Serialize};
 
-use super::purity::{ScannedModels, scan_models};
+use super::purity::{ScannedModels, require_agreement_on_heap, scan_models};
 use super::{Host, Task, rust_fields};
 
 /// Lists the models.
@@ -23,6 +23,8 @@ pub struct ModelFacts {
     /// Whether it lists its own actions, so that budgets mean nothing to it.
     pub is_direct: bool,
     pub properties: Vec<PropertyFacts>,
+    /// What its `CmcCore` says, which adds to the manifest.
+    pub heap: HeapOptions,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -39,7 +41,10 @@ impl Task for Describe {
 
     fn perform(self, host: &Host) -> Result<Self::Answer, String> {
         super::later_calls::require_none()?;
-        let facts = host.models.iter().map(|(name, model)| ModelFacts {
+        require_agreement_on_heap(&host.programs.library, host.models)?;
+        let models = host.models.iter().zip(host.models.heaps());
+        let facts = models.map(|((name, model), heap)| ModelFacts {
+            heap: heap.clone(),
             name: name.to_owned(),
             own_name: model.name().to_owned(),
             is_direct: model.is_direct(),

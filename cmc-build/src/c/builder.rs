@@ -3,18 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use super::replace::{Code, keeping_calls};
 use super::sanitizers::{self, Runtime};
-use super::sources::{Objects, Part, Sources};
-use super::{Compiler, CoreObject, gcov, ready_made, scan_c_core};
+use super::sources::{MODEL_FLAGS, Objects, Part, Sources};
+use super::weaken::weaken;
+use super::{Compiler, CoreObject, gcov, ready_made, scan};
 use crate::code_hash::code_hash;
-use crate::manifest::{Bug, CCore, Define, Manifest, ManifestPath};
-use crate::purity::Finding;
+use crate::manifest::{Bug, CCore, Define, Manifest, ManifestPath, ReadyMade};
+use crate::purity::require_replacements;
+use crate::purity::{Finding, Scan};
 use crate::{Builder, Built, Error, Identity, Library, LineCounts, Parts, Result, files};
-
-/// For the code beside the core in a library.
-const MODEL_FLAGS: [&str; 3] = ["-O2", "-fPIC", "-fvisibility=default"];
-/// The scan follows references between sections, and must tell a model's hooks from the rest of it.
-const SECTION_FLAGS: [&str; 2] = ["-ffunction-sections", "-fdata-sections"];
 
 /// Builds a C core, its variants and their twins, each in a folder of its own.
 pub struct CBuilder(Arc<Shared>);
@@ -31,7 +29,7 @@ struct Shared {
     counting_twin: Sources,
     /// What the twins of variants are made from.
     twin: Sources,
-    shim: OnceLock<Result<PathBuf>>,
+    shim: OnceLock<Result<Vec<PathBuf>>>,
     runtime: OnceLock<Result<Runtime>>,
 }
 
@@ -43,6 +41,10 @@ struct Variant {
     has_sources: bool,
     dir: PathBuf,
     identity: Identity,
+    /// What the code was joined from, unless that is the sources.
+    ready_made: Option<ReadyMade>,
+    /// The object that is checked.
+    replaceable: OnceLock<Result<PathBuf>>,
     model: OnceLock<Result<Objects>>,
 }
 
@@ -54,28 +56,23 @@ impl CBuilder {
         compiler: Compiler,
         shipping: CoreObject,
         dir: &Path,
-    ) -> Self {
-        // The model sees the core's macros and flags, so that both lay out the state alike.
-        let model = compiler
-            .for_model()
-            .with_flags(MODEL_FLAGS)
-            .with_flags(SECTION_FLAGS)
-            .with_include(&c.model_include);
-        let twin = compiler.with_flags(sanitizers::COMPILE_FLAGS);
+    ) -> Result<Self> {
+        let model = Sources::of_model(c, &compiler, dir);
+        let twin = keeping_calls(&compiler)?.with_flags(sanitizers::COMPILE_FLAGS);
         let counting = twin.with_flags(["--coverage"]);
         let core = |compiler, dir: &Path| Sources::new(Part::Core, &c.sources, compiler, dir);
-        Self(Arc::new(Shared {
+        Ok(Self(Arc::new(Shared {
             manifest,
             c: c.clone(),
             dir: dir.to_owned(),
             shipping,
             core: core(compiler, dir),
-            model: Sources::new(Part::Model, &c.model, model, dir),
+            model,
             counting_twin: core(counting, &dir.join("twin")),
             twin: core(twin, &dir.join("twin-for-bugs")),
             shim: OnceLock::new(),
             runtime: OnceLock::new(),
-        }))
+        })))
     }
 
     fn plant(&self, bug: &Bug, dir: &Path) -> Result<Identity> {
@@ -132,6 +129,10 @@ impl Builder for CBuilder {
             has_sources: bug.is_none_or(|bug| !bug.defines.is_empty()),
             dir,
             identity,
+            ready_made: bug
+                .map_or(&shared.c.ready_made, |bug| &bug.ready_made)
+                .clone(),
+            replaceable: OnceLock::new(),
             model: OnceLock::new(),
         }))
     }
@@ -142,20 +143,39 @@ impl Builder for CBuilder {
 }
 
 impl Shared {
-    fn shim(&self) -> Result<PathBuf> {
-        let compile = || {
-            let (source, object) = (self.dir.join("shim.c"), self.dir.join("shim.o"));
-            files::write(&source, cmc_sys::SHIM)?;
+    /// Our own objects in each library.
+    fn shim(&self) -> Result<Vec<PathBuf>> {
+        let compile = |(name, text): (&str, &str)| {
+            let source = self.dir.join(name);
+            let object = source.with_extension("o");
+            files::write(&source, text)?;
             let flags = MODEL_FLAGS.into_iter().chain(["-std=gnu11", "-w"]);
             let compiler = self.core.compiler.for_model().with_flags(flags);
             compiler.compile(&source, &object)?;
             Ok(object)
         };
-        self.shim.get_or_init(compile).clone()
+        let may_print = self.core.compiler.allowances.heap && self.c.ready_made.is_some();
+        let streams = may_print.then_some(("streams.c", include_str!("streams.c")));
+        let sources = [("shim.c", cmc_sys::SHIM)].into_iter().chain(streams);
+        self.shim
+            .get_or_init(|| sources.map(compile).collect())
+            .clone()
     }
 }
 
 impl Variant {
+    fn replaceable(&self) -> Result<PathBuf> {
+        let code = Code {
+            manifest: &self.shared.manifest,
+            c: &self.shared.c,
+            compiler: &self.shared.core.compiler,
+            defines: &self.defines,
+            ready_made: self.ready_made.as_ref(),
+            object: &self.identity.file,
+        };
+        self.replaceable.get_or_init(|| code.replaceable()).clone()
+    }
+
     fn sources(&self) -> &[ManifestPath] {
         match self.has_sources {
             true => &self.shared.c.sources,
@@ -184,34 +204,69 @@ impl Variant {
         Ok(self.model.get_or_init(compile).clone()?.paths)
     }
 
-    fn parts(&self, core: &[PathBuf]) -> Result<Parts> {
-        Ok(Parts {
-            core: core.to_vec(),
-            model: self.model()?,
-            target_libdir: None,
-        })
+    /// Copies of a library's objects that link without what only its unused parts need, such as
+    /// its own I/O. They go beside `library`.
+    fn without_unneeded_imports(&self, core: &[PathBuf], library: &Path) -> Result<Vec<PathBuf>> {
+        let scan = Scan {
+            files: core,
+            allowances: Some(&self.shared.core.compiler.allowances),
+            model: &self.model()?,
+            ..Scan::default()
+        };
+        let unneeded = scan.unneeded_imports()?;
+        let copy = |(index, object): (usize, &PathBuf)| {
+            let copy = library.with_file_name(format!("linked-{index}.o"));
+            weaken(object, &copy, |name, is_defined| {
+                !is_defined && unneeded.contains(name)
+            })?;
+            Ok(copy)
+        };
+        core.iter().enumerate().map(copy).collect()
     }
 
-    fn link(&self, with: &Compiler, core: &[PathBuf], flags: &[String], to: &Path) -> Result<()> {
-        let objects = [core, &self.model()?, &[self.shared.shim()?]].concat();
+    /// Makes the library `to`, which needs nothing in its environment.
+    fn link(
+        &self,
+        with: &Compiler,
+        core: Vec<PathBuf>,
+        flags: &[String],
+        to: PathBuf,
+    ) -> Result<Library> {
+        let (model, allowances) = (self.model()?, &with.allowances);
+        require_replacements(&model, allowances, "it must be neither `static` nor weak")?;
+        let linked = match allowances.heap {
+            true => self.without_unneeded_imports(&core, &to)?,
+            false => core.clone(),
+        };
+        let objects = [linked, model.clone(), self.shared.shim()?].concat();
         // Without `-Bsymbolic`, a core's `step` would lose to the one that glibc exports.
         let mut all_flags = ["-shared", "-Wl,-Bsymbolic"].map(String::from).to_vec();
         all_flags.extend_from_slice(flags);
         let libs = &self.shared.c.model_libs;
         all_flags.extend(libs.iter().map(|lib| library_flag(lib)));
+        all_flags.extend(allowances.heap.then(|| "-lm".to_owned()));
         if !libs.is_empty() {
             // Which files the linker finds for them is not known, so no earlier link is current.
-            files::remove(to)?;
+            files::remove(&to)?;
         }
         with.for_model()
-            .link(&objects, &all_flags, to, "link the core with its model")
-            .map(drop)
+            .link(&objects, &all_flags, &to, "link the core with its model")
             .map_err(|error| {
                 error.with_help(
                     "each function must be defined once, in `sources`, `objects`, `model` or \
                      `model-libs`, and `objects` must be compiled with `-fPIC`",
                 )
-            })
+            })?;
+        Ok(Library {
+            path: to,
+            env: Vec::new(),
+            parts: Parts {
+                core,
+                model,
+                target_libdir: None,
+            },
+            allowances: allowances.clone(),
+        })
     }
 }
 
@@ -222,19 +277,18 @@ impl Built for Variant {
 
     fn scan(&self) -> Result<Vec<Finding>> {
         let compiler = self.shared.core.compiler.planting(&self.defines);
-        scan_c_core(&compiler, &self.identity.file, self.sources())
+        let model = match compiler.allowances.heap {
+            true => self.model()?,
+            false => Vec::new(),
+        };
+        scan::scan(&compiler, &self.replaceable()?, self.sources(), &model)
     }
 
     fn library(&self) -> Result<Library> {
         let path = self.dir.join("model.so");
-        let core = std::slice::from_ref(&self.identity.file);
+        let core = vec![self.replaceable()?];
         let flags = ["-Wl,-z,defs".to_owned()];
-        self.link(&self.shared.core.compiler, core, &flags, &path)?;
-        Ok(Library {
-            path,
-            env: Vec::new(),
-            parts: self.parts(core)?,
-        })
+        self.link(&self.shared.core.compiler, core, &flags, path)
     }
 
     fn twin(&self) -> Result<Option<Library>> {
@@ -252,10 +306,9 @@ impl Built for Variant {
         let objects = self.compile(sources, &dir)?.paths;
         gcov::reset(&objects)?;
         let path = dir.join("model.so");
-        self.link(&sources.compiler, &objects, &runtime.link_flags(), &path)?;
+        let library = self.link(&sources.compiler, objects, &runtime.link_flags(), path)?;
         let env = [runtime.env(), gcov::env(&sources.compiler, &dir)].concat();
-        let parts = self.parts(&objects)?;
-        Ok(Some(Library { path, env, parts }))
+        Ok(Some(Library { env, ..library }))
     }
 
     fn line_counts(&self) -> Result<Option<LineCounts>> {

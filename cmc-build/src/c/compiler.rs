@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::headers;
 use super::toolchain::{Behaviour, Toolchain, without_side_outputs};
 use crate::cache::{Made, Step};
-use crate::manifest::{CCore, Core, Define, Manifest, ManifestPath};
+use crate::manifest::{Allowances, CCore, Core, Define, Manifest, ManifestPath};
 use crate::{Environment, Error, Result, depfile, files, tool};
 
 /// Flags that can suit a core, and under which no model can be linked and loaded.
@@ -31,6 +31,8 @@ pub struct Compiler {
     pub(super) header_dir: PathBuf,
     pub(super) program: PathBuf,
     pub(super) is_clang: bool,
+    /// What the manifest allows the core.
+    pub(super) allowances: Allowances,
     flags: Vec<String>,
     /// Where the manifest's `core-cflags` are among them.
     core_only: Range<usize>,
@@ -90,6 +92,7 @@ impl Compiler {
             header_dir,
             program: toolchain.program,
             is_clang: toolchain.is_clang,
+            allowances: core.allowances.clone(),
             flags,
             core_only,
             variables: script.configured(),

@@ -10,12 +10,14 @@ mod core_object;
 mod gcov;
 mod headers;
 mod ready_made;
+mod replace;
 mod sanitizers;
 mod scan;
 mod sources;
 mod toolchain;
+mod weaken;
 
 pub use builder::CBuilder;
 pub use compiler::Compiler;
 pub use core_object::CoreObject;
-pub use scan::scan_c_core;
+pub use scan::{Scanned, scan_c_core};

@@ -5,8 +5,13 @@ use std::sync::{Mutex, OnceLock};
 
 use super::Compiler;
 use crate::cache::Made;
-use crate::manifest::{Define, Manifest, ManifestPath};
+use crate::manifest::{CCore, Define, Manifest, ManifestPath};
 use crate::{Result, files};
+
+/// For the code beside the core in a library.
+pub(super) const MODEL_FLAGS: [&str; 3] = ["-O2", "-fPIC", "-fvisibility=default"];
+/// The scan follows references between sections, and must tell a model's hooks from the rest of it.
+const SECTION_FLAGS: [&str; 2] = ["-ffunction-sections", "-fdata-sections"];
 
 /// The files of a core or of its model, and how they are compiled with no bug planted.
 pub(super) struct Sources {
@@ -49,6 +54,17 @@ impl Sources {
             turn: Mutex::default(),
             plain: files.iter().map(|_| OnceLock::new()).collect(),
         }
+    }
+
+    /// The files of a core's model, given the core's compiler.
+    pub fn of_model(c: &CCore, compiler: &Compiler, dir: &Path) -> Self {
+        // The model sees the core's macros and flags, so that both lay out the state alike.
+        let compiler = compiler
+            .for_model()
+            .with_flags(MODEL_FLAGS)
+            .with_flags(SECTION_FLAGS)
+            .with_include(&c.model_include);
+        Self::new(Part::Model, &c.model, compiler, dir)
     }
 
     pub fn compile(&self, manifest: &Manifest) -> Result<Objects> {

@@ -17,7 +17,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use cmc_budgets::{Budgets, Engine};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use toml::de::{DeTable, ValueDeserializer};
 
 pub use located::Located;
@@ -72,8 +72,30 @@ pub struct Core {
     pub msg_max: Option<u16>,
     /// Outputs of one step, if set.
     pub out_max: Option<u16>,
+    /// Where it departs from the rules for a plain core.
+    pub allowances: Allowances,
     /// How it is built.
     pub language: Language,
+}
+
+/// Where a core departs from the rules for a plain one, whose state is flat bytes.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Allowances {
+    /// Whether it may allocate, keep pointers and use writable statics.
+    pub heap: bool,
+    /// The fields and statics that are no part of a state's identity.
+    pub ignore: Vec<String>,
+    /// Whether memory that no pointer leads to is no violation.
+    pub allow_leaks: bool,
+    /// The functions that, for the check only, are the model's.
+    pub replace: Vec<String>,
+}
+
+impl Allowances {
+    /// Whether the model's function takes the place of the one with this symbol.
+    pub fn replaces(&self, symbol: &str) -> bool {
+        self.replace.iter().any(|name| name == symbol)
+    }
 }
 
 impl Core {
@@ -155,6 +177,8 @@ pub struct Check {
     pub budgets: SearchBudgets,
     /// The properties to check; `None` for all.
     pub properties: Option<Vec<Located<String>>>,
+    /// The property that must fail for the check to pass, if any.
+    pub violates: Option<Located<String>>,
     /// The number of distinct states that the search must find.
     pub states: Option<Located<u64>>,
     /// The walks to take, if the check is not exhaustive.
@@ -164,6 +188,11 @@ pub struct Check {
 }
 
 impl Check {
+    /// Whether each shard takes some of its walks. Only all of them can show that `violates` fails.
+    pub fn shares_walks(&self) -> bool {
+        self.violates.is_none()
+    }
+
     /// The check that a model gets in a manifest with no `checks`.
     pub fn by_default(manifest: &Manifest, core: usize, name: String, model: String) -> Self {
         let place = &manifest.cores[core].name;
@@ -174,6 +203,7 @@ impl Check {
             cfg: Vec::new(),
             budgets: manifest.budgets,
             properties: None,
+            violates: None,
             states: None,
             simulation: None,
             slow: false,

@@ -9,7 +9,7 @@ use cmc_budgets::{KEYS, Role};
 use super::tables::{BugTable, CheckTable, CmcTable, CoreTable, Name, Optional, Settings};
 use super::values::Strings;
 use super::{
-    Bug, CCore, Check, Core, Define, Language, Located, Manifest, ReadyMade, RustCore,
+    Allowances, Bug, CCore, Check, Core, Define, Language, Located, Manifest, ReadyMade, RustCore,
     SearchBudgets, Simulation,
 };
 use crate::Result;
@@ -49,9 +49,51 @@ impl Manifest {
         Ok(Core {
             msg_max: self.within(&table.msg_max, msg_max..=cmc_sys::CMC_MSG_LIMIT)?,
             out_max: self.within(&table.out_max, out_max..=cmc_sys::CMC_OUT_LIMIT)?,
+            allowances: self.allowances(&table)?,
             language: self.language(&name, table)?,
             name,
         })
+    }
+
+    fn allowances(&self, table: &CoreTable) -> Result<Allowances> {
+        let heap = table.heap.unwrap_or(false);
+        let allow_leaks = table.allow_leaks.as_ref().filter(|is_set| ***is_set);
+        if !heap {
+            let keys = [
+                ("ignore", span(&table.ignore)),
+                ("allow-leaks", allow_leaks.map(Located::span)),
+            ];
+            self.forbid("has no effect without `heap = true`", keys)?;
+        }
+        let is_field = |name: &str| {
+            name.split('.').all(|part| !part.is_empty())
+                && !name.contains(|c: char| c == ',' || c.is_whitespace() || c.is_control())
+        };
+        Ok(Allowances {
+            heap,
+            allow_leaks: allow_leaks.is_some(),
+            ignore: self.names(&table.ignore, is_field, "a static or a `Type.field`")?,
+            replace: self.names(&table.replace, is_identifier, "a function's symbol")?,
+        })
+    }
+
+    /// The different items of a list, each of which must be the `kind` of name that `is_valid` takes.
+    fn names(
+        &self,
+        list: &Optional<Strings>,
+        is_valid: fn(&str) -> bool,
+        kind: &str,
+    ) -> Result<Vec<String>> {
+        let mut names = Vec::new();
+        for name in items(list) {
+            if !is_valid(&name) {
+                return Err(self.error(name.span(), format!("{:?} is not {kind}", *name)));
+            }
+            if !names.contains(&*name) {
+                names.push(name.to_string());
+            }
+        }
+        Ok(names)
     }
 
     fn language(&self, name: &Name, table: CoreTable) -> Result<Language> {
@@ -144,6 +186,13 @@ impl Manifest {
                 .error(list.span(), "there is no property to check")
                 .with_help("name some, or leave `properties` out to check them all"));
         }
+        if table.violates.is_some() {
+            let states = [("states", span(&table.states))];
+            self.forbid(
+                "cannot go with `violates`: the search stops at the violation",
+                states,
+            )?;
+        }
         Ok(Check {
             name,
             core,
@@ -151,6 +200,7 @@ impl Manifest {
             model: table.model,
             cfg: self.settings(table.cfg)?,
             properties: table.properties.map(|list| list.items()),
+            violates: table.violates,
             states: table.states,
             simulation,
             slow: table.slow.unwrap_or(false),
@@ -159,9 +209,11 @@ impl Manifest {
 
     fn bug(&self, name: Name, table: BugTable, checks: &BTreeMap<Name, usize>) -> Result<Bug> {
         self.require_plain(&name)?;
+        let passing = Vec::from_iter(self.checks.iter().filter(|it| it.violates.is_none()));
         let check = match (&table.check, &self.checks[..]) {
             (_, []) => None,
             (None, [only]) => Some(only),
+            (None, _) if passing.len() == 1 => Some(passing[0]),
             (None, _) => {
                 return Err(self
                     .error(name.span(), format!("which check must catch `{name}`?"))
@@ -172,6 +224,15 @@ impl Manifest {
                 None => return Err(self.unknown("check", check, checks.keys())),
             },
         };
+        if let Some(check) = check.filter(|check| check.violates.is_some()) {
+            let problem = format!(
+                "`{}` has `violates`, so it cannot catch the bug `{name}`",
+                check.name
+            );
+            return Err(self
+                .error(table.check.as_ref().unwrap_or(&name).span(), problem)
+                .with_help("a bug needs a check in which nothing fails without the bug"));
+        }
         let core = match check {
             Some(check) => check.core,
             None => self.only_core(&name, "add a check for it, and name that with `check`")?,
@@ -288,10 +349,7 @@ impl Manifest {
     fn defines(&self, list: &Optional<Strings>) -> Result<Vec<Define>> {
         let define = |text: &Located<String>| {
             let define = Define(text.to_string());
-            let name = define.name();
-            if name.starts_with(|c: char| c.is_alphabetic() || c == '_')
-                && name.chars().all(|c| c.is_alphanumeric() || c == '_')
-            {
+            if is_identifier(define.name()) {
                 return Ok(define);
             }
             Err(self
@@ -370,6 +428,11 @@ impl Manifest {
             None => Ok(()),
         }
     }
+}
+
+fn is_identifier(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_alphabetic() || c == '_')
+        && name.chars().all(|c| c.is_alphanumeric() || c == '_')
 }
 
 fn span<T>(value: &Optional<T>) -> Option<Range<usize>> {

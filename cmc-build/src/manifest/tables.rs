@@ -108,8 +108,16 @@ pub(super) struct CoreTable {
     pub model: Located<Strings>,
     /// Bytes in a message, record or request: 32 (the default) to 1024.
     pub msg_max: Optional<u16>,
-    /// Outputs of one step: 16 (the default) to 256.
+    /// Outputs of one step: 16 (the default) to 4096.
     pub out_max: Optional<u16>,
+    /// The core may allocate, keep pointers and use writable statics.
+    pub heap: Option<bool>,
+    /// With `heap`: fields, as `Type.field`, and statics that are no part of a state's identity.
+    pub ignore: Optional<Strings>,
+    /// With `heap`: memory that no pointer leads to is no violation.
+    pub allow_leaks: Optional<bool>,
+    /// Functions that, for the check only, are the model's functions of the same names.
+    pub replace: Optional<Strings>,
     /// Rust: the package that holds the core. Default: this one.
     #[serde(rename = "crate")]
     pub package: Optional<String>,
@@ -147,6 +155,8 @@ with_table! {
         pub cfg: Option<Settings>,
         /// The properties to check. Default: all.
         pub properties: Optional<Strings>,
+        /// The check passes only if this property fails: a known bug, or an unsafe setting.
+        pub violates: Optional<String>,
         /// The number of distinct states; any other count fails the check.
         pub states: Optional<u64>,
         /// `false` takes random walks in place of a full search.

@@ -95,7 +95,7 @@ pub(super) fn pointer_arguments(symbol: &str) -> Option<u8> {
 }
 
 /// Whether the symbol is one of these C functions, or what `_FORTIFY_SOURCE` makes of one.
-fn is_listed(names: &str, symbol: &str) -> bool {
+pub(super) fn is_listed(names: &str, symbol: &str) -> bool {
     let fortified = symbol
         .strip_prefix("__")
         .and_then(|it| it.strip_suffix("_chk"));

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::allowed::Scope;
 use super::elf::{Role, refusal};
-use super::program::{Origin, Program, SectionId, Site};
+use super::program::{Origin, Program, Site};
 use super::walk::{Walk, walk};
 use super::{Finding, Rule, distinct, explain};
 use crate::{Error, Library, Result, files};
@@ -52,7 +52,11 @@ impl Callbacks {
     pub fn scan(&self, library: &Library) -> Result<Judgement> {
         let bytes = files::read(&library.path)?;
         let scanner = files::version(&env::current_exe().map_err(Error::new)?)?;
-        let key = files::sha256(format!("{scanner} {} {self:?}", files::sha256(&bytes)));
+        let key = files::sha256(format!(
+            "{scanner} {} {self:?} {:?}",
+            files::sha256(&bytes),
+            library.allowances
+        ));
         let memo = library.path.with_added_extension("pure");
         let saved = serde_json::from_slice(&fs::read(&memo).unwrap_or_default());
         if let Ok::<(String, _), _>((saved_key, judgement)) = saved
@@ -64,7 +68,9 @@ impl Callbacks {
         let mut linked = Linked::new(library, &bytes)?;
         let steps = linked.reach(offsets(&self.steps), Scope::Step)?;
         let hooks = linked.reach(offsets(&self.hooks), Scope::Observer)?;
-        let properties = linked.reach(self.properties.iter().copied(), Scope::Observer)?;
+        // With a heap, every call takes its turn.
+        let properties = self.properties.iter().filter(|_| !library.allowances.heap);
+        let properties = linked.reach(properties.copied(), Scope::Observer)?;
         let findings = [
             steps.findings(&linked.program, &self.steps),
             hooks.findings(&linked.program, &self.hooks),
@@ -121,6 +127,7 @@ impl Reach {
             file: None,
             line: None,
             call_path: Vec::new(),
+            help: None,
         });
         untraced
             .chain(explain::findings(program, &self.walk))
@@ -128,31 +135,38 @@ impl Reach {
     }
 
     fn pure_roots(&self, program: &Program) -> BTreeSet<u64> {
-        let impure = self.walk.impure_sections(program);
-        self.roots_outside(&impure)
+        let impure = self.walk.impure_pieces(program);
+        self.roots_outside(program, &impure)
             .map(|(offset, _)| offset)
             .collect()
     }
 
     fn outside_core(&self, program: &Program) -> BTreeMap<u64, String> {
-        let is_core_code = |&(unit, section): &SectionId| {
-            program.origins[unit] == Origin::Dependency
-                && program.units[unit].sections[section].role == Role::Code
+        let is_core_code = |&site: &Site| {
+            program.origins[site.unit] == Origin::Dependency && program.role(site) == Role::Code
         };
         let core = self.walk.reached_from.keys().copied().filter(is_core_code);
         let named =
             |(offset, sites): (_, &[Site])| Some((offset, program.name_at(*sites.first()?)?));
-        self.roots_outside(&self.walk.leading_to(core))
+        self.roots_outside(program, &self.walk.leading_to(core))
             .filter_map(named)
             .collect()
     }
 
-    fn roots_outside(&self, sections: &HashSet<SectionId>) -> impl Iterator<Item = (u64, &[Site])> {
+    fn roots_outside(
+        &self,
+        program: &Program,
+        pieces: &HashSet<Site>,
+    ) -> impl Iterator<Item = (u64, &[Site])> {
         let roots = self
             .roots
             .iter()
             .map(|(&offset, sites)| (offset, &sites[..]));
-        roots.filter(|(_, sites)| !sites.iter().any(|it| sections.contains(&it.section_id())))
+        roots.filter(|(_, sites)| {
+            !sites
+                .iter()
+                .any(|&it| pieces.contains(&program.piece_of(it)))
+        })
     }
 }
 
@@ -172,14 +186,19 @@ impl<'a> Linked<'a> {
                  remove the flag that asks for that",
             ));
         }
-        let program = Program::of_library(&library.parts)?;
+        let program = Program::of_library(library)?;
         Ok(Self { file, program })
     }
 
     fn reach(&mut self, offsets: impl Iterator<Item = u64>, scope: Scope) -> Result<Reach> {
         let traced = offsets.filter_map(|offset| Some((offset, self.trace(offset, scope)?)));
         let roots = BTreeMap::from_iter(traced);
-        let sites = Vec::from_iter(roots.values().flatten().copied());
+        let mut sites = Vec::from_iter(roots.values().flatten().copied());
+        if scope == Scope::Step {
+            // A call of one from Rust's `std` is not followed.
+            let replaced = self.program.allowances.replace.iter();
+            sites.extend(replaced.filter_map(|name| self.program.model_function(name)));
+        }
         let walk = walk(&mut self.program, &sites, scope)?;
         Ok(Reach { roots, walk })
     }

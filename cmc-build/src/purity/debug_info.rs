@@ -1,4 +1,5 @@
-//! Source lines from an object's DWARF. They only adorn a finding, so any failure gives none.
+//! Source lines from an object's DWARF, and how it was compiled. Any failure gives no lines, and
+//! no assurance about the compiler.
 
 use std::cell::OnceCell;
 use std::path::PathBuf;
@@ -12,6 +13,7 @@ use super::elf::{Home, Role, Unit};
 use super::program::{Site, demangle};
 
 type Reader = EndianRcSlice<LittleEndian>;
+type Entry = gimli::DebuggingInformationEntry<Reader>;
 
 #[derive(Clone)]
 pub(super) struct Line {
@@ -99,6 +101,39 @@ impl DebugInfo {
         }
         frames.reverse();
         frames
+    }
+
+    /// For each compilation unit, the compiler with the flags that it recorded.
+    pub fn producers(&self) -> Vec<String> {
+        let mut producers = Vec::new();
+        let read = self.each_entry(|unit, entry| {
+            if entry.tag() == gimli::DW_TAG_compile_unit {
+                producers.push(text(unit, entry, gimli::DW_AT_producer).unwrap_or_default());
+            }
+        });
+        read.map(|()| producers).unwrap_or_default()
+    }
+
+    /// Whether a function of this name may have been inlined anywhere.
+    pub fn inlines(&self, function: &str) -> bool {
+        let mut is_inlined = false;
+        let read = self.each_entry(|unit, entry| {
+            is_inlined |= entry.attr_value(gimli::DW_AT_inline).is_some()
+                && text(unit, entry, gimli::DW_AT_name).is_some_and(|name| name == function);
+        });
+        is_inlined || read.is_err()
+    }
+
+    fn each_entry(&self, mut visit: impl FnMut(UnitRef<Reader>, &Entry)) -> gimli::Result<()> {
+        let mut headers = self.dwarf.units();
+        while let Some(header) = headers.next()? {
+            let unit = self.dwarf.unit(header)?;
+            let mut entries = unit.entries();
+            while let Some(entry) = entries.next_dfs()? {
+                visit(unit.unit_ref(&self.dwarf), entry);
+            }
+        }
+        Ok(())
     }
 
     /// The name in the source, and the declaration, of the variable at a site or with this symbol.
@@ -218,4 +253,9 @@ fn read_variable(
             number: attribute(gimli::DW_AT_decl_line)?.udata_value()? as u32,
         },
     })
+}
+
+fn text(unit: UnitRef<Reader>, entry: &Entry, attribute: gimli::DwAt) -> Option<String> {
+    let text = unit.attr_string(entry.attr_value(attribute)?).ok()?;
+    Some(text.to_string_lossy().ok()?.into_owned())
 }

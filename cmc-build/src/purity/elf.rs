@@ -67,6 +67,8 @@ pub(super) struct Reference {
     pub symbol: Option<usize>,
     /// How far past the symbol it points, supposing that a relative one ends its instruction.
     pub addend: i64,
+    /// Whether it gives a distance, and not an address.
+    pub is_relative: bool,
 }
 
 #[derive(Default)]
@@ -81,6 +83,8 @@ pub(super) struct Symbol {
     pub is_thread_local: bool,
     /// A GNU indirect function: the loader runs it, to pick the real one.
     pub is_resolver: bool,
+    /// Whether no other library can take its place, so that a compiler may rely on its body.
+    pub is_hidden: bool,
 }
 
 #[derive(Clone, Copy, Default, Eq, PartialEq)]
@@ -195,6 +199,16 @@ impl Unit {
         let after = symbols.partition_point(|&index| self.symbols[index].offset <= offset);
         Some(&self.symbols[*symbols[..after].last()?])
     }
+
+    /// The bytes from a symbol's `start` to the next symbol, or to the end of the section.
+    pub fn extent(&self, section: usize, start: u64) -> Range<u64> {
+        let symbols = &self.sections[section].symbols;
+        let after = symbols.partition_point(|&index| self.symbols[index].offset <= start);
+        start
+            ..symbols
+                .get(after)
+                .map_or(u64::MAX, |&index| self.symbols[index].offset)
+    }
 }
 
 impl Section {
@@ -250,6 +264,8 @@ fn read_symbols(object: &object::File) -> object::Result<Vec<Symbol>> {
             is_weak: symbol.is_weak(),
             is_function: symbol.kind() == SymbolKind::Text,
             is_thread_local: symbol.kind() == SymbolKind::Tls,
+            is_hidden: matches!(symbol.flags(), SymbolFlags::Elf { st_other, .. }
+                if st_other.visibility() != elf::STV_DEFAULT),
             is_resolver: matches!(symbol.flags(), SymbolFlags::Elf { st_info, .. }
                 if st_info.st_type() == elf::STT_GNU_IFUNC),
         });
@@ -315,6 +331,7 @@ fn read_reference(
         offset,
         symbol,
         addend,
+        is_relative,
     })
 }
 

@@ -43,6 +43,7 @@ impl Explainer<'_> {
             line: line.as_ref().map(|line| line.number),
             file: Some(line.map_or_else(|| self.program.units[unit].path.clone(), |l| l.file)),
             call_path: Vec::new(),
+            help: fault.help.clone(),
         };
         match fault.subject {
             Subject::Section(site) => {
@@ -137,10 +138,10 @@ impl Explainer<'_> {
     }
 
     fn caller(&self, site: Site) -> Option<Site> {
-        if self.program.origins[site.unit] == Origin::Core {
+        if self.program.origins[site.unit] == Origin::Core && !self.program.is_split() {
             self.walk.callers.get(&self.program.start_of(site)).copied()
         } else {
-            *self.walk.reached_from.get(&site.section_id())?
+            *self.walk.reached_from.get(&self.program.piece_of(site))?
         }
     }
 }

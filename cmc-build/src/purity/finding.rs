@@ -53,7 +53,7 @@ impl Rule {
             }
             Self::Data => {
                 "keep it in the node's state, or make it constant (a C table of pointers needs \
-                 `*const`)"
+                 `*const`), or write `heap = true` in the core's table to give each node its own statics"
             }
             Self::Init => "do this work in the core's `init`, or in the glue",
             Self::Instruction => {
@@ -87,6 +87,8 @@ pub struct Finding {
     pub line: Option<u32>,
     /// The functions that lead here, outermost first. Empty where there are not at least two.
     pub call_path: Vec<String>,
+    /// How to mend it, where that is more than its rule says.
+    pub help: Option<String>,
 }
 
 impl Finding {
@@ -131,9 +133,10 @@ impl Finding {
 
     /// The call path, if there is one, and how to mend the breach.
     pub fn advice(&self) -> String {
+        let help = self.help.as_deref().unwrap_or(self.rule.help());
         match self.call_path.as_slice() {
-            [] => self.rule.help().to_owned(),
-            path => format!("{}\ncall path: {}", self.rule.help(), path.join(" -> ")),
+            [] => help.to_owned(),
+            path => format!("{help}\ncall path: {}", path.join(" -> ")),
         }
     }
 }

@@ -10,8 +10,9 @@ use object::archive::{MAGIC, THIN_MAGIC};
 use object::read::archive::ArchiveFile;
 
 use super::Scan;
-use super::elf::{Home, Symbol, Unit, refusal};
-use crate::{Error, Parts, Result, files, tool};
+use super::elf::{Home, Role, Symbol, Unit, refusal};
+use crate::manifest::Allowances;
+use crate::{Error, Library, Result, files, tool};
 
 /// Crates beside `std` that no core links. `compiler_builtins` has weak copies of libm, which
 /// the system's replace; its arithmetic is allowed by name.
@@ -33,22 +34,13 @@ pub(super) struct Site {
     pub offset: u64,
 }
 
-impl Site {
-    pub fn section_id(self) -> SectionId {
-        (self.unit, self.section)
-    }
-}
-
-/// A unit's index, and a section's index in it.
-pub(super) type SectionId = (usize, usize);
-
 /// A unit's index, and a symbol's index in it.
 pub(super) type SymbolId = (usize, usize);
 
 /// Whose code a unit is, which decides how much of it is scanned.
 #[derive(Clone, Copy, Eq, PartialEq)]
 pub(super) enum Origin {
-    /// Nothing but the core: all of it.
+    /// Nothing but the core: all of it, unless it has a heap or a function is replaced.
     Core,
     /// A Rust crate with the core in it: what the entry points reach, as for the next two.
     Crate,
@@ -63,14 +55,20 @@ pub(super) struct Program {
     pub units: Vec<Unit>,
     /// By unit.
     pub origins: Vec<Origin>,
+    pub allowances: Allowances,
+    pub is_rust: bool,
     globals: HashMap<String, SymbolId>,
-    /// The toolchain's rlibs that no symbol has needed yet, likeliest last.
+    /// The toolchain's rlibs that no symbol has needed yet, likeliest last. With a heap,
+    /// none is read.
     unread: Vec<PathBuf>,
 }
 
 impl Program {
     pub fn load(scan: &Scan) -> Result<Self> {
-        let mut program = Self::default();
+        let mut program = Self {
+            allowances: scan.allowances.cloned().unwrap_or_default(),
+            ..Self::default()
+        };
         for path in scan.files {
             let units = read_units(path)?;
             if units.is_empty() {
@@ -86,7 +84,11 @@ impl Program {
         for path in scan.dependencies {
             program.add(read_units(path)?, Origin::Dependency);
         }
-        if program.origins.contains(&Origin::Crate) {
+        for path in scan.model {
+            program.add(read_units(path)?, Origin::Model);
+        }
+        program.is_rust = program.origins.contains(&Origin::Crate);
+        if program.is_rust && !program.allowances.heap {
             program.unread = match scan.target_libdir {
                 Some(directory) => toolchain_rlibs(directory)?,
                 None => toolchain_rlibs(&host_libdir()?)?,
@@ -96,15 +98,22 @@ impl Program {
     }
 
     /// The code in a model's library. Its core has been scanned already, so none is taken whole.
-    pub fn of_library(parts: &Parts) -> Result<Self> {
-        let mut program = Self::default();
+    pub fn of_library(library: &Library) -> Result<Self> {
+        let parts = &library.parts;
+        let mut program = Self {
+            allowances: library.allowances.clone(),
+            is_rust: parts.target_libdir.is_some(),
+            ..Self::default()
+        };
         for path in &parts.core {
             program.add(read_units(path)?, Origin::Dependency);
         }
         for path in &parts.model {
             program.add(read_units(path)?, Origin::Model);
         }
-        if let Some(directory) = &parts.target_libdir {
+        if let Some(directory) = &parts.target_libdir
+            && !program.allowances.heap
+        {
             program.unread = toolchain_rlibs(directory)?;
         }
         program.apply_wrappers();
@@ -126,9 +135,28 @@ impl Program {
 
     /// Whether the model defines this function, which then replaces any library's.
     pub fn is_in_model(&self, function: &str) -> bool {
-        let definition = self.globals.get(function);
-        definition
-            .is_some_and(|&id| self.origins[id.0] == Origin::Model && self.symbol(id).is_function)
+        self.model_function(function).is_some()
+    }
+
+    /// Where the model defines a function for other files to call.
+    pub fn model_function(&self, name: &str) -> Option<Site> {
+        let &id = self.globals.get(name)?;
+        let is_models = self.origins[id.0] == Origin::Model && self.symbol(id).is_function;
+        self.site_of(id).filter(|_| is_models)
+    }
+
+    /// Whether one function of a section may be judged and its neighbour not. `rustc` gives each
+    /// its own section.
+    pub fn is_split(&self) -> bool {
+        !self.is_rust && (self.allowances.heap || !self.allowances.replace.is_empty())
+    }
+
+    /// The start of the least that is judged with a site: its section, or its function or variable.
+    pub fn piece_of(&self, site: Site) -> Site {
+        match self.is_split() {
+            true => self.start_of(site),
+            false => Site { offset: 0, ..site },
+        }
     }
 
     fn add(&mut self, units: Vec<Unit>, origin: Origin) {
@@ -175,6 +203,10 @@ impl Program {
         Ok(self.globals.get(&name).copied())
     }
 
+    pub fn role(&self, site: Site) -> Role {
+        self.units[site.unit].sections[site.section].role
+    }
+
     /// Where a symbol is, if it is in a section.
     pub fn site_of(&self, id: SymbolId) -> Option<Site> {
         let symbol = self.symbol(id);
@@ -208,7 +240,7 @@ pub(super) fn demangle(symbol: &str) -> String {
 }
 
 /// The object at `path`, or each object in the archive there.
-fn read_units(path: &Path) -> Result<Vec<Unit>> {
+pub(super) fn read_units(path: &Path) -> Result<Vec<Unit>> {
     let name = path.display().to_string();
     let read = |path: &Path| files::read(path).map(Rc::new);
     let whole = |path: &Path, name: &str, file: Rc<Vec<u8>>| {

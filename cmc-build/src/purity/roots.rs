@@ -1,7 +1,9 @@
 //! Where the walk through a core starts.
 
-use super::elf::refusal;
+use super::allowed::Scope;
+use super::elf::{Role, refusal};
 use super::program::{Origin, Program, Site, demangle};
+use super::walk::{Walk, walk};
 use crate::{Error, Result};
 
 /// Every section of the C objects, and the entry points of the Rust crates.
@@ -32,14 +34,44 @@ pub(super) fn roots(program: &Program, entries: &[String]) -> Result<Vec<Site>> 
                 .with_help("name the core's functions with `--entry`"));
         }
     }
-    for (unit, object) in program.units.iter().enumerate() {
-        if program.origins[unit] == Origin::Core {
-            roots.extend((0..object.sections.len()).map(|section| Site {
-                unit,
-                section,
-                offset: 0,
-            }));
-        }
+    if !program.is_split() {
+        roots.extend(sections(program, |origin, _| origin == Origin::Core));
+        return Ok(roots);
     }
+    // What only a replaced function uses is not judged, so the start is what the glue can name.
+    let exported = program
+        .symbols_of(Origin::Core)
+        .filter(|(_, symbol)| symbol.is_global && !program.allowances.replaces(&symbol.name));
+    let exported = exported.filter_map(|(id, _)| program.site_of(id));
+    roots.extend(
+        exported.filter(|&site| !matches!(program.role(site), Role::Writable | Role::ThreadLocal)),
+    );
+    roots.extend(sections(program, |_, role| role == Role::Startup));
     Ok(roots)
+}
+
+/// The functions that a model can hand to the engine: those whose address it may take.
+pub(super) fn callbacks(program: &mut Program) -> Result<Vec<Site>> {
+    Ok(whole_model(program)?.pointed_to)
+}
+
+/// A walk through all that can run in a model's library.
+pub(super) fn whole_model(program: &mut Program) -> Result<Walk> {
+    let exported = program.symbols_of(Origin::Model);
+    let exported = exported.filter(|(_, symbol)| symbol.is_global);
+    let mut roots = Vec::from_iter(exported.filter_map(|(id, _)| program.site_of(id)));
+    roots.extend(sections(program, |_, role| role == Role::Startup));
+    walk(program, &roots, Scope::Core)
+}
+
+fn sections(program: &Program, is_wanted: fn(Origin, Role) -> bool) -> impl Iterator<Item = Site> {
+    let units = program.units.iter().enumerate();
+    let all = units.flat_map(|(unit, object)| {
+        (0..object.sections.len()).map(move |section| Site {
+            unit,
+            section,
+            offset: 0,
+        })
+    });
+    all.filter(move |&site| is_wanted(program.origins[site.unit], program.role(site)))
 }

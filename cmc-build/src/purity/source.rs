@@ -6,6 +6,7 @@ use std::process::Command;
 use super::finding::distinct;
 use super::tokens::{Token, tokens};
 use super::{Finding, Rule};
+use crate::manifest::Allowances;
 use crate::{Error, Result, tool};
 
 const STAMPS: [&str; 3] = ["__TIME__", "__DATE__", "__TIMESTAMP__"];
@@ -20,6 +21,15 @@ const HIDDEN_OUTPUTS: &str = "cmc_hidden_outputs";
 /// `compiler` has the core's flags, and no input, output or `-c`. In a header, macros count even
 /// if nothing expands them.
 pub fn scan_source(compiler: &Command, source: &Path) -> Result<Vec<Finding>> {
+    scan_source_with(compiler, source, &Allowances::default())
+}
+
+/// As [`scan_source`], for a core with these allowances.
+pub(crate) fn scan_source_with(
+    compiler: &Command,
+    source: &Path,
+    allowances: &Allowances,
+) -> Result<Vec<Finding>> {
     let is_header = source.extension().is_some_and(|ending| ending == "h");
     let mut preprocess = pass(compiler, "-E");
     preprocess.args(STAMPS.map(|name| format!("-D{name}=\"{STAMP_MARK}{name}\"")));
@@ -29,6 +39,7 @@ pub fn scan_source(compiler: &Command, source: &Path) -> Result<Vec<Finding>> {
     let tokens = tokens(&text, is_header).filter(|_| output.status.success());
     let goal = format!("preprocess `{}`", source.display());
     let tokens = tokens.ok_or_else(|| tool::failure(&preprocess, &output, &goal))?;
+    let tokens = without_replaced(tokens, allowances);
 
     let mut findings = Vec::new();
     let mut may_use_outputs = false;
@@ -40,6 +51,7 @@ pub fn scan_source(compiler: &Command, source: &Path) -> Result<Vec<Finding>> {
             file: Some(token.file.to_path_buf()),
             line: Some(token.line),
             call_path: Vec::new(),
+            help: None,
         }));
         // A member follows `.` or `->`, or the comma in `offsetof`.
         may_use_outputs |= token.text == "o"
@@ -57,9 +69,29 @@ pub fn scan_source(compiler: &Command, source: &Path) -> Result<Vec<Finding>> {
         }
         findings.extend(uses_of_outputs(compiler, source)?);
     }
+    // Text does not show what a model can reach, so a library is judged by its machine code.
+    findings.retain(|finding| !allowances.heap || finding.rule == Rule::Out);
     let directory = compiler.get_current_dir().unwrap_or(Path::new(""));
     let findings = findings.into_iter();
     Ok(distinct(findings.map(|found| found.compiled_in(directory))))
+}
+
+/// Leaves out the bodies of the functions that the model replaces.
+fn without_replaced<'a>(mut tokens: Vec<Token<'a>>, allowances: &Allowances) -> Vec<Token<'a>> {
+    let (mut depth, mut is_replaced, mut previous) = (0_usize, false, "");
+    tokens.retain(|token| {
+        match (token.text, depth) {
+            ("(", 0) => is_replaced |= allowances.replaces(previous),
+            (";", 0) => is_replaced = false,
+            ("}", 0 | 1) => (depth, is_replaced) = (0, false),
+            ("{", _) => depth += 1,
+            ("}", _) => depth -= 1,
+            _ => {}
+        }
+        previous = token.text;
+        !is_replaced || depth == 0
+    });
+    tokens
 }
 
 /// The user's compiler, set to stop after `stage` and to say nothing but errors, in English.
@@ -174,5 +206,6 @@ fn missing_member(message: &str) -> Option<Finding> {
         file: Some(PathBuf::from(file)),
         line: Some(line),
         call_path: Vec::new(),
+        help: None,
     })
 }

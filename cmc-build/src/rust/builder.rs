@@ -7,7 +7,7 @@ use super::dependencies::Purpose;
 use super::model::Model;
 use super::{Cargo, CoreCrate, Rlibs};
 use crate::code_hash::code_hash;
-use crate::manifest::{Bug, Manifest, ManifestPath, RustCore};
+use crate::manifest::{Allowances, Bug, Manifest, ManifestPath, RustCore};
 use crate::purity::Finding;
 use crate::{Builder, Built, Error, Identity, Library, Result, files};
 
@@ -23,6 +23,7 @@ struct Shared {
     manifest: Arc<Manifest>,
     model: ManifestPath,
     core: CoreCrate,
+    allowances: Allowances,
 }
 
 struct Variant {
@@ -36,11 +37,18 @@ struct Variant {
 
 impl RustBuilder {
     /// Writes under the absolute `dir`, and has Cargo write under its own target folder.
-    pub fn new(manifest: Arc<Manifest>, core: &RustCore, cargo: Cargo, dir: &Path) -> Result<Self> {
+    pub fn new(
+        manifest: Arc<Manifest>,
+        core: &RustCore,
+        allowances: &Allowances,
+        cargo: Cargo,
+        dir: &Path,
+    ) -> Result<Self> {
         Ok(Self {
             shared: Arc::new(Shared {
                 core: CoreCrate::find(&manifest, core, cargo)?,
                 model: core.model.clone(),
+                allowances: allowances.clone(),
                 manifest,
             }),
             dir: dir.to_owned(),
@@ -95,6 +103,7 @@ impl Variant {
             manifest,
             model,
             core,
+            allowances,
         } = &*self.shared;
         manifest.existing(model)?;
         let features = core.package_features.iter();
@@ -104,6 +113,7 @@ impl Variant {
             source: model,
             cfgs: features.chain(self.cfgs.iter().cloned()).collect(),
             opt_level,
+            allowances,
         };
         model.link(rlibs, dir)
     }
@@ -115,7 +125,7 @@ impl Built for Variant {
     }
 
     fn scan(&self) -> Result<Vec<Finding>> {
-        self.rlibs.scan()
+        self.rlibs.scan(&self.shared.allowances)
     }
 
     fn library(&self) -> Result<Library> {

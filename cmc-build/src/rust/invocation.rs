@@ -59,6 +59,18 @@ impl Invocation {
         self.environment.get("CARGO_CRATE_NAME").unwrap_or_default()
     }
 
+    /// The crate's direct dependencies, under the names that it has for them.
+    pub fn externs(&self) -> Vec<(String, PathBuf)> {
+        let named = self.values("--extern").filter_map(|it| it.split_once('='));
+        let linkable = |path: &str| match path.strip_suffix(".rmeta") {
+            Some(stem) => self.folder.join(format!("{stem}.rlib")),
+            None => self.folder.join(path),
+        };
+        named
+            .map(|(name, path)| (name.to_owned(), linkable(path)))
+            .collect()
+    }
+
     /// The flags in which a crate that is linked with this one follows it.
     pub fn flags_for_dependents(&self) -> Vec<String> {
         let words = self.words.iter().filter_map(|word| word.to_str());

@@ -7,6 +7,8 @@ use object::{Object, ObjectSymbol};
 
 use super::{Rlibs, joined};
 use crate::cache::{Inputs, Step};
+use crate::manifest::Allowances;
+use crate::purity::require_replacements;
 use crate::{Error, Library, Parts, Result, depfile, files, tool};
 
 /// A model, and how to compile it.
@@ -18,6 +20,7 @@ pub(super) struct Model<'a> {
     /// Values for `--cfg`.
     pub cfgs: Vec<String>,
     pub opt_level: u8,
+    pub allowances: &'a Allowances,
 }
 
 impl Model<'_> {
@@ -33,8 +36,15 @@ impl Model<'_> {
         // `models!` defines the shim's table, and `-fcommon` has the shim's definition yield.
         rustc.arg("-Clink-args=-Wl,-Bsymbolic -fPIC -fcommon -w");
         rustc.arg(joined("-Clink-arg=", &shim));
-        // This undoes a `-s` in the rustflags. The purity scan finds the hooks by their symbols.
-        rustc.arg("-Clink-arg=-Wl,--strip-debug");
+        if self.allowances.heap {
+            // The engine compares heaps by their types.
+            rustc.args(["-Cdebuginfo=2", "-Cstrip=none", "-Csplit-debuginfo=off"]);
+        } else {
+            // The purity scan points at the model's lines, and finds the hooks by their symbols.
+            rustc.args(["-Cdebuginfo=line-tables-only", "-Cstrip=debuginfo"]);
+            // This undoes a `-s` in the rustflags.
+            rustc.arg("-Clink-arg=-Wl,--strip-debug");
+        }
 
         let step = Step {
             recipe: format!("{rustc:?}"),
@@ -49,14 +59,18 @@ impl Model<'_> {
             self.require_main(partial)?;
             Ok(inputs)
         })?;
+        let model = vec![dir.join("cmc_model.o")];
+        let how = "it must be `extern \"C\"` and `#[unsafe(no_mangle)]`";
+        require_replacements(&model, self.allowances, how)?;
         Ok(Library {
             path,
             env: Vec::new(),
             parts: Parts {
                 core: rlibs.paths(),
-                model: vec![dir.join("cmc_model.o")],
+                model,
                 target_libdir: Some(rlibs.target_libdir()?),
             },
+            allowances: self.allowances.clone(),
         })
     }
 
@@ -66,19 +80,18 @@ impl Model<'_> {
         rustc.args(["--crate-name=cmc_model", "--crate-type=cdylib"]);
         rustc.args(&rlibs.flags);
         // `cargo clippy` and `cargo test` lint the file, and know its features and test code.
-        rustc.args(["--cap-lints=allow", "--color=never", "-Cstrip=debuginfo"]);
+        rustc.args(["--cap-lints=allow", "--color=never"]);
         // A property that overflows is a mistake in the model, and must not pass.
         rustc.args(["-Coverflow-checks=on", "-Cdebug-assertions=off"]);
-        // The purity scan reads the model as one object, and points at its lines.
-        rustc.args(["-Ccodegen-units=1", "-Cdebuginfo=line-tables-only"]);
+        // The purity scan reads the model as one object.
+        rustc.arg("-Ccodegen-units=1");
         rustc.arg(format!("-Copt-level={}", self.opt_level));
         rustc.args(self.cfgs.iter().map(|cfg| format!("--cfg={cfg}")));
-        for (index, (name, rlib)) in rlibs.libraries.iter().enumerate() {
+        let (own, indirect) = rlibs.libraries.split_at(1);
+        let crates = [own, &rlibs.externs, indirect].concat();
+        for (index, (name, rlib)) in crates.iter().enumerate() {
             // Of two versions of a crate, the model gets the one that is nearer to the core.
-            if rlibs.libraries[..index]
-                .iter()
-                .all(|(other, _)| other != name)
-            {
+            if crates[..index].iter().all(|(other, _)| other != name) {
                 rustc.arg(joined(&format!("--extern={name}="), rlib));
             }
         }

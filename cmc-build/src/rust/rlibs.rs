@@ -10,7 +10,8 @@ use object::read::archive::ArchiveFile;
 use super::Cargo;
 use super::dependencies::Dependencies;
 use super::invocation::Compiled;
-use crate::purity::{self, Finding};
+use crate::manifest::Allowances;
+use crate::purity::{Finding, Scan, defined_functions};
 use crate::{Error, Result, files, tool};
 
 /// How the symbols that `cmc_core::export!` defines start.
@@ -22,6 +23,8 @@ pub struct Rlibs {
     cargo: Arc<Cargo>,
     /// Each library's crate name and rlib, the core's first.
     pub(super) libraries: Vec<(String, PathBuf)>,
+    /// What the core's crate calls each of its own dependencies, macros too, and their files.
+    pub(super) externs: Vec<(String, PathBuf)>,
     /// The flags that a crate needs to be linked with them.
     pub(super) flags: Vec<String>,
     /// The source files of the core's crate and of its path dependencies.
@@ -42,6 +45,7 @@ impl Rlibs {
         Self {
             cargo,
             libraries,
+            externs: dependencies.core.externs(),
             flags: dependencies.core.flags_for_dependents(),
             inputs,
             target_libdir: OnceLock::new(),
@@ -105,7 +109,34 @@ impl Rlibs {
     }
 
     /// Scans all that the core's entry points can reach.
-    pub fn scan(&self) -> Result<Vec<Finding>> {
-        purity::scan_reachable(&self.paths(), &self.entries()?, &self.target_libdir()?)
+    pub fn scan(&self, allowances: &Allowances) -> Result<Vec<Finding>> {
+        self.require_replaceable(allowances)?;
+        let paths = self.paths();
+        let (files, dependencies) = paths.split_at(1);
+        let scan = Scan {
+            files,
+            dependencies,
+            entries: &self.entries()?,
+            target_libdir: Some(&self.target_libdir()?),
+            allowances: Some(allowances),
+            model: &[],
+        };
+        scan.run()
+    }
+
+    fn require_replaceable(&self, allowances: &Allowances) -> Result<()> {
+        if allowances.replace.is_empty() {
+            return Ok(());
+        }
+        let defined = defined_functions(&self.paths())?;
+        match allowances.replace.iter().find(|it| defined.contains(*it)) {
+            None => Ok(()),
+            Some(name) => Err(Error::new(format!(
+                "cannot replace `{name}`: a crate of the core defines it, and may have inlined it"
+            ))
+            .with_help(
+                "in Rust, replace a function that the core imports, such as `clock_gettime`",
+            )),
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::protocol::{tell, watch, watched_variable};
 use super::{Record, Script};
-use crate::c::{Compiler, CoreObject, scan_c_core};
+use crate::c::{Compiler, CoreObject, Scanned, scan_c_core};
 use crate::manifest::{Bug, CCore, Core};
 use crate::purity::Finding;
 use crate::{Error, Result};
@@ -41,7 +41,13 @@ pub(super) fn ship(script: &Script, core: &Core, c: &CCore) -> Result<Vec<Findin
         watched_variable(name);
     }
 
-    let findings = scan_c_core(&compiler, &object.path, &c.sources)?;
+    let Scanned {
+        findings,
+        model_inputs,
+    } = scan_c_core(manifest, c, &compiler, &object.path)?;
+    for input in &model_inputs {
+        watch(input);
+    }
     if findings.is_empty() {
         cc::Build::new()
             .object(&object.path)

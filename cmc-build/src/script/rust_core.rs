@@ -63,7 +63,7 @@ pub(super) fn scan(script: &Script, core: &Core, rust: &RustCore) -> Result<Vec<
     for input in inputs.iter().chain(&manifests) {
         watch(input);
     }
-    rlibs.scan()
+    rlibs.scan(&core.allowances)
 }
 
 fn workspace_root() -> Result<PathBuf> {

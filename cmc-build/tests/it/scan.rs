@@ -153,6 +153,7 @@ fn rust_is_followed_into_its_dependencies_from_its_entry_points() {
             dependencies,
             entries: &entries,
             target_libdir: None,
+            ..Scan::default()
         };
         scan.run()
     };

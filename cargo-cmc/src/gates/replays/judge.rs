@@ -29,6 +29,8 @@ struct Fields {
     bug: Option<String>,
     property: Option<String>,
     why: Option<String>,
+    /// The property that must fail for the replay to pass.
+    violates: Option<String>,
     /// In the file.
     steps: usize,
     /// The first that cannot be taken any more.
@@ -50,6 +52,8 @@ pub struct Trial<'a> {
     pub name: &'a str,
     pub flags: Flags<'a>,
     pub detail: Detail,
+    /// Whether it runs as a regression test, and not because a command names it.
+    pub is_committed: bool,
 }
 
 impl Trial<'_> {
@@ -73,9 +77,9 @@ impl Trial<'_> {
             Err(error) => self.package.error(Reason::Replay, self.name, &error),
         };
         fields.verdict = match event.status {
-            Status::Pass => "pass",
+            Status::Pass | Status::Fail if fields.property.is_some() => "violation",
+            Status::Pass | Status::Fail => "pass",
             Status::Incomplete => "incomplete",
-            Status::Fail => "violation",
             Status::Error => "error",
         };
         event
@@ -160,6 +164,9 @@ impl Trial<'_> {
             }
             _ => self.clean(&subject, &programs, file, &replayed, &to, fields)?,
         };
+        if let Some(name) = self.known_bug(file) {
+            expect_violation(&mut event, name, fields);
+        }
         if let Some(blocked) = replayed.resolved.blocked {
             event.add_line(&blocked);
             (fields.blocked_at, fields.blocked_why) = (Some(blocked.step), Some(blocked.why));
@@ -186,6 +193,16 @@ impl Trial<'_> {
         }
         counterexample::list_files(&mut event, &fields.replay, &fields.html);
         Ok(Some(event))
+    }
+
+    /// The property that a committed file must break, since it shows what its check `violates`.
+    fn known_bug<'f>(&self, file: &'f ReplayFile) -> Option<&'f str> {
+        let origin = &file.context.as_ref()?.origin;
+        let mut checks = self.package.manifest.checks.iter();
+        let check = checks.find(|it| Some(&*it.name) == origin.check.as_ref())?;
+        let expected = check.violates.as_ref()?.as_str();
+        (file.violates())
+            .filter(|&name| self.is_committed && origin.bug.is_none() && name == expected)
     }
 
     /// Gives `subject` the file's setup, with the determinism gate on.
@@ -295,5 +312,19 @@ impl Trial<'_> {
             (fields.html, event.trace) = Some(to.tell(story, &self.command())?).unzip();
         }
         Ok(event)
+    }
+}
+
+/// Turns the result round, for a file in which `property` must fail.
+fn expect_violation(event: &mut Event, property: &str, fields: &mut Fields) {
+    fields.violates = Some(property.to_owned());
+    if fields.property.as_deref() == Some(property) {
+        (event.status, event.trace) = (Status::Pass, None);
+        event.message.insert_str(0, "as expected, ");
+    } else if event.status == Status::Pass {
+        event.status = Status::Fail;
+        event.add_line(format!(
+            "its check expects {property} to fail; if the bug is fixed, remove `violates`"
+        ));
     }
 }

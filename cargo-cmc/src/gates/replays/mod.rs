@@ -61,6 +61,7 @@ pub fn run_one(session: &Session, path: &Path, flags: Flags) -> miette::Result<(
         name: &name,
         flags,
         detail: Detail::EveryState,
+        is_committed: false,
     };
     trial.report(&file, &cores.iter().collect::<Vec<_>>());
     Ok(())
@@ -144,6 +145,7 @@ pub fn run_committed(
                         name,
                         flags,
                         detail,
+                        is_committed: true,
                     }
                     .report(&file, &cores);
                 }

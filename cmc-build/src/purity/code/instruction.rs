@@ -76,6 +76,12 @@ pub(super) struct Instruction {
     /// What it does, if no core may do that.
     pub forbidden: Option<String>,
     pub reads_canary: bool,
+    /// Whether it is forbidden only for finding a thread-local variable.
+    pub reads_thread_pointer: bool,
+    /// Whether it is forbidden only for asking which instructions the processor has.
+    pub detects_features: bool,
+    /// The offset in its own section whose address it takes with no relocation, if any.
+    pub points_to: Option<u64>,
     pub accesses: Vec<Memory>,
     /// Where its result goes, if that result is one that is followed.
     pub assigns: Option<(Operand, Expression)>,
@@ -92,6 +98,9 @@ impl Instruction {
             bytes,
             forbidden: None,
             reads_canary: false,
+            reads_thread_pointer: false,
+            detects_features: false,
+            points_to: None,
             accesses: Vec::new(),
             assigns: None,
             clobbers: 0,

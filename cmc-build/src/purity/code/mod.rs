@@ -15,6 +15,7 @@ use std::ops::Range;
 use super::Rule;
 use super::elf::{Machine, Unit};
 pub(super) use instruction::Callee;
+use instruction::{Destination, Flow};
 
 /// What one function does wrong, and what is needed to judge its calls.
 #[derive(Default)]
@@ -24,6 +25,18 @@ pub(super) struct Summary {
     /// The arguments that it always reads or writes through.
     pub pointer_arguments: Vec<u8>,
     pub calls: Vec<Call>,
+    /// Each direct call and jump, by its offset.
+    pub branches: Vec<(u64, Callee)>,
+    /// Each instruction that takes an address in the same section, and that address.
+    pub addresses: Vec<(u64, u64)>,
+}
+
+/// The instructions that only some cores may have.
+#[derive(Clone, Copy)]
+pub(super) struct Permitted {
+    pub canary: bool,
+    pub thread_pointer: bool,
+    pub feature_detection: bool,
 }
 
 pub(super) struct Call {
@@ -35,13 +48,22 @@ pub(super) struct Call {
     pub forwarded: Vec<(u8, u8)>,
 }
 
-/// Judges each function of a section of code, and gives its offset with its summary.
-pub(super) fn judge(unit: &Unit, index: usize, has_stack_protector: bool) -> Vec<(u64, Summary)> {
+/// Judges each function in some `bytes` of a section of code, and gives its offset with its summary.
+pub(super) fn judge(
+    unit: &Unit,
+    index: usize,
+    bytes: Range<u64>,
+    permitted: Permitted,
+) -> Vec<(u64, Summary)> {
     let (section, code) = (&unit.sections[index], unit.contents(index));
-    let end = code.len() as u64;
+    let end = bytes.end.min(code.len() as u64);
     let starts = section.symbols.iter().map(|&s| unit.symbols[s].offset);
-    let starts = starts.filter(|&start| start < end);
-    let mut bounds: Vec<u64> = [0].into_iter().chain(starts).chain([end]).collect();
+    let starts = starts.filter(|start| (bytes.start..end).contains(start));
+    let mut bounds: Vec<u64> = [bytes.start.min(end)]
+        .into_iter()
+        .chain(starts)
+        .chain([end])
+        .collect();
     bounds.dedup();
 
     let judge_function = |range: Range<u64>| {
@@ -52,11 +74,22 @@ pub(super) fn judge(unit: &Unit, index: usize, has_stack_protector: bool) -> Vec
         let mut summary = addresses::follow(unit.machine, &instructions);
         let mut fault = |offset, deed| summary.faults.push((offset, Rule::Instruction, deed));
         for instruction in &instructions {
-            if let Some(deed) = &instruction.forbidden {
-                fault(instruction.bytes.start, deed.clone());
-            } else if instruction.reads_canary && !has_stack_protector {
+            let offset = instruction.bytes.start;
+            if let Flow::Call(to) | Flow::Jump(to) | Flow::Branch(to) = instruction.flow
+                && let Destination::Direct(callee) = to
+            {
+                summary.branches.push((offset, callee));
+            }
+            summary
+                .addresses
+                .extend(instruction.points_to.map(|to| (offset, to)));
+            let is_permitted = instruction.reads_thread_pointer && permitted.thread_pointer
+                || instruction.detects_features && permitted.feature_detection;
+            if let Some(deed) = instruction.forbidden.as_ref().filter(|_| !is_permitted) {
+                fault(offset, deed.clone());
+            } else if instruction.reads_canary && !permitted.canary {
                 let deed = "reads the stack canary, which is random";
-                fault(instruction.bytes.start, deed.to_owned());
+                fault(offset, deed.to_owned());
             }
         }
         let decoded = instructions.last().map_or(range.start, |i| i.bytes.end);

@@ -102,6 +102,9 @@ fn lower(
     let privileged = raw.is_privileged().then_some("controls the processor");
     let effect = listed.map(|&(effect, _)| effect).or(privileged);
     instruction.forbidden = effect.map(|effect| deed(effect, &spelling(mnemonic)));
+    instruction.detects_features = matches!(mnemonic, Cpuid | Xgetbv);
+    instruction.points_to =
+        (raw.is_ip_rel_memory_operand() && patches.is_empty()).then(|| raw.ip_rel_memory_address());
 
     let displacement_patched = patches.iter().any(|patch| patch.offset < immediate);
     let immediate_patched = patches.iter().any(|patch| patch.offset >= immediate);
@@ -196,6 +199,7 @@ fn judge_thread_memory(machine: Machine, place: &Memory, raw: &Raw, lowered: &mu
     if is_absolute && (raw.segment_prefix(), place.displacement) == canary {
         lowered.reads_canary = true;
     } else {
+        lowered.reads_thread_pointer = lowered.forbidden.is_none();
         lowered.forbidden = Some(deed("uses the thread pointer", &spelling(raw.mnemonic())));
     }
 }

@@ -53,6 +53,8 @@ pub(super) fn lower(word: Word, instruction: &mut Instruction) -> Option<()> {
         },
         _ => return None,
     };
+    // `mrs` of `tpidr_el0`.
+    instruction.reads_thread_pointer = word.field(31, 5) == 0xd53b_d040 >> 5;
     // `mrs` and the other system instructions that have a result.
     let has_result = word.field(31, 21) == 0b110_1010_1001;
     instruction.clobber(word.register(RD, 8).filter(|_| has_result));

@@ -67,6 +67,11 @@ pub(super) fn decode(section: &Section, code: &[u8], range: Range<u64>) -> Vec<I
             bits: u32::from_le_bytes(bytes),
             patch: (section.references_in(start..start + 4).first()).map(|it| it.offset),
         };
+        // `adr`.
+        if !word.bit(31) && word.field(28, 24) == 0b10000 && word.patch.is_none() {
+            let distance = word.signed(23, 5) * 4 + i64::from(word.field(30, 29));
+            instruction.points_to = Some(start.wrapping_add_signed(distance));
+        }
         lower(word, &mut instruction).map(|()| instruction)
     };
     range.step_by(4).zip(words).map_while(decode_word).collect()
