@@ -74,6 +74,8 @@ mod export;
 #[cfg(feature = "model")]
 pub mod linearizability;
 #[cfg(feature = "model")]
+mod map_of;
+#[cfg(feature = "model")]
 mod model;
 mod node;
 mod protocol;
@@ -94,10 +96,13 @@ pub use encoded::{Codec, Encoded};
 pub use encoded::{Postcard, Serde};
 pub use export::Exported;
 #[cfg(feature = "model")]
+pub use map_of::MapOf;
+#[cfg(feature = "model")]
 pub use model::{Action, Model, Outcome, World};
 pub use node::Node;
 pub use protocol::{Context, Core, Event, Glue, NodeId, Output, RequestId};
-pub use sequential::{Map, MapOp, Register, RegisterOp, Sequential};
+pub use sequential::{Answer, Map, MapOp, Register, RegisterOp, Sequential};
+pub use sequential::{RegisterOf, ValueOp, ValueReply};
 pub use settings::Settings;
 pub use storage::Flat;
 pub use stored::Stored;

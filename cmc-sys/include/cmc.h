@@ -337,11 +337,52 @@ typedef struct CmcRequest {
 /* `number` is below cmc_requests(w, node). */
 void cmc_request(const CmcWorld *w, int node, int number, CmcRequest *request);
 
-/* How an object behaves when its requests come one at a time. Its state starts as zeros. */
+/* What a reply says about its request. */
+typedef enum CmcAnswer {
+    CMC_ANSWER_DONE = 0,    /* it took effect, and the reply is its result */
+    CMC_ANSWER_REFUSED = 1, /* it had no effect, and never will */
+    CMC_ANSWER_UNKNOWN = 2  /* it may have taken effect, or may at any later time, or never */
+} CmcAnswer;
+
+/* A string of bytes. NULL stands for none at all, which differs from an empty one. */
+typedef struct CmcBytes {
+    const void *bytes;
+    size_t len;
+} CmcBytes;
+
+/* A request to the ready-made map of byte strings, and its result. A key that is absent, as all are
+ * at first, has NULL for its value. So writing NULL removes a key. */
+typedef struct CmcMapOp {
+    uint32_t kind; /* CMC_OP_READ, CMC_OP_WRITE or CMC_OP_CAS */
+    CmcBytes key;
+    CmcBytes value;    /* WRITE, CAS: what to store. READ: what the reply says is there */
+    CmcBytes expected; /* CAS */
+    bool swapped;      /* CAS: whether the reply says that it wrote */
+} CmcMapOp;
+
+/* The objects of cmc_linearizable_register and cmc_linearizable_map. */
+typedef enum CmcReadyMade { CMC_READY_REGISTER = 1, CMC_READY_MAP = 2 } CmcReadyMade;
+
+/* How an object behaves when its requests come one at a time. Its state starts as zeros.
+ * It has exactly one of `apply`, `apply_bytes`, `map_op` and `ready_made`. */
 typedef struct CmcSequential {
     size_t state_size;
     /* Performs one request, and returns the result that its reply must carry. */
     uint32_t (*apply)(const void *cfg, void *state, const uint8_t *body, uint16_t len);
+    /* The same for any lengths: writes a reply of up to CMC_BYTES_LIMIT, and returns its length. */
+    size_t (*apply_bytes)(const void *cfg, void *state, const uint8_t *body, size_t len,
+                          uint8_t *reply);
+    /* Fills in a zeroed `op`, with pointers into its arguments or to constants. `reply` is NULL
+     * unless it is a result. */
+    void (*map_op)(const void *cfg, const uint8_t *body, size_t len, const uint8_t *reply,
+                   size_t reply_len, CmcMapOp *op);
+    CmcReadyMade ready_made;
+
+    /* Optional, with `apply` or `apply_bytes`: which independent part, such as a key, a request is
+     * for. Each part has its own state. If keys can share a number, that state must keep them apart. */
+    uint64_t (*part)(const void *cfg, const uint8_t *body, size_t len);
+    /* Optional: what a reply means. Default: each is a result. */
+    CmcAnswer (*answer)(const void *cfg, const uint8_t *reply, size_t len);
 } CmcSequential;
 
 /* Whether some order of the requests, consistent with real time, explains every reply. */

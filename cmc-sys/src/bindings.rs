@@ -359,8 +359,48 @@ unsafe extern "C" {
         request: *mut CmcRequest,
     );
 }
+pub const CMC_ANSWER_DONE: CmcAnswer = 0;
+pub const CMC_ANSWER_REFUSED: CmcAnswer = 1;
+pub const CMC_ANSWER_UNKNOWN: CmcAnswer = 2;
+pub type CmcAnswer = ::core::ffi::c_uint;
 #[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
+#[derive(Debug, Copy, Clone)]
+pub struct CmcBytes {
+    pub bytes: *const ::core::ffi::c_void,
+    pub len: usize,
+}
+impl Default for CmcBytes {
+    fn default() -> Self {
+        let mut s = ::core::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::core::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct CmcMapOp {
+    pub kind: u32,
+    pub key: CmcBytes,
+    pub value: CmcBytes,
+    pub expected: CmcBytes,
+    pub swapped: bool,
+}
+impl Default for CmcMapOp {
+    fn default() -> Self {
+        let mut s = ::core::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::core::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
+}
+pub const CMC_READY_REGISTER: CmcReadyMade = 1;
+pub const CMC_READY_MAP: CmcReadyMade = 2;
+pub type CmcReadyMade = ::core::ffi::c_uint;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
 pub struct CmcSequential {
     pub state_size: usize,
     pub apply: ::core::option::Option<
@@ -371,6 +411,45 @@ pub struct CmcSequential {
             len: u16,
         ) -> u32,
     >,
+    pub apply_bytes: ::core::option::Option<
+        unsafe extern "C" fn(
+            cfg: *const ::core::ffi::c_void,
+            state: *mut ::core::ffi::c_void,
+            body: *const u8,
+            len: usize,
+            reply: *mut u8,
+        ) -> usize,
+    >,
+    pub map_op: ::core::option::Option<
+        unsafe extern "C" fn(
+            cfg: *const ::core::ffi::c_void,
+            body: *const u8,
+            len: usize,
+            reply: *const u8,
+            reply_len: usize,
+            op: *mut CmcMapOp,
+        ),
+    >,
+    pub ready_made: CmcReadyMade,
+    pub part: ::core::option::Option<
+        unsafe extern "C" fn(cfg: *const ::core::ffi::c_void, body: *const u8, len: usize) -> u64,
+    >,
+    pub answer: ::core::option::Option<
+        unsafe extern "C" fn(
+            cfg: *const ::core::ffi::c_void,
+            reply: *const u8,
+            len: usize,
+        ) -> CmcAnswer,
+    >,
+}
+impl Default for CmcSequential {
+    fn default() -> Self {
+        let mut s = ::core::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::core::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
 }
 unsafe extern "C" {
     pub fn cmc_linearizable(

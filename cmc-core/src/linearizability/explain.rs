@@ -7,16 +7,17 @@ use std::string::String;
 use std::vec::Vec;
 
 use super::Operation;
+use crate::Answer;
 
 /// How many of the possible replies are named.
 pub const LISTED_REPLIES: usize = 4;
 
 /// An operation without its types, so that this file is compiled once and not for each model.
-type Untyped<'a> = Operation<&'a dyn Debug, &'a dyn Debug>;
+type Untyped<'a> = Operation<&'a dyn Debug, Answer<&'a dyn Debug>>;
 
 /// Says why operation `stuck`, of some in the order of their replies, has the wrong reply.
 pub fn dead_end<Request: Debug, Reply: Debug>(
-    operations: &[Operation<Request, Reply>],
+    operations: &[Operation<Request, Answer<Reply>>],
     stuck: usize,
     possible: &[Reply],
 ) -> String {
@@ -25,7 +26,11 @@ pub fn dead_end<Request: Debug, Reply: Debug>(
         id: op.id,
         request: &op.request,
         made_after: op.made_after,
-        answer: op.answer.as_ref().map(|(at, reply)| (*at, reply as _)),
+        answer: op.answer.as_ref().map(|(at, answer)| match answer {
+            Answer::Done(reply) => (*at, Answer::Done(reply as _)),
+            Answer::Refused => (*at, Answer::Refused),
+            Answer::Unknown => (*at, Answer::Unknown),
+        }),
     });
     let possible = possible.iter().map(|reply| reply as _);
     tell(operations.collect(), stuck, possible.collect())
@@ -43,9 +48,10 @@ fn tell(mut others: Vec<Untyped>, stuck: usize, possible: Vec<&dyn Debug>) -> St
         possible.join(" or "),
     );
     others.retain(|op| op.made_after <= stuck.answered_at());
-    let (mut before, during): (Vec<_>, Vec<_>) = others
-        .iter()
-        .partition(|op| op.answered_at() < stuck.made_after);
+    let told_at = |op: &Untyped| op.answer.map_or(usize::MAX, |(at, _)| at);
+    others.sort_by_key(told_at);
+    let (mut before, during): (Vec<_>, Vec<_>) =
+        others.iter().partition(|op| told_at(op) < stuck.made_after);
     before.reverse();
     for (heading, operations) in [
         ("Before it was asked, latest first", before),
@@ -61,8 +67,10 @@ fn tell(mut others: Vec<Untyped>, stuck: usize, possible: Vec<&dyn Debug>) -> St
 
 fn describe(operation: &Untyped) -> String {
     let Operation { node, request, .. } = operation;
-    match operation.reply() {
-        Some(reply) => format!("node {node} answered {request:?} with {reply:?}"),
+    match operation.answer.map(|(_, answer)| answer) {
+        Some(Answer::Done(reply)) => format!("node {node} answered {request:?} with {reply:?}"),
+        Some(Answer::Refused) => format!("node {node} refused {request:?}"),
+        Some(Answer::Unknown) => format!("node {node} did not know the outcome of {request:?}"),
         None => format!("node {node} had not answered {request:?}"),
     }
 }

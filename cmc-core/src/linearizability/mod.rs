@@ -8,7 +8,7 @@ use std::vec::Vec;
 
 use cmc_sys::world::WorldRef;
 
-use crate::{NodeId, RequestId, Sequential};
+use crate::{Answer, NodeId, RequestId, Sequential};
 
 mod explain;
 mod search;
@@ -29,37 +29,57 @@ pub struct Operation<Request, Reply> {
 }
 
 impl<Request, Reply> Operation<Request, Reply> {
-    /// The time of the reply; for a pending request, later than any.
+    /// The same operation, with its request and its reply converted.
+    pub fn map<A, B>(
+        self,
+        request: impl FnOnce(Request) -> A,
+        reply: impl FnOnce(Reply) -> B,
+    ) -> Operation<A, B> {
+        Operation {
+            node: self.node,
+            id: self.id,
+            request: request(self.request),
+            made_after: self.made_after,
+            answer: self.answer.map(|(at, given)| (at, reply(given))),
+        }
+    }
+}
+
+impl<Request, Reply> Operation<Request, Answer<Reply>> {
+    /// The time by which it must have taken effect; for one with no result, later than any.
     fn answered_at(&self) -> usize {
-        self.answer.as_ref().map_or(usize::MAX, |answer| answer.0)
+        match self.answer {
+            Some((at, Answer::Done(_))) => at,
+            _ => usize::MAX,
+        }
     }
 
+    /// Its result. One that has none and is not refused is *pending*.
     fn reply(&self) -> Option<&Reply> {
-        self.answer.as_ref().map(|answer| &answer.1)
+        match &self.answer {
+            Some((_, Answer::Done(reply))) => Some(reply),
+            _ => None,
+        }
+    }
+
+    fn is_refused(&self) -> bool {
+        matches!(self.answer, Some((_, Answer::Refused)))
     }
 }
 
 /// An operation on an object of type `S`.
-type Op<S> = Operation<<S as Sequential>::Request, <S as Sequential>::Reply>;
+type Op<S> = Operation<<S as Sequential>::Request, Answer<<S as Sequential>::Reply>>;
 
-/// The request log of a raw world, or `None` if `request` cannot read one of its bodies.
+/// The request log of a raw world.
 #[doc(hidden)]
-pub fn history<'a, Request, Reply>(
-    world: WorldRef<'a>,
-    request: impl Fn(&'a [u8]) -> Option<Request>,
-    reply: impl Fn(&'a [u8]) -> Reply,
-) -> Option<Vec<Operation<Request, Reply>>> {
-    let mut operations = Vec::new();
-    for entry in world.request_log() {
-        operations.push(Operation {
-            node: entry.node as NodeId,
-            id: entry.number as RequestId,
-            request: request(entry.body)?,
-            made_after: entry.made_after,
-            answer: entry.answer.map(|(at, value)| (at, reply(value))),
-        });
-    }
-    Some(operations)
+pub fn history(world: WorldRef<'_>) -> impl Iterator<Item = Operation<&[u8], &[u8]>> {
+    world.request_log().map(|entry| Operation {
+        node: entry.node as NodeId,
+        id: entry.number as RequestId,
+        request: entry.body,
+        made_after: entry.made_after,
+        answer: entry.answer,
+    })
 }
 
 /// Looks for an order of the operations that gives every reply, and that keeps each request
@@ -69,11 +89,21 @@ pub fn history<'a, Request, Reply>(
 ///
 /// If there is none: the first reply that no order gives, what it could have been, and the
 /// operations around it.
-pub fn check<S: Sequential>(initial: &S, mut history: Vec<Op<S>>) -> Result<(), String> {
+pub fn check<S: Sequential>(
+    initial: &S,
+    history: Vec<Operation<S::Request, S::Reply>>,
+) -> Result<(), String> {
+    let answers = history.into_iter().map(|op| op.map(|it| it, Answer::Done));
+    check_answers(initial, answers.collect())
+}
+
+/// As [`check`], where a reply may say that its request was refused or has an unknown outcome.
+pub fn check_answers<S: Sequential>(initial: &S, mut history: Vec<Op<S>>) -> Result<(), String> {
     let part = |operation: &Op<S>| S::part(&operation.request);
-    history.sort_unstable_by_key(|op| (part(op), op.answered_at(), op.made_after));
+    history.sort_unstable_by_key(|op| (part(op), op.is_refused(), op.answered_at(), op.made_after));
     for operations in history.chunk_by(|a, b| part(a) == part(b)) {
-        search::find_order(initial, operations).map_err(|dead_end| {
+        let accepted = operations.partition_point(|op| !op.is_refused());
+        search::find_order(initial, &operations[..accepted]).map_err(|dead_end| {
             explain::dead_end(operations, dead_end.operation, &dead_end.possible)
         })?;
     }

@@ -110,7 +110,7 @@ pub fn find_order<S: Sequential>(
     initial: &S,
     operations: &[Op<S>],
 ) -> Result<(), DeadEnd<S::Reply>> {
-    let answered = operations.partition_point(|operation| operation.answer.is_some());
+    let answered = operations.partition_point(|operation| operation.reply().is_some());
     let mut state = initial.clone();
     let in_reply_order = |op: &Op<S>| op.reply() == Some(&state.apply(&op.request));
     if operations[..answered].iter().all(in_reply_order) {

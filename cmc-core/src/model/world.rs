@@ -12,7 +12,7 @@ use cmc_sys::{CmcAction, CmcWorld};
 
 use crate::linearizability::{self, Operation};
 use crate::storage::{Storage, decode, load};
-use crate::{Core, Data, Exported, NodeId, Sequential};
+use crate::{Answer, Core, Data, Exported, NodeId, Sequential};
 
 /// Every node, and the requests and replies so far. Values are decoded as they are asked for.
 pub struct World<'a, C> {
@@ -100,22 +100,11 @@ impl<C: Core> World<'_, C> {
     /// If the model has no [`requests`](crate::Model::requests), and so keeps no log.
     #[track_caller]
     pub fn history(&self) -> Vec<Operation<C::Request, C::Reply>> {
-        self.history_as()
-    }
-
-    #[track_caller]
-    fn history_as<Request, Reply>(&self) -> Vec<Operation<Request, Reply>>
-    where
-        C::Request: Into<Request>,
-        C::Reply: Into<Reply>,
-    {
         assert!(
             self.raw.has_request_log(),
             "the request log is kept only for a model with `Model::requests`"
         );
-        let request = |body| C::Request::decode(body).map(Into::into);
-        let reply = |body| decode::<C::Reply>(body).into();
-        linearizability::history(self.raw, request, reply).expect("the model encoded each request")
+        Vec::from_iter(linearizability::history(self.raw).map(|op| op.map(decode, decode)))
     }
 
     /// Whether the replies are those of `object`, had each request taken effect at one moment
@@ -126,7 +115,23 @@ impl<C: Core> World<'_, C> {
         C::Request: Into<S::Request>,
         C::Reply: Into<S::Reply>,
     {
-        linearizability::check(&object, self.history_as())
+        self.linearizable_as(object, Into::into, |reply| Answer::Done(reply.into()))
+    }
+
+    /// As [`linearizable`](Self::linearizable), where the model says what each request is to the
+    /// object, and what each reply means: a result, a refusal or an unknown outcome.
+    #[track_caller]
+    pub fn linearizable_as<S: Sequential>(
+        &self,
+        object: S,
+        request: impl Fn(C::Request) -> S::Request,
+        reply: impl Fn(C::Reply) -> Answer<S::Reply>,
+    ) -> Result<(), String> {
+        let history = self.history().into_iter();
+        linearizability::check_answers(
+            &object,
+            history.map(|op| op.map(&request, &reply)).collect(),
+        )
     }
 
     #[inline]

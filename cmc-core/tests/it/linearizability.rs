@@ -2,27 +2,40 @@
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, VecDeque};
+use std::hash::{Hash, Hasher};
 
-use cmc_core::linearizability::{Operation, check};
-use cmc_core::{Map, MapOp, Register, RegisterOp, Sequential};
+use cmc_core::linearizability::{Operation, check, check_answers};
+use cmc_core::{Answer, Map, MapOf, MapOp, Register, RegisterOf, RegisterOp, Sequential};
+use cmc_core::{ValueOp, ValueReply};
 use fastrand::Rng;
 
-type History<Request> = Vec<Operation<Request, u32>>;
+type History<Request, Reply = u32> = Vec<Operation<Request, Reply>>;
 
-/// The definition itself: any operation may go next unless another was answered before it began.
-fn brute_force<S: Sequential<Reply = u32>>(
+/// The definition itself: any operation that was not refused may go next, unless another had its
+/// result before it began.
+fn brute_force<S: Sequential>(
     state: &S,
-    left: &[&Operation<S::Request, u32>],
+    left: &[&Operation<S::Request, Answer<S::Reply>>],
 ) -> bool {
-    left.iter().all(|op| op.answer.is_none())
+    let done_at = |op: &&Operation<_, _>| match op.answer {
+        Some((at, Answer::Done(_))) => Some(at),
+        _ => None,
+    };
+    left.iter().all(|op| done_at(op).is_none())
         || (0..left.len()).any(|index| {
             let mut rest = left.to_vec();
             let next = rest.remove(index);
             let mut state = state.clone();
             let reply = state.apply(&next.request);
-            let mut replies = rest.iter().filter_map(|op| op.answer);
-            replies.all(|(at, _)| at >= next.made_after)
-                && next.answer.is_none_or(|(_, given)| given == reply)
+            let fits = match &next.answer {
+                Some((_, Answer::Done(given))) => *given == reply,
+                Some((_, Answer::Refused)) => false,
+                Some((_, Answer::Unknown)) | None => true,
+            };
+            fits && rest
+                .iter()
+                .filter_map(done_at)
+                .all(|at| at >= next.made_after)
                 && brute_force(&state, &rest)
         })
 }
@@ -39,12 +52,12 @@ struct Load {
 }
 
 /// A linearizable history.
-fn run<S: Sequential<Reply = u32>>(
+fn run<S: Sequential>(
     mut object: S,
     load: &Load,
     random: &mut Rng,
     request: impl Fn(&mut Rng) -> S::Request,
-) -> History<S::Request> {
+) -> History<S::Request, S::Reply> {
     let (mut history, mut waiting, mut replying) = (Vec::new(), Vec::new(), Vec::new());
     let mut replies = 0;
     while history.len() < load.requests || waiting.len() + replying.len() > 0 {
@@ -82,11 +95,11 @@ fn run<S: Sequential<Reply = u32>>(
 /// `reference` is the same object as `object`, with no parts.
 fn agrees_with_brute_force<S, R>(object: S, reference: R, request: impl Fn(&mut Rng) -> S::Request)
 where
-    S: Sequential<Reply = u32, Request: Clone>,
-    R: Sequential<Reply = u32, Request = S::Request>,
+    S: Sequential<Request: Clone, Reply: Clone>,
+    R: Sequential<Request = S::Request, Reply = S::Reply>,
 {
     let mut verdicts = [0; 2];
-    for seed in 0..6000 {
+    for seed in 0..10_000 {
         let mut random = Rng::with_seed(seed);
         let load = Load {
             requests: random.usize(..=8),
@@ -94,15 +107,27 @@ where
             replying: random.usize(1..=4),
             lose_one_in: random.usize(2..=8),
         };
-        let mut history = run(reference.clone(), &load, &mut random, &request);
-        for (_, reply) in history.iter_mut().filter_map(|op| op.answer.as_mut()) {
-            if random.u8(..5) == 0 {
-                *reply = random.u32(..3);
+        let history = run(reference.clone(), &load, &mut random, &request);
+        let mut history =
+            Vec::from_iter(history.into_iter().map(|op| op.map(|it| it, Answer::Done)));
+        for (_, answer) in history.iter_mut().filter_map(|op| op.answer.as_mut()) {
+            match random.u8(..12) {
+                // The reply of another request, in another state.
+                0..3 => {
+                    let mut other = reference.clone();
+                    for _ in 0..random.u8(..4) {
+                        other.apply(&request(&mut random));
+                    }
+                    *answer = Answer::Done(other.apply(&request(&mut random)));
+                }
+                3 | 4 if seed % 2 == 0 => *answer = Answer::Refused,
+                5 | 6 if seed % 2 == 0 => *answer = Answer::Unknown,
+                _ => {}
             }
         }
         random.shuffle(&mut history);
         let expected = brute_force(&reference, &Vec::from_iter(&history));
-        let verdict = check(&object, history.clone());
+        let verdict = check_answers(&object, history.clone());
         assert_eq!(verdict.is_ok(), expected, "{verdict:?} for {history:#?}");
         verdicts[usize::from(expected)] += 1;
     }
@@ -142,6 +167,64 @@ fn a_map_agrees_with_brute_force_over_all_keys_at_once() {
     agrees_with_brute_force(Map::default(), WholeMap::default(), |random| MapOp {
         key: random.u32(..2),
         op: register_op(random, 3),
+    });
+}
+
+fn value_op<V>(random: &mut Rng, value: impl Fn(&mut Rng) -> V) -> ValueOp<V> {
+    match random.u8(..5) {
+        0 | 1 => ValueOp::Read,
+        2 | 3 => ValueOp::Write(value(random)),
+        _ => ValueOp::Cas {
+            expected: value(random),
+            value: value(random),
+        },
+    }
+}
+
+/// These differ only after a long start.
+fn text(random: &mut Rng) -> String {
+    "long ".repeat(4) + ["", "a", "b"][random.usize(..3)]
+}
+
+#[test]
+fn a_register_of_strings_agrees_with_brute_force() {
+    let register = || RegisterOf(String::new());
+    agrees_with_brute_force(register(), register(), |random| value_op(random, text));
+}
+
+#[test]
+fn a_map_of_strings_agrees_with_brute_force_though_its_keys_share_hashes() {
+    #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+    struct Key(String);
+
+    impl Hash for Key {
+        fn hash<H: Hasher>(&self, hasher: &mut H) {
+            self.0.len().hash(hasher);
+        }
+    }
+
+    #[derive(Clone, Default, PartialEq, Eq, Hash)]
+    struct WholeMap(BTreeMap<Key, Option<String>>);
+
+    impl Sequential for WholeMap {
+        type Request = (Key, ValueOp<Option<String>>);
+        type Reply = ValueReply<Option<String>>;
+
+        fn apply(&mut self, (key, op): &Self::Request) -> Self::Reply {
+            let held = self.0.entry(key.clone()).or_default();
+            *held = match op.clone() {
+                ValueOp::Read => return ValueReply::Value(held.clone()),
+                ValueOp::Write(value) => value,
+                ValueOp::Cas { expected, value } if expected == *held => value,
+                ValueOp::Cas { .. } => return ValueReply::Mismatch,
+            };
+            ValueReply::Written
+        }
+    }
+
+    agrees_with_brute_force(MapOf::default(), WholeMap::default(), |random| {
+        let op = value_op(random, |random| random.bool().then(|| text(random)));
+        (Key(text(random)), op)
     });
 }
 
@@ -198,6 +281,25 @@ fn a_stale_read_is_explained() {
         "node 2 answered Read with 1, but any order of the requests gives 2 or 3. \
          Before it was asked, latest first: node 1 answered Write(2) with 0; \
          node 0 answered Write(1) with 0. Meanwhile: node 3 had not answered Write(3)."
+    );
+}
+
+#[test]
+fn an_unknown_write_may_land_late_and_a_refused_one_never() {
+    let verdict = |meaning: Answer<u32>| {
+        let history = [
+            operation(0, RegisterOp::Write(1), 0, Some((0, 0))).map(|it| it, |_| meaning),
+            operation(1, RegisterOp::Read, 1, Some((1, 0))).map(|it| it, Answer::Done),
+            operation(1, RegisterOp::Read, 2, Some((2, 1))).map(|it| it, Answer::Done),
+        ];
+        check_answers(&Register(0), history.into())
+    };
+    assert_eq!(verdict(Answer::Unknown), Ok(()));
+    assert!(verdict(Answer::Done(0)).is_err());
+    assert_eq!(
+        verdict(Answer::Refused).unwrap_err(),
+        "node 1 answered Read with 1, but any order of the requests gives 0. Before it was asked, \
+         latest first: node 1 answered Read with 0; node 0 refused Write(1)."
     );
 }
 

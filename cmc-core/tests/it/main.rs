@@ -2,3 +2,4 @@
 
 mod data;
 mod linearizability;
+mod node;

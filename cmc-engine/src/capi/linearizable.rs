@@ -1,24 +1,34 @@
 //! Linearizability for models in C, on the checker of `cmc-core`.
 
-use std::ffi::{CStr, c_void};
-use std::fmt;
+use std::cell::RefCell;
+use std::ffi::c_void;
 use std::hash::{Hash, Hasher};
 use std::panic::{self, AssertUnwindSafe};
+use std::{fmt, ptr, slice};
 
-use cmc_core::linearizability;
-use cmc_core::{Map, MapOp, Register, RegisterOp, Sequential};
-use cmc_sys::world::WorldRef;
-use cmc_sys::{CmcSequential, CmcWhy, CmcWorld};
+use cmc_core::linearizability::{self, Operation};
+use cmc_core::{Answer, Map, MapOf, MapOp, Register, RegisterOp, Sequential, ValueOp, ValueReply};
+use cmc_sys::world::{WorldRef, value_of_reply};
+use cmc_sys::{CMC_BYTES_LIMIT, CmcBytes, CmcMapOp, CmcSequential, CmcWhy, CmcWorld};
 
-use super::cmc_fail;
 use crate::guard::{self, Fault, Guard};
 
-/// Unwinds out of the checker, with what the property is to be blamed for.
-fn give_up(why: String) -> ! {
-    panic::resume_unwind(Box::new(GaveUp(why)))
+/// Unwinds out of the checker. A mistake in the model is no evidence about the core, so it is
+/// `cmc:engine` that fails, and not this property.
+fn give_up(why: impl Into<String>) -> ! {
+    panic::resume_unwind(Box::new(GaveUp(why.into())))
 }
 
 struct GaveUp(String);
+
+/// Calls a function of the model's `CmcSequential`.
+fn call<R: Default>(mut hook: impl FnMut() -> R) -> R {
+    let mut result = R::default();
+    if let Err(crash) = guard::call_within(|| result = hook()) {
+        give_up(format!("its sequential object {}", Fault::Crashed(crash)));
+    }
+    result
+}
 
 /// An object that gives up once the property has used its time.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -43,105 +53,273 @@ impl<S: Sequential> Sequential for Timed<S> {
     }
 }
 
-/// A request's body, which the engine keeps for as long as the run.
-#[derive(PartialEq)]
-struct Body<'a>(&'a [u8]);
+/// How many bytes of a key, value or reply a reason shows.
+const SHOWN: usize = 16;
 
-impl fmt::Debug for Body<'_> {
+/// Bytes that are shown as text.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Text(Vec<u8>);
+
+impl fmt::Debug for Text {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const SHOWN: usize = 16;
-        let more = if self.0.len() > SHOWN { ".." } else { "" };
-        write!(f, "{:02x?}{more}", &self.0[..self.0.len().min(SHOWN)])
+        let (shown, rest) = self.0.split_at(self.0.len().min(SHOWN));
+        write!(f, "\"{}\"", shown.escape_ascii())?;
+        match rest.len() {
+            0 => Ok(()),
+            // Two that start alike must not look the same.
+            _ => write!(f, "..#{:04x}", xxhash_rust::xxh3::xxh3_64(rest) as u16),
+        }
     }
 }
 
-type Apply = unsafe extern "C" fn(*const c_void, *mut c_void, *const u8, u16) -> u32;
+/// A request to a model's own object. The engine keeps its body for as long as the run.
+#[derive(PartialEq)]
+struct Request<'a> {
+    body: &'a [u8],
+    part: u64,
+}
 
-/// A `CmcSequential` in one of its states.
+impl fmt::Debug for Request<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (shown, rest) = self.body.split_at(self.body.len().min(SHOWN));
+        let more = if rest.is_empty() { "" } else { ".." };
+        write!(f, "{shown:02x?}{more}")
+    }
+}
+
+/// A model's own object in one of its states. `apply` performs a request on such a state.
 #[derive(Clone)]
-struct Object<'a> {
-    world: WorldRef<'a>,
-    apply: Apply,
+struct Object<'a, Reply> {
+    apply: &'a dyn Fn(*mut c_void, &[u8]) -> Reply,
     /// In units that are aligned for any C type.
     state: Vec<u128>,
 }
 
-impl PartialEq for Object<'_> {
+impl<Reply> PartialEq for Object<'_, Reply> {
     fn eq(&self, other: &Self) -> bool {
         self.state == other.state
     }
 }
 
-impl Eq for Object<'_> {}
+impl<Reply> Eq for Object<'_, Reply> {}
 
-impl Hash for Object<'_> {
+impl<Reply> Hash for Object<'_, Reply> {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         self.state.hash(hasher);
     }
 }
 
-impl<'a> Sequential for Object<'a> {
-    type Request = Body<'a>;
-    type Reply = u32;
+impl<'a, Reply: Clone + PartialEq + fmt::Debug> Sequential for Object<'a, Reply> {
+    type Request = Request<'a>;
+    type Reply = Reply;
 
-    fn apply(&mut self, Body(body): &Body<'a>) -> u32 {
-        let state = self.state.as_mut_ptr().cast();
-        let (cfg, mut reply) = (self.world.cfg(), 0);
-        let apply = || {
-            // SAFETY: the state has the size that the model stated, and the body is its own.
-            reply = unsafe { (self.apply)(cfg, state, body.as_ptr(), body.len() as u16) };
-        };
-        if let Err(crash) = guard::call_within(apply) {
-            give_up(format!("its sequential object {}", Fault::Crashed(crash)));
-        }
-        reply
+    fn apply(&mut self, request: &Request<'a>) -> Reply {
+        (self.apply)(self.state.as_mut_ptr().cast(), request.body)
+    }
+
+    fn part(request: &Request<'a>) -> u64 {
+        request.part
     }
 }
 
-/// A body as a `CmcOp`, if it is one.
-fn map_op(body: &[u8]) -> Option<MapOp> {
-    let (words, _) = body.as_chunks();
-    let [kind, key, value, expected] = words.first_chunk()?.map(u32::from_ne_bytes);
+/// A reply as the number that `apply` and the objects of `CmcOp` give.
+fn number(reply: &[u8]) -> u32 {
+    if reply.len() > size_of::<u32>() {
+        let len = reply.len();
+        give_up(format!(
+            "a reply has {len} bytes, so the CmcSequential needs `apply_bytes` or `map_op`"
+        ));
+    }
+    value_of_reply(reply)
+}
+
+/// A body as a `CmcOp`.
+fn numeric_op(body: &[u8]) -> MapOp {
+    let words = body
+        .as_chunks()
+        .0
+        .first_chunk()
+        .copied()
+        .unwrap_or_default();
+    let [kind, key, value, expected] = words.map(u32::from_ne_bytes);
     let op = match kind {
         cmc_sys::CMC_OP_READ => RegisterOp::Read,
         cmc_sys::CMC_OP_WRITE => RegisterOp::Write(value),
         cmc_sys::CMC_OP_CAS => RegisterOp::Cas { expected, value },
-        _ => return None,
+        _ => give_up("a register or map needs each request to be a CmcOp with a CMC_OP_ kind"),
     };
-    Some(MapOp { key, op })
+    MapOp { key, op }
 }
 
-/// A mistake in the model is no evidence about the core, so it is not this property that fails.
-fn misuse(message: &CStr) -> bool {
-    // SAFETY: it is a C string.
-    unsafe { cmc_fail(message.as_ptr()) };
-    false
+/// A request and its result, for the map of byte strings.
+///
+/// # Safety
+///
+/// The strings that its kind uses must be readable.
+unsafe fn text_op(op: &CmcMapOp) -> (Text, ValueOp<Option<Text>>, ValueReply<Option<Text>>) {
+    let text = |CmcBytes { bytes, len }| {
+        if len > CMC_BYTES_LIMIT as usize || bytes.is_null() && len > 0 {
+            give_up(format!(
+                "`map_op` gave a string with the wrong length {len}"
+            ));
+        }
+        (!bytes.is_null()).then(|| {
+            let mut copy = vec![0; len];
+            // SAFETY: the caller vouches for the bytes, and a wild pointer is caught.
+            call(|| unsafe { ptr::copy_nonoverlapping(bytes.cast(), copy.as_mut_ptr(), len) });
+            Text(copy)
+        })
+    };
+    let key = text(op.key).unwrap_or_else(|| give_up("`map_op` gave no key"));
+    let value = text(op.value);
+    match op.kind {
+        cmc_sys::CMC_OP_READ => (key, ValueOp::Read, ValueReply::Value(value)),
+        cmc_sys::CMC_OP_WRITE => (key, ValueOp::Write(value), ValueReply::Written),
+        cmc_sys::CMC_OP_CAS => {
+            let expected = text(op.expected);
+            let reply = match op.swapped {
+                true => ValueReply::Written,
+                false => ValueReply::Mismatch,
+            };
+            (key, ValueOp::Cas { expected, value }, reply)
+        }
+        kind => give_up(format!("`map_op` gave {kind}, which is no CMC_OP_ kind")),
+    }
+}
+
+/// A world's request log, as a `CmcSequential` reads it. Only [`judge`] makes one, and its caller
+/// vouches for the hooks.
+#[derive(Clone, Copy)]
+struct History<'a> {
+    world: WorldRef<'a>,
+    object: &'a CmcSequential,
+}
+
+impl<'a> History<'a> {
+    fn operations(self) -> impl Iterator<Item = Operation<&'a [u8], Answer<&'a [u8]>>> {
+        let answer = move |reply: &'a [u8]| {
+            let Some(hook) = self.object.answer else {
+                return Answer::Done(reply);
+            };
+            // SAFETY: the reply has that length.
+            match call(|| unsafe { hook(self.world.cfg(), reply.as_ptr(), reply.len()) }) {
+                cmc_sys::CMC_ANSWER_DONE => Answer::Done(reply),
+                cmc_sys::CMC_ANSWER_REFUSED => Answer::Refused,
+                cmc_sys::CMC_ANSWER_UNKNOWN => Answer::Unknown,
+                other => give_up(format!("`answer` gave {other}, which is no CmcAnswer")),
+            }
+        };
+        linearizability::history(self.world).map(move |op| op.map(|body| body, answer))
+    }
+
+    fn check<S: Sequential>(
+        self,
+        object: S,
+        request: impl Fn(&'a [u8]) -> S::Request,
+        reply: impl Fn(&'a [u8]) -> S::Reply,
+    ) -> Result<(), String> {
+        let history = (self.operations()).map(|op| op.map(&request, |it| it.map(&reply)));
+        linearizability::check_answers(&Timed(object), history.collect())
+    }
+
+    fn check_own<Reply: Clone + PartialEq + fmt::Debug>(
+        self,
+        apply: &dyn Fn(*mut c_void, &[u8]) -> Reply,
+        reply: impl Fn(&[u8]) -> Reply,
+    ) -> Result<(), String> {
+        let request = |body| {
+            let part = |hook: unsafe extern "C" fn(_, _, _) -> _| {
+                // SAFETY: the body has that length.
+                call(|| unsafe { hook(self.world.cfg(), <[u8]>::as_ptr(body), body.len()) })
+            };
+            let part = self.object.part.map_or(0, part);
+            Request { body, part }
+        };
+        let state = vec![0; self.object.state_size.div_ceil(size_of::<u128>())];
+        self.check(Object { apply, state }, request, reply)
+    }
+
+    fn check_texts(self, read: impl Fn(&[u8], Option<&[u8]>) -> CmcMapOp) -> Result<(), String> {
+        let history = self.operations().map(|op| {
+            let result = match op.answer {
+                Some((_, Answer::Done(reply))) => Some(reply),
+                _ => None,
+            };
+            // SAFETY: the model vouches for the strings.
+            let (key, request, reply) = unsafe { text_op(&read(op.request, result)) };
+            op.map(|_| (key, request), |answer| answer.map(|_| reply))
+        });
+        linearizability::check_answers(&Timed(MapOf::default()), history.collect())
+    }
+
+    fn verdict(self) -> Result<(), String> {
+        let (cfg, object) = (self.world.cfg(), self.object);
+        if object.part.is_some() && object.apply.is_none() && object.apply_bytes.is_none() {
+            give_up("a CmcSequential has a `part` only with `apply` or `apply_bytes`");
+        }
+        match (
+            object.apply,
+            object.apply_bytes,
+            object.map_op,
+            object.ready_made,
+        ) {
+            (Some(apply), None, None, 0) => {
+                let apply = |state, body: &[u8]| {
+                    let len = body.len().try_into().unwrap_or_else(|_| {
+                        give_up("a request of over 65,535 bytes needs `apply_bytes`")
+                    });
+                    // SAFETY: the state has the size that the model stated, and the body is its own.
+                    call(|| unsafe { apply(cfg, state, body.as_ptr(), len) })
+                };
+                self.check_own(&apply, number)
+            }
+            (None, Some(apply), None, 0) => {
+                let room = RefCell::new(Box::<[u8]>::new_uninit_slice(CMC_BYTES_LIMIT as usize));
+                let apply = |state, body: &[u8]| {
+                    let mut room = room.borrow_mut();
+                    let to = room.as_mut_ptr().cast();
+                    // SAFETY: as above, and there is room for any reply.
+                    let len = call(|| unsafe { apply(cfg, state, body.as_ptr(), body.len(), to) });
+                    let reply = room.get(..len).unwrap_or_else(|| {
+                        give_up(format!("`apply_bytes` gave the wrong length {len}"))
+                    });
+                    // SAFETY: the model has written as many bytes as it says.
+                    Text(unsafe { slice::from_raw_parts(reply.as_ptr().cast(), len) }.to_vec())
+                };
+                self.check_own(&apply, |reply| Text(reply.to_vec()))
+            }
+            (None, None, Some(map_op), 0) => self.check_texts(|body, reply| {
+                let (reply, len) = reply.map_or((ptr::null(), 0), |it| (it.as_ptr(), it.len()));
+                let mut op = CmcMapOp::default();
+                // SAFETY: the body and the reply have those lengths.
+                call(|| unsafe { map_op(cfg, body.as_ptr(), body.len(), reply, len, &mut op) });
+                op
+            }),
+            (None, None, None, cmc_sys::CMC_READY_REGISTER) => {
+                self.check(Register(0), |body| numeric_op(body).op, number)
+            }
+            (None, None, None, cmc_sys::CMC_READY_MAP) => {
+                self.check(Map::default(), numeric_op, number)
+            }
+            _ => give_up(
+                "cmc_linearizable needs a CmcSequential with an `apply` function, \
+                 or else just one of `apply_bytes`, `map_op` and `ready_made`",
+            ),
+        }
+    }
 }
 
 /// # Safety
 ///
-/// `why` must be null or writable.
-unsafe fn check<'a, S: Sequential<Reply = u32>>(
-    world: WorldRef<'a>,
-    object: impl FnOnce() -> S,
-    request: impl Fn(&'a [u8]) -> Option<S::Request>,
-    why: *mut CmcWhy,
-) -> bool {
-    if !world.has_request_log() {
-        return misuse(c"linearizability needs the request log; give the core a `request` hook");
-    }
-    let judge = || {
-        let Some(history) =
-            linearizability::history(world, request, cmc_sys::world::value_of_reply)
-        else {
-            return misuse(
-                c"a register or map needs each request to be a CmcOp with a CMC_OP_ kind",
-            );
-        };
-        // SAFETY: the caller vouches for the pointer.
-        unsafe {
-            cmc_core::__private::judge(linearizability::check(&Timed(object()), history), why)
+/// `world` must be live, the object's hooks sound, and `why` null or writable.
+unsafe fn judge(world: *const CmcWorld, object: &CmcSequential, why: *mut CmcWhy) -> bool {
+    // SAFETY: the caller vouches for the pointers.
+    let judge = || unsafe {
+        let world = WorldRef::from_raw(world);
+        if !world.has_request_log() {
+            give_up("linearizability needs the request log; give the core a `request` hook");
         }
+        cmc_core::__private::judge(History { world, object }.verdict(), why)
     };
     guard::shielded(|| {
         panic::catch_unwind(AssertUnwindSafe(judge)).unwrap_or_else(|payload| {
@@ -154,6 +332,13 @@ unsafe fn check<'a, S: Sequential<Reply = u32>>(
     })
 }
 
+fn ready_made(ready_made: cmc_sys::CmcReadyMade) -> CmcSequential {
+    CmcSequential {
+        ready_made,
+        ..CmcSequential::default()
+    }
+}
+
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cmc_linearizable(
     world: *const CmcWorld,
@@ -161,22 +346,7 @@ pub unsafe extern "C" fn cmc_linearizable(
     why: *mut CmcWhy,
 ) -> bool {
     // SAFETY: the caller vouches for the pointers.
-    unsafe {
-        let Some(&CmcSequential {
-            state_size,
-            apply: Some(apply),
-        }) = object.as_ref()
-        else {
-            return misuse(c"cmc_linearizable needs a CmcSequential with an `apply` function");
-        };
-        let world = WorldRef::from_raw(world);
-        let object = || Object {
-            world,
-            apply,
-            state: vec![0; state_size.div_ceil(size_of::<u128>())],
-        };
-        check(world, object, |body| Some(Body(body)), why)
-    }
+    unsafe { judge(world, &object.as_ref().copied().unwrap_or_default(), why) }
 }
 
 #[unsafe(no_mangle)]
@@ -184,13 +354,12 @@ pub unsafe extern "C" fn cmc_linearizable_register(
     world: *const CmcWorld,
     why: *mut CmcWhy,
 ) -> bool {
-    let request = |body| Some(map_op(body)?.op);
     // SAFETY: the caller vouches for the pointers.
-    unsafe { check(WorldRef::from_raw(world), || Register(0), request, why) }
+    unsafe { judge(world, &ready_made(cmc_sys::CMC_READY_REGISTER), why) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cmc_linearizable_map(world: *const CmcWorld, why: *mut CmcWhy) -> bool {
     // SAFETY: the caller vouches for the pointers.
-    unsafe { check(WorldRef::from_raw(world), Map::default, map_op, why) }
+    unsafe { judge(world, &ready_made(cmc_sys::CMC_READY_MAP), why) }
 }

@@ -1,7 +1,7 @@
 //! Typed cores and models, run by the real engine.
 
 use cmc_core::{Action, ArrayVec, Context, Core, Data, Event, Map, MapOp, Model, NodeId};
-use cmc_core::{RegisterOp, RequestId, Sequential, Settings, World};
+use cmc_core::{Answer, RegisterOp, RequestId, Sequential, Settings, World};
 use cmc_engine::{ENGINE_PROPERTY, Net, Test};
 
 #[derive(Data, Settings, Debug, Default)]
@@ -319,6 +319,28 @@ fn a_map_is_linearizable_while_each_key_has_one_home() {
 }
 
 #[test]
+fn a_write_that_is_said_to_be_refused_must_have_no_effect() {
+    fn check(world: &World<Unshared>, write: Answer<u32>) -> Result<(), String> {
+        let meaning = |reply| match reply {
+            0 => write,
+            value => Answer::Done(value),
+        };
+        world.linearizable_as(Map::default(), |op| op, meaning)
+    }
+    let model = || {
+        Model::<Unshared>::new("map", |_| 1).requests(|_, _, id| MapOp {
+            key: 0,
+            op: [RegisterOp::Write(7), RegisterOp::Read][id as usize],
+        })
+    };
+    let unknown = model().invariant("P", |world| check(world, Answer::Unknown));
+    Test::new(unknown).clients(2).assert_passes();
+    let refused = model().invariant("P", |world| check(world, Answer::Refused));
+    let why = Test::new(refused).clients(2).assert_violates("P").why;
+    assert!(why.contains("node 0 refused"), "{why}");
+}
+
+#[test]
 #[should_panic(expected = "must make them with `Model::requests`")]
 fn requests_with_data_must_be_given() {
     _ = Test::new(Model::<Unshared>::new("map", |_| 1));
@@ -388,4 +410,74 @@ fn a_direct_model_has_typed_actions() {
     assert_eq!((counts.distinct, counts.generated), (16, 97));
     let never_four = jugs().invariant("P", |world| world.state(0).0[1] != 4);
     assert_eq!(Test::new(never_four).assert_violates("P").trace_len(), 7);
+}
+
+/// Rolls a die at the start. Asked, it writes the roll with a blocking write, and then replies.
+#[derive(Data, Debug)]
+struct Die(Option<u8>);
+
+/// Longer than an event's `len` can say.
+type Long = ArrayVec<u8, 66_000>;
+
+cmc_core::export!(Die);
+
+impl Core for Die {
+    type Config = ();
+    type Durable = Option<u8>;
+    type Message = ();
+    type Record = Long;
+    type Request = ();
+    type Reply = (u64, u8);
+
+    const STARTS: bool = true;
+
+    fn init(_: &(), _: NodeId) -> Self {
+        Self(None)
+    }
+
+    fn start(&mut self, cx: &mut Context<Self>) {
+        self.0 = Some(cx.choose(3) as u8);
+    }
+
+    fn step(&mut self, event: Event<Self>, cx: &mut Context<Self>) {
+        match (event, self.0) {
+            (Event::Request { id, .. }, Some(roll)) => {
+                cx.persist_sync(Long::from([roll; _]));
+                cx.reply(id, (u64::MAX, roll));
+            }
+            (event, _) => assert!(!matches!(event, Event::Flushed(_))),
+        }
+    }
+
+    fn apply(_: &(), _: NodeId, durable: &mut Option<u8>, record: &Long) {
+        *durable = record.last().copied();
+    }
+}
+
+fn die() -> Model<Die> {
+    Model::<Die>::new("die", |_| 1).witness("RolledLast", |world| {
+        world.replies().eq([(0, (u64::MAX, 2))])
+    })
+}
+
+#[test]
+fn a_start_chooses_and_a_blocking_write_holds_back_a_wide_reply() {
+    let model = die()
+        .invariant("AnswersAreDurable", |world| {
+            (world.replies()).all(|(_, (_, roll))| world.durable(0) == Some(roll))
+        })
+        .action("OnlyTheStartRolls", |before, action, after| {
+            let has_rolled = before.state(0).0.is_none() && after.state(0).0.is_some();
+            has_rolled == matches!(action, Action::Start(0))
+        });
+    Test::new(model).crashes(1).assert_passes();
+    // Before the start, and for each roll: started, blocked and answered.
+    assert_eq!(Test::new(die()).assert_passes().counts.distinct, 1 + 3 * 3);
+}
+
+#[test]
+#[should_panic(expected = "rolled Some(1)")]
+fn a_model_can_describe_its_nodes() {
+    let model = die().describe(|die| format!("rolled {:?}", die.0));
+    Test::new(model.invariant("P", |world| world.state(0).0 != Some(1))).assert_passes();
 }
