@@ -63,7 +63,7 @@ impl Code<'_> {
         let names = &self.compiler.allowances.replace;
         if names
             .iter()
-            .all(|name| uses.mentions(name) && uses.only_imports(name))
+            .all(|name| uses.refers_to(name) && uses.only_imports(name))
         {
             return Ok(self.object.to_owned());
         }
@@ -84,10 +84,10 @@ impl Code<'_> {
                 return Err(refusal(name, reason).with_help(help));
             }
             // A planted bug may take the last call away.
-            if !uses.mentions(name) && self.defines.is_empty() {
-                let reason = "the core has no such symbol";
+            if !uses.refers_to(name) && self.defines.is_empty() {
+                let reason = "the core's machine code has no call of it";
                 return Err(refusal(name, reason).with_help(
-                    "check its spelling; a macro, or a `static` function that was inlined, cannot \
+                    "check its spelling; a macro, or a function that was inlined, cannot \
                      be replaced",
                 ));
             }

@@ -10,7 +10,7 @@ use object::archive::{MAGIC, THIN_MAGIC};
 use object::read::archive::ArchiveFile;
 
 use super::Scan;
-use super::elf::{Home, Role, Symbol, Unit, refusal};
+use super::elf::{Home, Machine, Role, Symbol, Unit, refusal};
 use crate::manifest::Allowances;
 use crate::{Error, Library, Result, files, tool};
 
@@ -151,9 +151,18 @@ impl Program {
         !self.is_rust && (self.allowances.heap || !self.allowances.replace.is_empty())
     }
 
+    /// Whether the section of this site is judged symbol by symbol.
+    ///
+    /// Code may find one variable from the address of another, as is usual on aarch64. So data is
+    /// split only where the engine stops a forbidden call that the scan has missed.
+    pub fn splits(&self, site: Site) -> bool {
+        let splits_data = self.allowances.heap && self.units[site.unit].machine != Machine::Aarch64;
+        self.is_split() && (splits_data || self.role(site) == Role::Code)
+    }
+
     /// The start of the least that is judged with a site: its section, or its function or variable.
     pub fn piece_of(&self, site: Site) -> Site {
-        match self.is_split() {
+        match self.splits(site) {
             true => self.start_of(site),
             false => Site { offset: 0, ..site },
         }

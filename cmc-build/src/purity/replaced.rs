@@ -24,10 +24,12 @@ impl Uses {
         Ok(Self(units.into_iter().flatten().collect()))
     }
 
-    /// Whether any object has a symbol for the function, or for a form of it.
-    pub fn mentions(&self, function: &str) -> bool {
-        let mut symbols = self.0.iter().flat_map(|unit| &unit.symbols);
-        symbols.any(|it| is_form_of(it, function) || is_fortified(it, function))
+    /// Whether any code or data refers to the function by its symbol.
+    pub fn refers_to(&self, function: &str) -> bool {
+        self.0.iter().any(|unit| {
+            let references = unit.sections.iter().flat_map(|it| &it.references);
+            (references.filter_map(|it| it.symbol)).any(|it| unit.symbols[it].name == function)
+        })
     }
 
     /// Whether the objects only call the function, by a name that means nothing to a compiler.

@@ -46,7 +46,7 @@ impl RustBuilder {
     ) -> Result<Self> {
         Ok(Self {
             shared: Arc::new(Shared {
-                core: CoreCrate::find(&manifest, core, cargo)?,
+                core: CoreCrate::find(&manifest, core, allowances, cargo)?,
                 model: core.model.clone(),
                 allowances: allowances.clone(),
                 manifest,

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use super::dependencies::{Build, Dependencies, Purpose};
 use super::tree::{Package, Tree};
 use super::{Cargo, Rlibs};
-use crate::manifest::{Manifest, RustCore};
+use crate::manifest::{Allowances, Manifest, RustCore};
 use crate::{Error, Result};
 
 /// The crate that holds a core.
@@ -17,13 +17,19 @@ pub struct CoreCrate {
     packages: Vec<Package>,
     /// The features of the package whose manifest lists the core.
     pub(super) package_features: Vec<String>,
+    has_heap: bool,
     /// One for each [`Purpose`]. All variants share them.
     dependencies: [OnceLock<Result<Dependencies>>; 3],
 }
 
 impl CoreCrate {
     /// Finds the core's crate among the package's dependencies. Compiles nothing.
-    pub fn find(manifest: &Manifest, core: &RustCore, cargo: Cargo) -> Result<Self> {
+    pub fn find(
+        manifest: &Manifest,
+        core: &RustCore,
+        allowances: &Allowances,
+        cargo: Cargo,
+    ) -> Result<Self> {
         let tree = Tree::resolve(&cargo, Some(cargo.target()?))?;
         let root = tree.root(&cargo.package)?;
         let mut packages = tree.needed_by(root);
@@ -52,6 +58,7 @@ impl CoreCrate {
             package_features: root.features.clone(),
             cargo: Arc::new(cargo),
             packages,
+            has_heap: allowances.heap,
             dependencies: Default::default(),
         })
     }
@@ -67,6 +74,7 @@ impl CoreCrate {
             cargo: &self.cargo,
             packages: &self.packages,
             purpose,
+            has_heap: self.has_heap,
         };
         let dependencies = self.dependencies[purpose as usize].get_or_init(|| build.run());
         let dependencies = dependencies.as_ref().map_err(Clone::clone)?;

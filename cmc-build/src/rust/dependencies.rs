@@ -49,6 +49,7 @@ pub(super) struct Build<'a> {
     pub cargo: &'a Cargo,
     pub packages: &'a [Package],
     pub purpose: Purpose,
+    pub has_heap: bool,
 }
 
 impl Build<'_> {
@@ -60,7 +61,11 @@ impl Build<'_> {
         lock.lock().map_err(Error::io("lock", &path))?;
 
         // Cargo does not know what the wrapper adds, so builds that differ in that are kept apart.
-        let added = format!("{WRAPPER_SOURCE} {:?}", self.host_flags()?);
+        let added = format!(
+            "{WRAPPER_SOURCE} {} {:?}",
+            self.debug_info(),
+            self.host_flags()?
+        );
         let shared = root.join(&files::sha256(added)[..8]);
         let core = &self.packages[0].name;
         // Cargo has no command for a crate that it has already built for another core.
@@ -136,10 +141,20 @@ impl Build<'_> {
         command.env(wrapper::NEEDED, specs.join(" "));
         command.env(wrapper::NOTES, notes);
         command.env(wrapper::HOST_FLAGS, self.host_flags()?.join("\x1f"));
+        command.env(wrapper::DEBUG_INFO, self.debug_info());
         let inner = cargo.script.get("RUSTC_WRAPPER");
         command.envs(inner.map(|inner| (wrapper::INNER, inner)));
         command.envs((self.purpose != Purpose::Scan).then_some((wrapper::FOR_MODEL, "1")));
         Ok(command)
+    }
+
+    /// The engine compares heaps by their types, and only the crate that makes a trait object or
+    /// a static describes what is in it.
+    fn debug_info(&self) -> &'static str {
+        match self.has_heap && self.purpose != Purpose::Scan {
+            true => "2",
+            false => "line-tables-only",
+        }
     }
 
     /// Rustflags reach macros and build scripts only in a build that names no target.

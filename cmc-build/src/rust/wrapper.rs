@@ -22,6 +22,8 @@ pub const NOTES: &str = "CMC_WRAPPER_NOTES";
 pub const INNER: &str = "CMC_WRAPPER_INNER";
 /// Flags for macros and build scripts, encoded as Cargo encodes rustflags.
 pub const HOST_FLAGS: &str = "CMC_WRAPPER_HOST_FLAGS";
+/// The value of `-Cdebuginfo` for the core and its libraries.
+pub const DEBUG_INFO: &str = "CMC_WRAPPER_DEBUG_INFO";
 /// Set if a model will be linked with the core.
 pub const FOR_MODEL: &str = "CMC_WRAPPER_FOR_MODEL";
 
@@ -33,13 +35,9 @@ pub const VARIABLES: &str = "variables";
 /// The exit status for a crate that is left out.
 pub const SKIPPED: i32 = 86;
 
-/// Checking needs machine code with source lines. If a profile asked for that, build scripts would
-/// see the change.
-const CHECKABLE: [&str; 3] = [
-    "-Clinker-plugin-lto=no",
-    "-Cdebuginfo=line-tables-only",
-    "-Csplit-debuginfo=off",
-];
+/// Checking needs machine code with its debug information. If a profile asked for that, build
+/// scripts would see the change.
+const CHECKABLE: [&str; 2] = ["-Clinker-plugin-lto=no", "-Csplit-debuginfo=off"];
 
 fn main() -> io::Result<()> {
     let inner = env::var_os(INNER).into_iter();
@@ -66,6 +64,7 @@ fn intercept(words: &mut Vec<OsString>) -> io::Result<()> {
     let is_for_target = words.iter().any(|word| word == "--target");
     if is_for_target {
         words.extend(CHECKABLE.map(Into::into));
+        words.push(format!("-Cdebuginfo={}", text(DEBUG_INFO)).into());
         if name == "cmc-core" && env::var_os(FOR_MODEL).is_some() {
             words.push("--cfg=feature=\"model\"".into());
         }

@@ -54,7 +54,7 @@ pub(super) fn scan(script: &Script, core: &Core, rust: &RustCore) -> Result<Vec<
         target_dir: script.out_dir.join("cargo"),
     };
     let dir = script.cores_dir().join(&*core.name);
-    let rlibs = CoreCrate::find(manifest, rust, cargo)?.build(&dir)?;
+    let rlibs = CoreCrate::find(manifest, rust, &core.allowances, cargo)?.build(&dir)?;
     let inputs = &rlibs.inputs;
     // A feature or a dependency's version changes the core, and none of its sources.
     let folders = inputs.iter().flat_map(|input| input.ancestors());

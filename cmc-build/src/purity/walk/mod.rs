@@ -1,6 +1,6 @@
 //! Visits each piece of a core, following its relocations, and applies the rules to it.
 //!
-//! A piece is a section, or one function or variable where [`Program::is_split`].
+//! A piece is a section, or one function or variable where [`Program::splits`] says so.
 
 mod with_heap;
 
@@ -188,7 +188,7 @@ impl Walker<'_> {
 
     /// The bytes of the piece that starts here.
     fn extent(&self, start: Site) -> Range<u64> {
-        match self.program.is_split() {
+        match self.program.splits(start) {
             true => self.program.units[start.unit].extent(start.section, start.offset),
             false => 0..u64::MAX,
         }
