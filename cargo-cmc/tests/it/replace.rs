@@ -79,8 +79,12 @@ fn what_only_a_replaced_function_does_is_not_judged() {
 
 #[test]
 fn a_function_that_no_linker_can_replace_is_refused() {
-    for definition in [&format!("static {OWN}"), "#define stride() 0"] {
-        project("", definition).run("check").exits(3).says("cannot");
+    let inline = format!("extern int stride(void);\ninline __attribute__((always_inline)) {OWN}");
+    for compiler in ["gcc", "clang"].into_iter().filter(|it| has(it)) {
+        for definition in [&format!("static {OWN}"), &inline, "#define stride() 0"] {
+            let project = project(&format!("compiler = \"{compiler}\"\n"), definition);
+            project.run("check").exits(3).says("be replaced");
+        }
     }
     let project = project("", OWN);
     project.replace("Cargo.toml", "\"stride\"", "\"stride()\"");
