@@ -5,18 +5,18 @@ use crate::manifest::Allowances;
 
 /// The engine serves these from the node's own heap.
 const ALLOCATION: &str = "malloc calloc realloc reallocarray free posix_memalign aligned_alloc \
-    strdup strndup asprintf vasprintf";
+    memalign malloc_usable_size strdup strndup asprintf vasprintf";
 
 /// Their results follow from their arguments. The locale stays "C", and no lock is contended.
 const DETERMINISTIC: [&str; 7] = [
     "snprintf vsnprintf sprintf vsprintf sscanf vsscanf strtol strtoll strtoul strtoull strtoimax \
      strtoumax strtod strtof strtold atoi atol atoll atof",
-    "qsort qsort_r bsearch abs labs llabs imaxabs div ldiv lldiv ffs ffsl ffsll strcasecmp \
+    "qsort qsort_r bsearch rand_r abs labs llabs imaxabs div ldiv lldiv ffs ffsl ffsll strcasecmp \
      strncasecmp strcasestr strsep strtok_r __strtok_r strerror strerror_r __xpg_strerror_r",
     "isalnum isalpha isascii isblank iscntrl isdigit isgraph islower isprint ispunct isspace \
      isupper isxdigit tolower toupper __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc",
     "htonl htons ntohl ntohs inet_pton inet_ntop inet_aton inet_addr",
-    "pthread_mutex_init pthread_mutex_destroy pthread_mutex_lock pthread_mutex_trylock \
+    "pthread_once pthread_mutex_init pthread_mutex_destroy pthread_mutex_lock pthread_mutex_trylock \
      pthread_mutex_unlock pthread_mutexattr_init pthread_mutexattr_destroy \
      pthread_mutexattr_settype pthread_rwlock_init pthread_rwlock_destroy pthread_rwlock_rdlock \
      pthread_rwlock_wrlock pthread_rwlock_tryrdlock pthread_rwlock_trywrlock pthread_rwlock_unlock",
@@ -59,6 +59,13 @@ const STD_SERVICES: [(&str, &str, &str); 7] = [
 const STD_HARMLESS: &str = "thread::local:: thread::panicking thread::functions::panicking \
     thread::yield_now thread::functions::yield_now process::abort";
 
+/// Rust crates use these to seed a generator or to wait for a lock. The engine judges each call.
+const JUDGED_BY_ENGINE: &str = "getrandom syscall dlsym pthread_atfork sched_yield";
+
+/// Crates that ask the kernel only if `getrandom` fails or a lock is contended. Neither happens
+/// under the engine, which would stop the call in any case.
+const TRUSTED_CRATES: &str = "core alloc std getrandom rand_os parking_lot parking_lot_core";
+
 /// Whether this function of libc allocates or frees.
 pub(super) fn allocates(symbol: &str) -> bool {
     is_listed(ALLOCATION, symbol)
@@ -75,12 +82,19 @@ pub(super) fn allows(symbol: &str) -> bool {
         || (symbol.strip_suffix(['f', 'l'])).is_some_and(|stem| is_listed(LIBM, stem))
 }
 
-/// Whether a demangled function is one of Rust's own, perhaps instantiated in another crate.
-pub(super) fn is_std(function: &str) -> bool {
-    let path = function.trim_start_matches(['<', '&']);
-    ["core::", "alloc::", "std::"]
+/// Whether Rust code may use this C symbol besides those that C may.
+pub(super) fn allows_in_rust(symbol: &str) -> bool {
+    let is_runtime = ["_", "rust_", "cmc_"]
         .iter()
-        .any(|it| path.starts_with(it))
+        .any(|it| symbol.starts_with(it));
+    is_runtime || is_listed(JUDGED_BY_ENGINE, symbol)
+}
+
+/// Whether the calls that a demangled Rust function makes are left to the engine to judge. It may
+/// be instantiated in another crate.
+pub(super) fn is_trusted(function: &str) -> bool {
+    let path = function.trim_start_matches(['<', '&']).split_once("::");
+    path.is_some_and(|(owner, _)| TRUSTED_CRATES.split(' ').any(|it| it == owner))
 }
 
 /// For a function of `std` that asks the kernel, the function of libc behind it and what it does.

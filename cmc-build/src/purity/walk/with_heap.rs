@@ -26,6 +26,7 @@ impl Walker<'_> {
     ) -> Result<()> {
         let symbol = self.program.symbol(id);
         let (name, is_global) = (demangle(&symbol.name), symbol.is_global);
+        let is_c = name == symbol.name;
         if self.awaits_model(id) || allowed::starts_panic(&name) {
             return Ok(());
         }
@@ -50,12 +51,16 @@ impl Walker<'_> {
         // Rust's own libraries are not read: only the way into them is judged.
         let definition = self.program.resolve(id)?;
         let target = definition.and_then(|it| self.destination(it, reference));
+        let mut is_forbidden = definition.is_none() && !is_allowed();
         if self.program.is_rust {
             let callee = target.and_then(|it| self.program.name_at(it));
-            if self.judge_std(site, &callee.unwrap_or(name)) {
+            if self.judge_std(site, callee.as_ref().unwrap_or(&name)) {
                 return Ok(());
             }
-        } else if definition.is_none() && !is_allowed() {
+            is_forbidden =
+                is_forbidden && is_c && !heap::allows_in_rust(&name) && self.is_judged(site);
+        }
+        if is_forbidden {
             self.advise(Rule::Call, here, outside(&name), Some(replace_help(&name)));
         }
         if let Some(target) = target {
@@ -65,13 +70,14 @@ impl Walker<'_> {
         Ok(())
     }
 
+    fn is_judged(&self, call: Site) -> bool {
+        (self.program.name_at(call)).is_some_and(|caller| !heap::is_trusted(&caller))
+    }
+
     /// Whether this is a call from other code to a part of `std` that asks the kernel.
     fn judge_std(&mut self, site: Site, callee: &str) -> bool {
-        let is_users = |caller: String| !heap::is_std(&caller);
         let service = heap::std_service(callee);
-        let Some((libc, deed)) =
-            service.filter(|_| self.program.name_at(site).is_some_and(is_users))
-        else {
+        let Some((libc, deed)) = service.filter(|_| self.is_judged(site)) else {
             return false;
         };
         if !self.program.allowances.replaces(libc) {
