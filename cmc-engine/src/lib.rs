@@ -28,6 +28,7 @@ mod testing;
 
 pub use action::{Action, ActionKind};
 pub use cmc_budgets::{Budgets, Engine, Net};
+pub use cmc_heap::Shown;
 pub use cursor::{Cursor, StepError};
 pub use driver::{Controls, check, shrink};
 pub use env::allowances;

@@ -64,7 +64,11 @@ pub fn print_trace(
 fn print_world(run: &Run, world: &Snapshot, out: &mut dyn Write) -> io::Result<()> {
     let describer = Describer(run);
     for (number, node) in world.nodes.iter().enumerate() {
-        let text = described(describer.state(number, &node.state), &node.state);
+        let fields = || Some(Ok(describer.fields(&node.state)?.to_string()));
+        let text = described(
+            describer.state(number, &node.state).or_else(fields),
+            &node.state,
+        );
         write!(out, "  node {number}: {text}")?;
         let sets = [node.timers, node.wakes.into(), node.resets.into()];
         for (name, set) in ["timers", "wakes", "resets"].into_iter().zip(sets) {

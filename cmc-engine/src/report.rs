@@ -4,6 +4,7 @@ use std::fmt;
 use std::io::Write;
 use std::time::Duration;
 
+use cmc_heap::Shown;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
@@ -140,6 +141,9 @@ pub enum Growth {
         /// memory, it holds an even sample of fewer than `values` states.
         #[serde(skip)]
         sample: Vec<u8>,
+        /// With a heap, in place of those two: an even sample of its states.
+        #[serde(skip)]
+        shown: Vec<Shown>,
     },
     /// The messages in flight from one node to another.
     Channel {

@@ -2,6 +2,7 @@
 
 use cmc_core::{Exported, Settings};
 
+use crate::guard::in_own_process;
 use crate::{Controls, Engine, Limits, Model, Net, Report, Run};
 use crate::{Search, Setup, Verdict, Violation, capi, check, print_trace, recovering};
 
@@ -89,33 +90,41 @@ impl Test {
         self
     }
 
+    /// Returns the report, and its verdict in words.
     #[track_caller]
-    fn search(&self) -> (Run, Report) {
-        let run = match Run::new(&self.model, &self.setup) {
-            Ok(run) => run,
-            Err(error) => panic!("{error}"),
+    fn search(&self) -> (Report, String) {
+        let search = || {
+            let run = Run::new(&self.model, &self.setup).map_err(|error| error.to_string())?;
+            let search = Search::Exhaustive(Engine::Auto);
+            let report =
+                recovering(|| check(&run, &search, &Limits::default(), Controls::default()));
+            let words = tell(&run, &report.verdict);
+            Ok::<_, String>((report, words))
         };
-        let search = Search::Exhaustive(Engine::Auto);
-        let report = recovering(|| check(&run, &search, &Limits::default(), Controls::default()));
-        (run, report)
+        // Each node has statics of its own, which the threads of other tests must not see.
+        let searched = match self.model.core.heap {
+            true => in_own_process(search)
+                .unwrap_or_else(|error| Err(format!("the search failed: {error}"))),
+            false => search(),
+        };
+        match searched {
+            Ok(searched) => searched,
+            Err(error) => panic!("{error}"),
+        }
     }
 
     /// Searches, and leaves the verdict to the caller. Panics at a bad setting or name.
     #[must_use = "the verdict may be a violation"]
     #[track_caller]
     pub fn run(&self) -> Report {
-        self.search().1
+        self.search().0
     }
 
     /// Searches, and panics with the trace unless every property was checked and holds.
     #[track_caller]
     pub fn assert_passes(&self) -> Report {
-        let (run, report) = self.search();
-        assert!(
-            report.verdict == Verdict::Pass,
-            "{}",
-            tell(&run, &report.verdict)
-        );
+        let (report, words) = self.search();
+        assert!(report.verdict == Verdict::Pass, "{words}");
         let unevaluated = &report.unevaluated;
         assert!(
             unevaluated.is_empty(),
@@ -127,10 +136,10 @@ impl Test {
     /// Searches, and panics unless the first failure is of this property.
     #[track_caller]
     pub fn assert_violates(&self, property: &str) -> Violation {
-        let (run, report) = self.search();
+        let (report, words) = self.search();
         match report.verdict {
             Verdict::Violation(violation) if violation.property == property => violation,
-            other => panic!("{property} should fail, but {}", tell(&run, &other)),
+            _ => panic!("{property} should fail, but {words}"),
         }
     }
 }

@@ -1,11 +1,14 @@
 //! How many values each field of a node's state took in a search.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 
-use cmc_engine::Growth;
+use cmc_engine::{Growth, Shown};
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
+
+use crate::value::field_path;
 
 /// A named part of a node's state. An array, a union or an enum is one field.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,6 +43,7 @@ pub fn varied_fields(part: &Growth, fields: &[Field]) -> Vec<VariedField> {
         values: states,
         varied,
         sample,
+        shown,
         ..
     } = part
     else {
@@ -58,11 +62,33 @@ pub fn varied_fields(part: &Growth, fields: &[Field]) -> Vec<VariedField> {
         bits: at * 8..at * 8 + 8,
     };
     let mut found: Vec<_> = match fields {
+        _ if !shown.is_empty() => varied_in_heaps(shown, *states),
         [] => varied.iter().filter_map(|at| count(&byte(at))).collect(),
         _ => fields.iter().filter_map(count).collect(),
     };
     found.sort_by_key(|field| std::cmp::Reverse(field.values));
     found
+}
+
+/// The same for nodes with heaps, of which some of `states` are shown. A list is one field.
+fn varied_in_heaps(shown: &[Shown], states: u64) -> Vec<VariedField> {
+    fn add(path: String, value: &Shown, all: &mut BTreeMap<String, HashSet<String>>) {
+        match value {
+            Shown::Fields(variant, fields) if variant.is_empty() => {
+                (fields.iter()).for_each(|(name, it)| add(field_path(&path, name), it, all));
+            }
+            _ => _ = all.entry(path).or_default().insert(value.to_string()),
+        }
+    }
+    let mut all = BTreeMap::new();
+    shown.iter().for_each(|it| add(String::new(), it, &mut all));
+    let is_sampled = (shown.len() as u64) < states;
+    let varied = all.into_iter().filter(|it| it.1.len() > 1);
+    Vec::from_iter(varied.map(|(name, values)| VariedField {
+        name,
+        values: values.len(),
+        is_sampled,
+    }))
 }
 
 /// How many different values some bits have in a sample, whose rows hold the bytes at `varied`.

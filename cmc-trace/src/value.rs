@@ -4,6 +4,8 @@ use std::collections::HashMap;
 use std::fmt::Write;
 use std::rc::Rc;
 
+use cmc_engine::Shown;
+
 use crate::story::Change;
 
 /// Text up to this many bytes reads better whole than in parts.
@@ -31,6 +33,27 @@ pub(crate) enum Parts {
     Fields(Vec<(String, Value)>),
     /// Shared, since a step seldom changes more than one of a long list.
     Elements(Vec<Rc<Value>>),
+}
+
+impl From<&Shown> for Value {
+    fn from(shown: &Shown) -> Self {
+        let (head, parts) = match shown {
+            Shown::Text(_) => Default::default(),
+            Shown::Fields(head, fields) => {
+                let fields = fields.iter().map(|(name, it)| (name.clone(), it.into()));
+                (head.clone(), Parts::Fields(fields.collect()))
+            }
+            Shown::Elements(all) => {
+                let all = all.iter().map(|it| Rc::new(it.into()));
+                (String::new(), Parts::Elements(all.collect()))
+            }
+        };
+        Self {
+            head,
+            parts,
+            ..Self::plain(shown.to_string())
+        }
+    }
 }
 
 impl Value {

@@ -1,5 +1,7 @@
 //! Runs a search, then makes sure that the steps which it relied on were repeatable.
 
+use cmc_heap::Identity;
+
 use super::{retrace, turns};
 use crate::guard::is_recovering;
 use crate::sandbox::TwinLink;
@@ -28,6 +30,17 @@ fn unaudited<'a>(job: &Job<'a>, search: &Search, space: &mut Space<'a>) -> Outco
 pub fn search(job: &Job, search: &Search) -> Outcome {
     let mut space = job.space();
     let mut outcome = job.within_limits(|| unaudited(job, search, &mut space));
+    if job.identity == Identity::Value && !outcome.is_incomplete() {
+        match Limit::catch(|| space.are_merges_sound()) {
+            Ok(true) => {}
+            Ok(false) => {
+                drop(space);
+                let identity = Identity::Layout;
+                return self::search(&Job { identity, ..*job }, search);
+            }
+            Err(limit) => cut_short(&mut outcome, limit),
+        }
+    }
     job.monitor.allow_overtime();
     // A space that took the symbolic search may be too large for any other to retrace.
     let search = match outcome.engine {

@@ -9,6 +9,7 @@ use std::cmp::Reverse;
 use std::num::NonZeroUsize;
 use std::sync::atomic::AtomicBool;
 
+use cmc_heap::Identity;
 pub use shrink::shrink;
 
 use crate::failure::Failure;
@@ -39,9 +40,8 @@ pub fn check(run: &Run, search: &Search, limits: &Limits, controls: Controls) ->
     let monitor = Monitor::new(limits, controls.stop, controls.progress);
     let link = controls.twin.map(|twin| TwinLink::new(twin, &monitor));
     let workers = (limits.workers).or_else(|| std::thread::available_parallelism().ok());
-    let workers = workers
-        .filter(|_| !is_recovering())
-        .map_or(1, NonZeroUsize::get);
+    let is_alone = is_recovering() || run.heaps.as_ref().is_some_and(|it| it.includes_engine);
+    let workers = workers.filter(|_| !is_alone).map_or(1, NonZeroUsize::get);
     let workers = workers.min(MOST_WORKERS);
     let job = Job {
         run,
@@ -52,6 +52,11 @@ pub fn check(run: &Run, search: &Search, limits: &Limits, controls: Controls) ->
         threads: &Threads::new(workers),
         workers,
         retracing: false,
+        identity: match search {
+            Search::Exhaustive(_) | Search::DepthFirst { .. } => Identity::Value,
+            // These meet few states twice, so finer ones cost them less than an audit would.
+            _ => Identity::Layout,
+        },
     };
     let mut outcome = job.within_limits(|| audit::search(&job, search));
     if let Some(fault) = earlier_crash() {

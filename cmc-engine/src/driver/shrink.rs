@@ -6,6 +6,8 @@
 
 use std::time::Duration;
 
+use cmc_heap::Identity;
+
 use super::Controls;
 use crate::check::Moment;
 use crate::env::names_a_message;
@@ -65,6 +67,7 @@ pub fn shrink(run: &Run, violation: &Violation, controls: Controls) -> Violation
         threads: &Threads::new(1),
         workers: 1,
         retracing: false,
+        identity: Identity::Layout,
     };
     let space = job.space();
     let mut shrinker = Shrinker {

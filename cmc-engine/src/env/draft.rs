@@ -42,7 +42,15 @@ impl Draft<'_, '_> {
 
     /// Makes a record part of the durable state.
     pub fn apply_persist(&mut self, record: BodyId) -> Result<(), Broken> {
-        let input = Input::new(Call::APPLY_PERSIST.into(), 0, 0, Some(record));
+        self.change_state(Input::new(Call::APPLY_PERSIST.into(), 0, 0, Some(record)))
+    }
+
+    /// Forgets all but the durable state.
+    pub fn lose_memory(&mut self) -> Result<(), Broken> {
+        self.change_state(Input::new(Call::CRASH.into(), 0, 0, None))
+    }
+
+    fn change_state(&mut self, input: Input) -> Result<(), Broken> {
         (self.state, _) = (self.steps).step(self.stepper, input.at(self.node, self.state))?;
         Ok(())
     }

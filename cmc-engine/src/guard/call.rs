@@ -5,7 +5,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::ffi::{c_char, c_int, c_void};
-use std::mem::MaybeUninit;
+use std::mem::{ManuallyDrop, MaybeUninit};
 
 use super::fault::{Crash, Fault};
 use super::turn::Turn;
@@ -20,20 +20,22 @@ unsafe extern "C" {
     pub fn cmc_guard_abandon(what: *const c_char, caller: *const c_void);
     safe fn cmc_guard_shield(is_shielded: c_int) -> c_int;
     safe fn cmc_guard_is_in_call() -> c_int;
+    safe fn cmc_guard_is_in_users_code() -> c_int;
     safe fn cmc_guard_is_overdue() -> c_int;
 }
 
 thread_local! {
     // Apart from the message, so that the usual case tests one byte.
     static FAILED: Cell<bool> = const { Cell::new(false) };
-    static MESSAGE: RefCell<String> = const { RefCell::new(String::new()) };
+    // With no destructor, which a call that has a node's thread-locals in place would register.
+    static MESSAGE: RefCell<ManuallyDrop<String>> = const { RefCell::new(ManuallyDrop::new(String::new())) };
     static CALLBACK: Cell<u32> = const { Cell::new(0) };
 }
 
 /// Makes the call under way on this thread fail once it returns. The first message stays.
 pub fn fail(message: impl FnOnce() -> String) {
     if !FAILED.replace(true) {
-        shielded(|| MESSAGE.set(message()));
+        shielded(|| MESSAGE.set(ManuallyDrop::new(message())));
     }
 }
 
@@ -47,7 +49,7 @@ pub fn has_failed() -> bool {
 pub fn reported() -> Result<(), Fault> {
     if FAILED.get() {
         FAILED.set(false);
-        return Err(Fault::Reported(MESSAGE.take()));
+        return Err(Fault::Reported(ManuallyDrop::into_inner(MESSAGE.take())));
     }
     Ok(())
 }
@@ -55,6 +57,11 @@ pub fn reported() -> Result<(), Fault> {
 /// Whether this thread is within a call into users' code.
 pub fn is_in_call() -> bool {
     cmc_guard_is_in_call() != 0
+}
+
+/// Whether it is, and that code has not called back into the engine.
+pub fn is_in_users_code() -> bool {
+    cmc_guard_is_in_users_code() != 0
 }
 
 /// Runs engine code that owns something, on behalf of users' code. It is not interrupted when the

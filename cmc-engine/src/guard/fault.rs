@@ -29,19 +29,6 @@ impl Crash {
         cause(self) == cause(other)
     }
 
-    fn place(&self) -> String {
-        let mut place = String::new();
-        // The library takes it for a return address, and steps back.
-        let address = std::ptr::without_provenance_mut(self.program_counter + 1);
-        backtrace::resolve(address, |symbol| {
-            if let (Some(file), Some(line), "") = (symbol.filename(), symbol.lineno(), &*place) {
-                let file = file.strip_prefix(".").unwrap_or(file);
-                place = format!(" at {}:{line}", file.display());
-            }
-        });
-        place
-    }
-
     /// Addresses change from run to run, and a report must not.
     fn deed(&self) -> String {
         let below_stack = self.stack_pointer.wrapping_sub(self.address);
@@ -65,6 +52,18 @@ impl Crash {
         };
         deed.to_owned()
     }
+}
+
+/// Where the call with a return address is, as " at FILE:LINE", or nothing if that is not known.
+pub fn place_of_call(return_address: usize) -> String {
+    let mut place = String::new();
+    backtrace::resolve(std::ptr::without_provenance_mut(return_address), |symbol| {
+        if let (Some(file), Some(line), "") = (symbol.filename(), symbol.lineno(), &*place) {
+            let file = file.strip_prefix(".").unwrap_or(file);
+            place = format!(" at {}:{line}", file.display());
+        }
+    });
+    place
 }
 
 /// How a call went wrong. It prints as what the callback did.
@@ -95,7 +94,7 @@ impl Fault {
     /// Where it happened, as " at FILE:LINE", or nothing if that is not known.
     pub fn place(&self) -> String {
         match self {
-            Self::Crashed(crash) if self.has_place() => crash.place(),
+            Self::Crashed(crash) if self.has_place() => place_of_call(crash.program_counter + 1),
             _ => String::new(),
         }
     }

@@ -13,9 +13,9 @@ use std::fs::File;
 use std::io::{self, PipeWriter, Read};
 use std::os::fd::AsRawFd;
 use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bytemuck::{Pod, Zeroable, bytes_of, bytes_of_mut};
-use parking_lot::Mutex;
 use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, waitpid};
 
 use super::fault::{Crash, Fault};
@@ -42,6 +42,10 @@ static STATE: Mutex<State> = Mutex::new(State {
     report_to: None,
 });
 
+fn state() -> MutexGuard<'static, State> {
+    STATE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 struct State {
     /// How many threads are within [`recovering`].
     jobs: usize,
@@ -67,13 +71,13 @@ struct Sighting {
 ///
 /// Only on a program's main thread is there a second time. Elsewhere, damage ends the process.
 pub fn recovering<T>(job: impl FnOnce() -> T) -> T {
-    STATE.lock().jobs += 1;
+    state().jobs += 1;
     let is_main_thread = rustix::thread::gettid() == getpid();
     let needs_spare = is_main_thread && !is_recovering() && SPARE.load(Ordering::Relaxed) == 0;
     // Without a spare the job can still be done, so a failure to make one is no error.
     let _spare = needs_spare.then(Spare::fork);
     scopeguard::defer! {
-        let mut state = STATE.lock();
+        let mut state = state();
         state.jobs -= 1;
         if state.jobs == 0 {
             cmc_watchdog_on_damage(None, 0);
@@ -91,12 +95,12 @@ pub fn is_recovering() -> bool {
 
 /// Whether this process is a scout, which must leave other processes alone.
 pub fn is_scout() -> bool {
-    is_recovering() && STATE.lock().report_to.is_some()
+    is_recovering() && state().report_to.is_some()
 }
 
 /// The second time, the crash that damaged the first.
 pub fn earlier_crash() -> Option<Fault> {
-    let crash = STATE.lock().first_crash.filter(|_| is_recovering())?;
+    let crash = state().first_crash.filter(|_| is_recovering())?;
     Some(Fault::Crashed(Box::new(crash)))
 }
 
@@ -119,7 +123,7 @@ impl Spare {
         if told.and_then(|()| woken.read_exact(&mut [0])).is_err() {
             exit(0);
         }
-        STATE.lock().first_crash = Some(crash);
+        state().first_crash = Some(crash);
         IS_RECOVERING.store(true, Ordering::Relaxed);
         Ok(Self(None))
     }
@@ -135,9 +139,20 @@ impl Drop for Spare {
             exit(0);
         } else {
             IS_RECOVERING.store(false, Ordering::Relaxed);
-            STATE.lock().next_crash = None;
+            state().next_crash = None;
         }
     }
+}
+
+/// As [`fork`], in a process whose other threads may have jobs of their own.
+pub(super) fn fork_afresh() -> io::Result<Option<Pid>> {
+    let mut state = state();
+    let child = fork()?;
+    if child.is_none() {
+        (state.jobs, state.first_crash) = (0, None);
+        SPARE.store(0, Ordering::Relaxed);
+    }
+    Ok(child)
 }
 
 /// Returns the child, or `None` in it. The child dies with this thread.
@@ -159,13 +174,13 @@ fn fork() -> io::Result<Option<Pid>> {
 }
 
 /// Returns a child's exit status, if it has one.
-fn wait_for(child: Pid) -> Option<c_int> {
+pub(super) fn wait_for(child: Pid) -> Option<c_int> {
     let waited = rustix::io::retry_on_intr(|| waitpid(Some(child), WaitOptions::empty()));
     waited.ok()??.1.exit_status()
 }
 
 /// Runs none of the program's handlers, nor a replacement of `_exit`.
-fn exit(status: c_int) -> ! {
+pub(super) fn exit(status: c_int) -> ! {
     loop {
         // SAFETY: no preconditions.
         unsafe { libc::syscall(libc::SYS_exit_group, status) };
@@ -201,7 +216,7 @@ extern "C" fn hand_over() {
 /// Takes note of a crash. It allocates nothing.
 #[cold]
 pub(super) fn note(crash: &Crash, can_damage: bool) {
-    let mut state = STATE.lock();
+    let mut state = state();
     if let Some(mut spare) = state.report_to.as_ref() {
         let (call, crash) = (state.calls, *crash);
         let _ = io::Write::write_all(&mut spare, bytes_of(&Sighting { call, crash }));
@@ -230,7 +245,7 @@ pub(super) fn foreseen_crash() -> Option<Box<Crash>> {
 
 #[cold]
 fn ask_scout() -> Option<Box<Crash>> {
-    let mut state = STATE.lock();
+    let mut state = state();
     state.calls += 1;
     if state.next_crash.is_none() && state.report_to.is_none() {
         // Without a scout the call is made, and may well do no damage.

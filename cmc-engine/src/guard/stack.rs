@@ -20,14 +20,14 @@ thread_local! {
     static BOUNDS: Cell<Bounds> = const { Cell::new(Bounds { lowest: 0, bytes: 0 }) };
 }
 
-/// Where a thread's stack is.
+/// Where a stack is.
 #[derive(Clone, Copy)]
 struct Bounds {
     lowest: usize,
     bytes: usize,
 }
 
-// SAFETY: the stack lives as long as its thread, is aligned, and has a fence below it.
+// SAFETY: the stack outlives its use, is aligned, and has a fence below it.
 unsafe impl Stack for Bounds {
     fn base(&self) -> StackPointer {
         self.limit().saturating_add(self.bytes)
@@ -50,6 +50,12 @@ pub fn switching(bytes: usize, mut body: impl FnMut()) -> impl FnMut() {
         allocate(bytes);
     }
     move || corosensei::on_stack(BOUNDS.get(), &mut body)
+}
+
+/// Runs `body` on a stack that no other call is using.
+pub fn on_stack(stack: &mut Fenced, body: impl FnOnce()) {
+    let (lowest, bytes) = (stack.as_ptr().expose_provenance(), stack.bytes().len());
+    corosensei::on_stack(Bounds { lowest, bytes }, body);
 }
 
 #[cold]

@@ -25,6 +25,7 @@ pub fn lay_out(
     budgets: &Budgets,
     cfg: *const c_void,
     nodes: usize,
+    state_size: usize,
     request_log: Option<&[RequestBody]>,
 ) -> (Layout, usize) {
     let [clients, net_cap, persist_cap, reply_cap] = [
@@ -35,12 +36,12 @@ pub fn lay_out(
     ]
     .map(usize::from);
     let logged = usize::from(request_log.is_some());
-    let requests_at = nodes * model.core.state_size;
+    let requests_at = nodes * state_size;
     let answers_at = requests_at + nodes + 1 + reply_cap * REPLY_SIZE;
     let layout = Layout {
         cfg,
         nodes,
-        state_size: model.core.state_size,
+        state_size,
         direct: model.is_direct(),
         requests_at,
         replies_at: requests_at + nodes,

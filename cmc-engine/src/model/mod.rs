@@ -1,10 +1,12 @@
 //! What is to be checked: a model's tables, and one configuration of them.
 
+mod heaps;
 mod layout;
 mod long_bodies;
 mod run;
 mod tables;
 
+pub use heaps::{NodeHeaps, image_of};
 pub use layout::{BODY_BYTES, BODY_SLOT, LONGEST_BODY, hidden_part_at};
 pub use run::{MAX_NODES, Run};
 pub use tables::{Model, Property, SetupError, Test, text_of};

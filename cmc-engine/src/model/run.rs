@@ -3,13 +3,15 @@
 use std::ffi::{CString, c_int, c_void};
 use std::ptr;
 
+use cmc_heap::ImageId;
 use cmc_sys::world::{Layout, RequestBody};
 use cmc_sys::{CMC_MAX_NODES, CmcRun};
 
+use super::heaps::{IMAGE_BYTES, NodeHeaps};
 use super::layout::{BODY_BYTES, LONGEST_BODY, lay_out};
 use super::long_bodies::LongBodies;
 use super::tables::{CFG_BYTES, Model, Property, SetupError};
-use crate::guard::{Fenced, Guard};
+use crate::guard::{Fenced, Guard, shielded};
 use crate::{Budgets, PropertyKind, Setup};
 
 /// The most nodes that a model may have.
@@ -33,6 +35,7 @@ pub struct Run {
     request_bodies: Fenced,
     world_size: usize,
     pub(crate) long_bodies: LongBodies,
+    pub(crate) heaps: Option<NodeHeaps>,
     core_guard: Guard,
     property_guard: Guard,
 }
@@ -76,13 +79,21 @@ impl Run {
             request_bodies(model, cfg, &takes_requests, setup.budgets.clients)?;
         let logged =
             (model.core.request.is_some() && !model.is_direct()).then_some(&request_table[..]);
-        let (layout, world_size) = lay_out(model, &setup.budgets, cfg, nodes, logged);
+        let crashable = per_node("crashable", model.core.crashable)?;
+        // Last, since every node starts with the statics as the callbacks above have left them.
+        let heaps = NodeHeaps::new(model, &setup.heap)?;
+        let (is_flat, root_size) = (heaps.is_none(), model.core.state_size);
+        let state_size = if is_flat { root_size } else { IMAGE_BYTES };
+        let (mut layout, world_size) =
+            lay_out(model, &setup.budgets, cfg, nodes, state_size, logged);
+        layout.open_node = (!is_flat).then_some(open_node);
 
         Ok(Self {
             layout,
             model: model.clone(),
             setup: setup.clone(),
-            crashable: per_node("crashable", model.core.crashable)?,
+            crashable,
+            heaps,
             cfg: buffer,
             by_kind: std::array::from_fn(|kind| {
                 selected
@@ -91,8 +102,8 @@ impl Run {
                     .cloned()
                     .collect()
             }),
-            core_guard: Guard::of_core(model.core.state_size, setup.pure_core),
-            property_guard: Guard::of_model(model.core.state_size, setup.pure_properties),
+            core_guard: Guard::of_core(root_size, setup.pure_core && is_flat),
+            property_guard: Guard::of_model(root_size, setup.pure_properties && is_flat),
             selected,
             takes_requests,
             request_table,
@@ -125,10 +136,20 @@ impl Run {
         self.layout.nodes
     }
 
+    /// Whether the core may allocate. A node's state is then a number, which only this run can read.
+    pub fn has_heap(&self) -> bool {
+        self.heaps.is_some()
+    }
+
     /// Bytes in a node's state.
     #[inline]
     pub fn state_size(&self) -> usize {
         self.layout.state_size
+    }
+
+    /// Bytes in the state that the core is given, from which any heap is reached.
+    pub fn root_size(&self) -> usize {
+        self.layout.open_size
     }
 
     /// Bytes in the durable part, which starts a node's state.
@@ -204,7 +225,7 @@ impl Run {
 
     /// For the hooks that describe things, of which nothing is known.
     pub(crate) fn hook_guard(&self) -> Guard {
-        Guard::of_core(self.state_size(), false)
+        Guard::of_core(self.root_size(), false)
     }
 
     pub(crate) fn is_crashable(&self, node: usize) -> bool {
@@ -234,6 +255,16 @@ impl Run {
     pub(crate) fn as_raw(&self) -> *const CmcRun {
         ptr::from_ref(self).cast()
     }
+}
+
+unsafe extern "C" fn open_node(run: *const CmcRun, image: u32) -> *const u8 {
+    // SAFETY: a world holds its run.
+    let heaps = unsafe { &*run.cast::<Run>() }.heaps.as_ref();
+    shielded(|| match heaps.map(|it| it.heaps.lock()) {
+        // SAFETY: properties have the turn.
+        Some(mut heaps) if heaps.has(ImageId(image)) => unsafe { heaps.open(ImageId(image)) },
+        _ => ptr::null(),
+    })
 }
 
 fn select(model: &Model, names: Option<&[String]>) -> Result<Vec<Property>, SetupError> {

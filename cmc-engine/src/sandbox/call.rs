@@ -1,6 +1,6 @@
 //! One call into a core, and its outputs as canonical bytes.
 
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
 use std::ptr;
 
 use bytemuck::{Pod, Zeroable};
@@ -24,6 +24,8 @@ pub struct Call {
 }
 
 impl Call {
+    /// No callback runs: all but the durable part is forgotten.
+    pub const CRASH: u8 = 0xfc;
     pub const INIT: u8 = 0xfd;
     pub const APPLY_PERSIST: u8 = 0xfe;
     pub const DIRECT_ACTIONS: u8 = 0xff;
@@ -37,11 +39,12 @@ impl Call {
     }
 
     pub fn is_step(self) -> bool {
-        self.kind < Self::INIT
+        self.kind < Self::CRASH
     }
 
     pub fn callback(self) -> &'static str {
         match self.kind {
+            Self::CRASH => "a crash",
             Self::INIT => "init",
             Self::APPLY_PERSIST => "apply_persist",
             Self::DIRECT_ACTIONS => "direct_actions",
@@ -86,10 +89,14 @@ impl Call {
     #[inline]
     pub unsafe fn invoke(self, run: &Run, state: *mut u8, event: *const CmcEvent, out: *mut u8) {
         let (core, cfg) = (&run.model().core, run.cfg());
-        let (node, state) = (c_int::from(self.node), state.cast());
+        let (node, state) = (c_int::from(self.node), state.cast::<c_void>());
         // SAFETY: the caller vouches for the buffers, and `Model` for the callbacks.
         unsafe {
             match (self.kind, core.apply_persist, core.direct_actions) {
+                (Self::CRASH, ..) => {
+                    let volatile = state.cast::<u8>().add(core.durable_size);
+                    volatile.write_bytes(0, core.state_size - core.durable_size);
+                }
                 (Self::INIT, ..) => (run.model().init)(cfg, node, state),
                 (Self::APPLY_PERSIST, ..) if let Some(apply) = core.apply_record => {
                     let len = (*event).action.max((*event).len.into()) as usize;
@@ -118,6 +125,17 @@ impl Call {
             _ => outputs.read(to),
         }
     }
+}
+
+/// How the reason starts when a call is not repeatable.
+pub const DETERMINISM_GATE: &str = "determinism gate";
+
+pub const DURABLE_RULE: &str =
+    "durable rule: step changed the durable part of the state, which only apply_persist may do";
+
+/// How much of the stack holds junk: room for ordinary frames, and two copies of the state.
+pub fn stack_junk(state_size: usize) -> usize {
+    (8 << 10) + 2 * state_size.min(1 << 18)
 }
 
 /// How two results of a call differ, each a state and outputs.

@@ -1,5 +1,7 @@
 //! What the calls of one search share.
 
+use cmc_heap::Identity;
+
 use super::TwinLink;
 use crate::Tuning;
 use crate::monitor::Monitor;
@@ -9,6 +11,8 @@ pub struct Context<'a> {
     pub monitor: Option<&'a Monitor<'a>>,
     pub twin: Option<&'a TwinLink<'a>>,
     pub tuning: &'a Tuning,
+    /// When two nodes with heaps are in one state.
+    pub identity: Identity,
 }
 
 impl Context<'_> {
@@ -17,6 +21,7 @@ impl Context<'_> {
         monitor: None,
         twin: None,
         tuning: &Tuning::DEFAULT,
+        identity: Identity::Exact,
     };
 
     /// Ends the search at a limit. It comes before each call, since one may take long and add

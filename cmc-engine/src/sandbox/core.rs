@@ -1,25 +1,18 @@
 //! Runs a core's callbacks, and holds each to the rules that need no environment.
 
 use super::Context;
-use super::call::{Call, difference};
+use super::call::{Call, DETERMINISM_GATE, DURABLE_RULE, difference, stack_junk};
 use super::event::EventBuffer;
+use super::heap::HeapSandbox;
 use super::outputs::Outputs;
 use super::pointers::Pointers;
 use crate::Run;
 use crate::guard::{Fault, Fenced, on_junk};
-use crate::model::BODY_BYTES;
+use crate::model::{BODY_BYTES, image_of};
 use crate::monitor::coarse_millis;
-
-/// How the reason starts when a call is not repeatable.
-pub const DETERMINISM_GATE: &str = "determinism gate";
 
 /// What uninitialised memory holds in the first run and in the repeat. They differ in each bit.
 pub(super) const JUNK: [u8; 2] = [0xff, 0x00];
-
-/// How much of the stack holds junk: room for ordinary frames, and two copies of the state.
-pub(super) fn stack_junk(state_size: usize) -> usize {
-    (8 << 10) + 2 * state_size.min(1 << 18)
-}
 
 /// A place for the state during a call.
 pub(super) struct StateSlot {
@@ -75,6 +68,14 @@ impl<'a> CoreSandbox<'a> {
 
     /// Makes a call, under the determinism gate and the twin where they are on.
     pub fn call(&mut self, call: Call, state: &[u8], body: &[u8]) -> Result<(), String> {
+        if let Some(heap) = HeapSandbox::of(self.run, self.context) {
+            let after = heap.call(call, image_of(state), body, &mut self.outputs)?;
+            self.state
+                .buffer
+                .bytes_mut()
+                .copy_from_slice(&after.0.to_le_bytes());
+            return Ok(());
+        }
         let started = coarse_millis();
         self.call_once(call, state, body, JUNK[0])?;
         let millis = coarse_millis() - started;
@@ -124,7 +125,15 @@ impl<'a> CoreSandbox<'a> {
 
     /// Makes a call once more, to compare with an earlier result.
     pub fn call_again(&mut self, call: Call, state: &[u8], body: &[u8]) -> Result<(), String> {
-        self.call_once(call, state, body, JUNK[0])
+        let Some(heap) = HeapSandbox::of(self.run, self.context) else {
+            return self.call_once(call, state, body, JUNK[0]);
+        };
+        let after = heap.call_again(call, image_of(state), body, &mut self.outputs)?;
+        self.state
+            .buffer
+            .bytes_mut()
+            .copy_from_slice(&after.0.to_le_bytes());
+        Ok(())
     }
 
     fn call_once(&mut self, call: Call, state: &[u8], body: &[u8], junk: u8) -> Result<(), String> {
@@ -181,7 +190,9 @@ impl<'a> CoreSandbox<'a> {
         });
         // An optimiser merges the traps of a function, so the twin knows the line better.
         let twin = self.context.twin.filter(|_| fault.has_place());
-        let place = twin.and_then(|twin| twin.locate_crash(call, state, body));
+        let place = twin.and_then(|twin| {
+            twin.locate_crash(|calls| calls.push(call, 0, [state, body, &[], &[]]))
+        });
         deed + &place.unwrap_or_else(|| fault.place())
     }
 
@@ -189,11 +200,7 @@ impl<'a> CoreSandbox<'a> {
         let durable = self.run.model().core.durable_size;
         let (before, after) = (before.split_at(durable), self.state().split_at(durable));
         if call.is_step() && before.0 != after.0 {
-            Err(
-                "durable rule: step changed the durable part of the state, which only \
-                 apply_persist may do"
-                    .to_owned(),
-            )
+            Err(DURABLE_RULE.to_owned())
         } else if call.kind == Call::APPLY_PERSIST && before.1 != after.1 {
             Err("durable rule: apply_persist changed the state beyond its durable part".to_owned())
         } else {

@@ -2,10 +2,11 @@
 
 use std::ffi::{c_int, c_void};
 
+use cmc_heap::Shown;
 use cmc_sys::CmcDataKind;
 
 use crate::guard::Fenced;
-use crate::model::BODY_BYTES;
+use crate::model::{BODY_BYTES, image_of};
 use crate::{Action, Run};
 
 /// The most that a hook may print. It also bounds one that prints for ever.
@@ -28,11 +29,26 @@ impl Describer<'_> {
     /// A node's state.
     pub fn state(self, node: usize, state: &[u8]) -> Text {
         let (describe, cfg) = (self.0.model().core.describe?, self.0.cfg());
-        let state = padded(state, self.0.state_size());
+        let (state, _turn) = (
+            padded(state, self.0.state_size()),
+            self.0.hook_guard().take_turn(),
+        );
+        let mut heaps = self.0.heaps.as_ref().map(|it| it.heaps.lock());
+        // SAFETY: this thread has the turn.
+        let root = heaps.as_mut().map_or(state.as_ptr(), |it| unsafe {
+            it.open(image_of(state.bytes()))
+        });
         // SAFETY: the state has the core's size, and `Model` vouches for the hook.
-        self.capture("describe", |file| unsafe {
-            describe(cfg, node as c_int, state.as_ptr().cast(), file);
-        })
+        let text = self.capture("describe", |file| unsafe {
+            describe(cfg, node as c_int, root.cast(), file);
+        });
+        heaps.map(|mut it| it.close());
+        text
+    }
+
+    /// The fields of a node that has a heap, if the debug information names them.
+    pub fn fields(self, state: &[u8]) -> Option<Shown> {
+        self.0.heaps.as_ref()?.heaps.lock().show(image_of(state))
     }
 
     /// A message.

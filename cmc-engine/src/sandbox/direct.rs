@@ -10,8 +10,9 @@ use bytemuck::{Zeroable, cast_slice};
 use cmc_sys::{CMC_EV_ACTION, CMC_MAX_ACTIONS, CmcEvent};
 
 use super::CoreSandbox;
-use super::call::Call;
-use super::core::{DETERMINISM_GATE, JUNK, stack_junk};
+
+use super::call::{Call, DETERMINISM_GATE, stack_junk};
+use super::core::JUNK;
 use super::outputs::{COUNTS_END, FIRST_ACTION};
 use crate::guard::{Block, on_junk};
 use crate::monitor::coarse_millis;

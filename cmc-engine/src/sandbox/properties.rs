@@ -1,11 +1,13 @@
 //! Calls a model's properties.
 
+use cmc_heap::{Heaps, Variation};
 use cmc_sys::{CmcWhy, CmcWorld};
 
 use super::Context;
+use super::heap::IGNORED_FIELD;
 use crate::failure::Failure;
 use crate::guard::{Fault, Fenced, has_failed, is_recovering, last_callback, set_callback};
-use crate::model::{Property, Test};
+use crate::model::{NodeHeaps, Property, Test};
 use crate::store::exhausted;
 use crate::{Action, Run};
 
@@ -83,6 +85,69 @@ impl<'a> PropertySandbox<'a> {
             return Ok(None);
         }
         self.context.enforce_limits();
+        match &self.run.heaps {
+            None => self.ask(properties, actions),
+            Some(heaps) => self.ask_with_heaps(heaps, properties, actions),
+        }
+    }
+
+    /// The properties open the nodes that they look at, and must leave them as they were.
+    fn ask_with_heaps(
+        &mut self,
+        shared: &NodeHeaps,
+        properties: &'a [Property],
+        actions: impl Iterator<Item = Action> + Clone,
+    ) -> Result<Option<&'a Property>, Failure> {
+        let _turn = self.run.property_guard().take_turn();
+        let mut ask = |properties, variation| {
+            shared.heaps.lock().variation = variation;
+            let answer = self.ask(properties, actions.clone());
+            let mut heaps = shared.heaps.lock();
+            heaps.variation = Variation::None;
+            let has_counters = heaps.has_open_counters();
+            (answer, heaps.close(), has_counters)
+        };
+        let (answer, is_intact, has_counters) = ask(properties, Variation::None);
+        if !is_intact {
+            let mut each = properties.chunks(1);
+            let culprit = each
+                .find(|it| !ask(it, Variation::None).1)
+                .unwrap_or(properties);
+            return Err(Failure::engine(format!(
+                "the property {} changed the memory of a node",
+                culprit[0].name
+            )));
+        }
+        // The one that is false goes last, so that its reason stays.
+        for (position, property) in properties.iter().enumerate().take_while(|_| has_counters) {
+            let (Ok(first), one) = (&answer, &properties[position..=position]) else {
+                break;
+            };
+            let is_false = first.is_some_and(|it| std::ptr::eq(it, property));
+            let variations = Variation::OTHERS
+                .into_iter()
+                .chain(is_false.then_some(Variation::None));
+            if variations
+                .into_iter()
+                .any(|it| !ask(one, it).0.is_ok_and(|it| it.is_some() == is_false))
+            {
+                return Err(Failure::engine(format!(
+                    "{IGNORED_FIELD} the property {}",
+                    property.name
+                )));
+            } else if is_false {
+                break;
+            }
+        }
+        answer
+    }
+
+    #[inline]
+    fn ask(
+        &mut self,
+        properties: &'a [Property],
+        actions: impl Iterator<Item = Action> + Clone,
+    ) -> Result<Option<&'a Property>, Failure> {
         let before = self.handles.as_ptr().cast::<CmcWorld>();
         let (after, why) = (before.wrapping_add(1), self.why.bytes_mut().as_mut_ptr());
         let ran = self.run.property_guard().call(|| {
@@ -121,6 +186,8 @@ impl<'a> PropertySandbox<'a> {
                 Some("read or wrote outside the world")
             } else if self.why.is_near(address) {
                 Some("wrote past the end of its CmcWhy")
+            } else if self.run.has_heap() && Heaps::is_dangling(address) {
+                Some("made a use after free")
             } else {
                 self.run.explain_access(address)
             }

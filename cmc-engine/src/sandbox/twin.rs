@@ -2,18 +2,15 @@
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
 use bytemuck::{Pod, Zeroable, bytes_of, pod_read_unaligned};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use thread_local::ThreadLocal;
 
-use super::call::{Call, difference};
-use super::outputs::Outputs;
-use crate::Run;
-use crate::guard::{is_scout, reported};
-use crate::model::{BODY_BYTES, LONGEST_BODY};
+use super::call::Call;
+use crate::guard::is_scout;
+use crate::model::LONGEST_BODY;
 use crate::monitor::Monitor;
 
 /// How many bytes of calls are sent at a time.
@@ -21,7 +18,7 @@ const BATCH_BYTES: usize = 1 << 20;
 
 /// An instrumented build of the core, most likely in another process.
 pub trait Twin: Sync {
-    /// Makes the calls again, as [`repeat_calls`] does, and returns the first that crashes
+    /// Makes the calls again, as [`repeat_calls`](crate::repeat_calls) does, and returns the first that crashes
     /// or gives another result. An error means that the twin could not be asked.
     ///
     /// `while_waiting` is to be called many times a second. At a limit of the search, it unwinds.
@@ -50,10 +47,10 @@ pub struct Calls(Vec<u8>);
 /// Precedes a call's four parts: the state, the body, the new state and the outputs.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-struct Preamble {
-    call: Call,
+pub(super) struct Preamble {
+    pub call: Call,
     /// About how long it took in the shipping build.
-    millis: u64,
+    pub millis: u64,
     lengths: [u32; 4],
 }
 
@@ -73,7 +70,8 @@ impl Calls {
         self.0
     }
 
-    /// Each call comes with its state, its body, the new state and the outputs.
+    /// Each call comes with its state, its body, the new state and the outputs. With a heap both
+    /// states are empty, and each call is on the node that the one before left.
     pub(super) fn push(&mut self, call: Call, millis: u64, parts: [&[u8]; 4]) {
         let lengths = parts.map(|part| part.len() as u32);
         self.0.extend_from_slice(bytes_of(&Preamble {
@@ -86,8 +84,13 @@ impl Calls {
         }
     }
 
+    /// Adds the calls of another batch.
+    pub(super) fn append(&mut self, calls: &[u8]) {
+        self.0.extend_from_slice(calls);
+    }
+
     /// Ends in `None` if the batch is cut short, so that the calls which it lacks cannot pass.
-    fn iter(&self) -> impl Iterator<Item = Option<(Preamble, [&[u8]; 4])>> {
+    pub(super) fn iter(&self) -> impl Iterator<Item = Option<(Preamble, [&[u8]; 4])>> {
         let mut rest = &self.0[..];
         std::iter::from_fn(move || (!rest.is_empty()).then(|| split_call(&mut rest)))
     }
@@ -100,61 +103,6 @@ fn split_call<'a>(rest: &mut &'a [u8]) -> Option<(Preamble, [&'a [u8]; 4])> {
     let parts = [a?, b.filter(|body| body.len() <= LONGEST_BODY)?, c?, d?];
     *rest = bytes;
     Some((preamble, parts))
-}
-
-/// The twin's side of [`Twin`]: makes each call again, telling `starting` its position
-/// first, and how long it took in the shipping build.
-///
-/// Nothing is guarded, and the state is a heap block of its exact size, so that a sanitizer
-/// sees each fault for itself. The thread needs [`Run::stack_bytes`].
-pub fn repeat_calls(
-    run: &Run,
-    calls: &Calls,
-    mut starting: impl FnMut(usize, Duration),
-) -> Option<Difference> {
-    const JUNK: u8 = 0x3c;
-    let mut state = vec![0u8; run.state_size()];
-    let (mut body, mut out) = (Vec::new(), Outputs::default());
-    let mut outputs = Vec::new();
-    let mut repeat = |call: Call, [before, given, after, emitted]: [&[u8]; 4]| {
-        if before.len() != state.len() {
-            return Err("has a state of another size".to_owned());
-        }
-        state.copy_from_slice(before);
-        given.clone_into(&mut body);
-        body.resize(given.len().max(BODY_BYTES), 0);
-        let event = call.event(body.as_ptr(), given.len());
-        let to = out.clear(call.action, JUNK);
-        // SAFETY: the buffers have the right sizes, and `malloc` aligns them for any type.
-        unsafe { call.invoke(run, state.as_mut_ptr(), &event, to) };
-        reported().map_err(|fault| fault.to_string())?;
-        outputs.clear();
-        call.read(&out, &mut outputs)?;
-        difference((after, emitted), (&state, &outputs)).map_or(Ok(()), |what| {
-            Err(format!(
-                "gave {what} than in the shipping build; it reads uninitialised memory, or \
-                     its result depends on the optimiser"
-            ))
-        })
-    };
-    calls.iter().enumerate().find_map(|(index, call)| {
-        let Some((Preamble { call, millis, .. }, parts)) = call else {
-            let message = "the instrumented twin was sent a garbled call".to_owned();
-            return Some(Difference {
-                index,
-                message,
-                place: None,
-            });
-        };
-        starting(index, Duration::from_millis(millis));
-        let what = repeat(call, parts).err()?;
-        let message = format!("in the instrumented twin, {} {what}", call.callback());
-        Some(Difference {
-            index,
-            message,
-            place: None,
-        })
-    })
 }
 
 /// A search's connection to a [`Twin`].
@@ -205,13 +153,13 @@ impl<'a> TwinLink<'a> {
 
     /// Where a call that crashed does so in the twin. That ends the twin's process, so only a link
     /// that waits will ask.
-    pub(super) fn locate_crash(&self, call: Call, state: &[u8], body: &[u8]) -> Option<String> {
+    pub(super) fn locate_crash(&self, add: impl FnOnce(&mut Calls)) -> Option<String> {
         if !self.waits {
             self.has_unlocated_crash.store(true, Ordering::Relaxed);
             return None;
         }
         let mut calls = Calls::default();
-        calls.push(call, 0, [state, body, &[], &[]]);
+        add(&mut calls);
         self.ask(&calls).ok()??.place
     }
 

@@ -1,5 +1,7 @@
 //! What every search is given, and what it gives back.
 
+use cmc_heap::Identity;
+
 use super::threads::Threads;
 use crate::check::Findings;
 use crate::failure::Failure;
@@ -22,6 +24,8 @@ pub struct Job<'a> {
     pub workers: usize,
     /// Whether a failure is known to be there, and this search is to find its trace.
     pub retracing: bool,
+    /// When two nodes with heaps are in one state.
+    pub identity: Identity,
 }
 
 impl<'a> Job<'a> {
@@ -34,6 +38,7 @@ impl<'a> Job<'a> {
                 monitor,
                 twin,
                 tuning,
+                identity: self.identity,
             },
         )
     }

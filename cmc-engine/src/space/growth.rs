@@ -3,9 +3,9 @@
 use hashbrown::HashSet;
 
 use super::actors::ActorSpace;
-use crate::Growth;
 use crate::env::Environment;
 use crate::store::ValueBuffer;
+use crate::{Describer, Growth};
 
 /// The most bytes of states that are read, and the most that are kept, over all nodes. The search
 /// has reached a limit by now, so these are small.
@@ -13,6 +13,8 @@ const READ_BYTES: usize = 512 << 20;
 const KEPT_BYTES: usize = 8 << 20;
 /// The most bytes of one state that are kept.
 const VARIED_BYTES: usize = 1 << 16;
+/// The most states with heaps whose fields are read, over all nodes.
+const SHOWN_STATES: usize = 1 << 10;
 /// Roughly the most cells that are looked at for each node.
 const SAMPLE_CELLS: u32 = 1 << 18;
 
@@ -28,6 +30,20 @@ fn of_node(env: &Environment, node: usize) -> Growth {
             visit(states.read(state, &mut buffer));
         }
     };
+
+    if env.run.has_heap() {
+        let (mut shown, (varied, sample)) = (Vec::new(), Default::default());
+        for_each_state(stride(1, SHOWN_STATES), &mut |state| {
+            shown.extend(Describer(env.run).fields(state))
+        });
+        return Growth::Node {
+            node,
+            values: count.into(),
+            varied,
+            sample,
+            shown,
+        };
+    }
 
     let (mut ever_set, mut always_set) = (vec![0; size], vec![u8::MAX; size]);
     let read_stride = stride(size, READ_BYTES);
@@ -53,6 +69,7 @@ fn of_node(env: &Environment, node: usize) -> Growth {
         values,
         varied,
         sample,
+        shown: Vec::new(),
     }
 }
 

@@ -77,6 +77,12 @@ impl<'a> Space<'a> {
         self.cache()?.space.env.steps.recheck().map(Failure::engine)
     }
 
+    /// Whether heaps that were taken for one state do behave alike.
+    pub fn are_merges_sound(&self) -> bool {
+        self.cache()
+            .is_none_or(|it| it.space.env.steps.are_merges_sound())
+    }
+
     /// The most steps that work under way can take in any world so far, if that can be shown.
     pub fn longest_drain(&self) -> Option<u64> {
         drain::longest_drain(&self.cache()?.space)

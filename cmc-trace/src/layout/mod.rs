@@ -22,6 +22,7 @@ const CFG_WORDS: &[&str] = &["cfg", "conf", "param", "setting", "option"];
 const MESSAGE_WORDS: &[&str] = &["msg", "message", "packet", "pkt", "rpc", "wire", "frame"];
 const RECORD_WORDS: &[&str] = &["rec", "wal", "entry", "persist", "journal"];
 const REQUEST_WORDS: &[&str] = &["req", "command", "cmd"];
+const REPLY_WORDS: &[&str] = &["reply", "response", "result"];
 
 /// What is known of a core's types. By default, nothing is.
 #[derive(Debug, Default)]
@@ -37,7 +38,7 @@ impl Layouts {
     pub fn read(library: &Path, run: &Run) -> Self {
         let library = std::fs::read(library).unwrap_or_default();
         let mut others = dwarf::candidates(&library).unwrap_or_default();
-        let state = find_state(&others, run.state_size());
+        let state = find_state(&others, run.root_size());
         others.retain(|one| Some(&one.shape) != state.as_ref() && !one.is_named(CFG_WORDS));
         let first = state.as_ref().and_then(|state| state.members().first());
         let durable = first.map(|member| Rc::clone(&member.shape));
@@ -88,6 +89,11 @@ impl Layouts {
 
     pub(crate) fn request(&self, body: &[u8]) -> String {
         let found = self.named(REQUEST_WORDS, body.len());
+        describe(found.map(|one| &*one.shape), body)
+    }
+
+    pub(crate) fn reply(&self, body: &[u8]) -> String {
+        let found = self.named(REPLY_WORDS, body.len());
         describe(found.map(|one| &*one.shape), body)
     }
 

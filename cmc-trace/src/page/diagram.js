@@ -27,6 +27,7 @@ const KINDS = {
   client: { name: "request", tone: "client", mark: () => [solid("M-5-6 7 0-5 6z")] },
   fire: { name: "timer", tone: "timer", mark: () => [ring(6.5), stroke("M0-3.5V0L2.5 2")] },
   wake: { name: "waiter", tone: "timer", mark: () => [solid("M0-6 6 0 0 6-6 0z")] },
+  start: { name: "start", tone: "client", mark: () => [ring(5.5)] },
   flush: { name: "disk write", tone: "disk", mark: () => [solid("M-10-5H5V5H-10z")] },
   crash: { name: "crash", tone: "fault", mark: () => [solid("M3-11-8 2h6l-2 9L8-3H1z")] },
   drop: { name: "drop", tone: "fault", mark: () => [ring(7), cross()] },

@@ -105,12 +105,44 @@ impl<'a> Teller<'a> {
             replies: Vec::new(),
             steps: Vec::new(),
         };
+        let results = teller.started();
         teller.push(Step {
             words: "the initial state".to_owned(),
             label: "start".to_owned(),
+            results,
             ..Step::default()
         });
         teller
+    }
+
+    /// Tells what the nodes' start events have left under way in the initial world.
+    fn started(&mut self) -> Vec<String> {
+        let world = self.world.clone();
+        let sends = world.network.iter().flat_map(|it| {
+            std::iter::repeat_n(
+                (it.src, Output::Send(it.dst, it.body.clone())),
+                it.copies.into(),
+            )
+        });
+        let writes = world.nodes.iter().enumerate().flat_map(|(node, it)| {
+            it.writes
+                .iter()
+                .map(move |it| (node, Output::Persist(it.clone())))
+        });
+        let replies = world
+            .replies
+            .iter()
+            .map(|it| (it.node, Output::Reply(it.clone())));
+        let mut results = Vec::new();
+        for (node, output) in sends.chain(writes).chain(replies) {
+            let mut step = Step {
+                node,
+                ..Step::default()
+            };
+            self.outputs(&mut step, &[output]);
+            results.extend(step.results.iter().map(|it| format!("node {node} {it}")));
+        }
+        results
     }
 
     fn add(&mut self, Taken { action, outcome }: Taken) {
@@ -148,8 +180,8 @@ impl<'a> Teller<'a> {
         let entry = entry.filter(|_| kind.has_index());
         let body = entry.map(|it| it.body.as_slice()).unwrap_or_default();
         let message = entry.map(|_| self.naming.message(body)).unwrap_or_default();
-        let pending = self.world.nodes.get(node).map(|it| it.writes.as_slice());
-        let pending = pending.unwrap_or_default();
+        let before = self.world.nodes.get(node).cloned().unwrap_or_default();
+        let (durable, pending) = before.writes.split_at(before.durable_writes.into());
         let mut results = Vec::new();
 
         let (words, label) = match kind {
@@ -181,12 +213,26 @@ impl<'a> Teller<'a> {
                 format!("timer {operand} fires at node {node}"),
                 format!("timer {operand}"),
             ),
-            ActionKind::Flush => {
-                let record = pending.first().map(Vec::as_slice).unwrap_or_default();
-                self.writes.end(now, (node, node), record, false);
-                let record = self.naming.record(record);
+            ActionKind::Flush if before.held.is_none() && !durable.is_empty() => {
+                let record = self.naming.record(&durable[0]);
                 (
-                    format!("node {node} finishes writing {record}"),
+                    format!("node {node} learns that {record} is on disk"),
+                    "on disk".to_owned(),
+                )
+            }
+            ActionKind::Flush => {
+                // A blocking write takes those before it along.
+                let count = if before.held.is_some() {
+                    pending.len()
+                } else {
+                    1
+                };
+                let records = Vec::from_iter(pending.iter().take(count).map(|record| {
+                    self.writes.end(now, (node, node), record, false);
+                    self.naming.record(record)
+                }));
+                (
+                    format!("node {node} finishes writing {}", records.join(" and ")),
                     "on disk".to_owned(),
                 )
             }
@@ -195,7 +241,7 @@ impl<'a> Teller<'a> {
                 format!("waiter {operand}"),
             ),
             ActionKind::Client => {
-                let number = self.world.nodes.get(node).map_or(0, |it| it.requests);
+                let number = before.requests;
                 let label = match event {
                     Some(Event::Client(_, Some(body))) if !body.is_empty() => {
                         format!("request {number}: {}", self.naming.request(body))

@@ -52,7 +52,7 @@ impl<'a> Naming<'a> {
         let hook = || cmc_engine::Describer(self.run).state(node, bytes);
         let own = call(hook, &mut self.state_hook_failure).map(|text| description::parse(&text));
         let description = own.as_ref().map(|value| value.text.clone());
-        let value = own.unwrap_or_else(|| self.layouts.state(bytes));
+        let value = own.unwrap_or_else(|| self.fields(self.layouts, bytes));
         let (mut rows, mut row) = (Vec::new(), Row::default());
         value.rows(&mut |name, value| {
             name.clone_into(&mut row.name);
@@ -67,14 +67,22 @@ impl<'a> Naming<'a> {
         }
     }
 
+    fn fields(&self, layouts: &Layouts, state: &[u8]) -> Value {
+        match cmc_engine::Describer(self.run).fields(state) {
+            Some(shown) => Value::from(&shown),
+            None if self.run.has_heap() => Value::plain("(a heap of no known type)"),
+            None => layouts.state(state),
+        }
+    }
+
     /// A step that changed what a hook leaves out must not look as if it did nothing.
     pub fn changes(&self, before: &Described, after: &Described) -> Vec<Change> {
         let mut changes = after.value.changes_since(&before.value);
         for read in [self.layouts, &Layouts::default()] {
             if changes.is_empty() {
-                changes = read
-                    .state(&after.bytes)
-                    .changes_since(&read.state(&before.bytes));
+                changes = self
+                    .fields(read, &after.bytes)
+                    .changes_since(&self.fields(read, &before.bytes));
             }
         }
         changes
@@ -119,6 +127,7 @@ impl<'a> Naming<'a> {
         );
         let value = match (own, reply.value()) {
             (Some(text), _) => one_line(&text),
+            _ if reply.body.len() != size_of::<u32>() => self.layouts.reply(&reply.body),
             (None, small @ ..256) => small.to_string(),
             // A large result is usually several fields packed together.
             (None, large) => format!("{large} ({large:#x})"),

@@ -42,6 +42,8 @@ pub(super) fn faults_left(world: &Snapshot) -> String {
 pub(super) fn pending(node: &NodeSnapshot) -> String {
     let writes = node.writes.len();
     let all = [
+        node.is_unstarted.then(|| "not started".to_owned()),
+        node.held.is_some().then(|| "blocked on a write".to_owned()),
         numbered("timer", members(node.timers)).map(|it| it + " set"),
         (writes > 0).then(|| count(writes, "write pending", "writes pending")),
         numbered("waiter", members(node.wakes)).map(|it| it + " due"),

@@ -13,6 +13,7 @@ fn each_field_has_its_own_number_of_values() {
     };
     let told = |values, fields: &[Field]| {
         let part = Growth::Node {
+            shown: Vec::new(),
             node: 0,
             values,
             varied: vec![0, 1, 8, 28, 40],

@@ -5,6 +5,7 @@ mod command_line;
 mod conformance;
 mod damage;
 mod differences;
+mod heaps;
 mod late;
 mod limits;
 mod lone;

@@ -79,11 +79,8 @@ impl Program {
             cc.args(flags.split_whitespace());
             cc.arg("-I").arg(repository().join("cmc-sys/include"));
             // Copying the library's debug information would take most of the tests' time.
-            cc.args(sources)
-                .arg(&*LIBRARY)
-                .arg("-s")
-                .arg("-o")
-                .arg(&path);
+            cc.args((!flags.contains(" -g")).then_some("-s"));
+            cc.args(sources).arg(&*LIBRARY).arg("-o").arg(&path);
             finish(&mut cc).exits(0);
             Self(path)
         });

@@ -1,13 +1,16 @@
 //! The parts that a world is made of, each interned in a table of its own.
 
 mod bodies;
+mod calls;
 mod channels;
+mod classes;
 mod locals;
 mod logs;
 mod steps;
 
 pub use bodies::{Bodies, BodyId};
+pub use calls::{Emitted, Input, OutputsId, StateId, next_answers};
 pub use channels::{ChannelId, Channels, Entry};
 pub use locals::{Local, Locals, Pending, Reception, VisibleId, bits};
 pub use logs::{AppendId, LogEntry, LogId, Logs};
-pub use steps::{Emitted, Input, OutputsId, StateId, Stepper, Steps, next_answers};
+pub use steps::{Stepper, Steps};

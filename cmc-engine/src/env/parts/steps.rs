@@ -3,112 +3,26 @@
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use bytemuck::{Pod, Zeroable, cast};
+use bytemuck::cast;
+use cmc_heap::{Identity, ImageId};
 use hashbrown::HashMap;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use super::{Bodies, BodyId};
+use super::bodies::{Bodies, BodyId};
+use super::calls::{Emitted, Input, OutputsId, StateId, next_answers, order_sends};
+use super::classes::Classes;
 use crate::failure::Broken;
-use crate::sandbox::{CHOICE, Call, Context, CoreSandbox, DETERMINISM_GATE, each_output};
-use crate::store::{Id, Lists, Paged, Records, ValueBuffer, Values, ids};
+use crate::model::image_of;
+use crate::sandbox::{
+    CHOICE, Call, Context, CoreSandbox, DETERMINISM_GATE, IGNORED_FIELD, each_output,
+};
+use crate::store::{Id, Lists, Paged, Records, ValueBuffer, Values};
 use crate::{Run, Tuning};
 
 const BROKEN: u64 = u64::MAX;
 /// A cache that does not pay is bypassed for this many times the length of its trial.
 const BYPASSED_TRIALS: u32 = 15;
-
-ids!(StateId, OutputsId);
-
-/// A call into the core.
-#[repr(C)]
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
-pub struct Input {
-    /// The node in the low half, and the sender in the high one.
-    nodes: u8,
-    /// As in [`Call`].
-    pub kind: u8,
-    /// See [`crate::Action::outcome`].
-    pub outcome: u8,
-    pub arg: u8,
-    pub state: StateId,
-    /// The body's number plus one, or 0 if there is none.
-    body: u32,
-}
-
-impl Input {
-    /// One whose node and state are still to be filled in.
-    pub fn new(kind: u32, src: u8, arg: u8, body: Option<BodyId>) -> Self {
-        Self {
-            kind: kind as u8,
-            nodes: src << 4,
-            arg,
-            body: body.map_or(0, |body| body.number() + 1),
-            ..Self::default()
-        }
-    }
-
-    pub fn at(self, node: usize, state: StateId) -> Self {
-        let nodes = self.src() << 4 | node as u8;
-        Self {
-            nodes,
-            state,
-            ..self
-        }
-    }
-
-    pub fn with_outcome(self, outcome: u8) -> Self {
-        Self { outcome, ..self }
-    }
-
-    pub fn node(self) -> usize {
-        (self.nodes & 0xf).into()
-    }
-
-    pub fn src(self) -> u8 {
-        self.nodes >> 4
-    }
-
-    pub fn body(self) -> Option<BodyId> {
-        self.body.checked_sub(1).map(BodyId::of)
-    }
-
-    fn call(self) -> Call {
-        Call {
-            src: self.src(),
-            has_body: self.body().is_some().into(),
-            arg: self.arg.into(),
-            ..Call::new(self.node(), self.kind)
-        }
-    }
-}
-
-/// A `CmcOutput`.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub struct Emitted {
-    pub kind: u16,
-    pub dst: u16,
-    /// Of a timer or a waiter.
-    pub arg: u32,
-    /// Of a message, a record or a reply.
-    pub body: BodyId,
-}
-
-/// The answers to `cmc_choose` that come after those among some outputs, if any do.
-pub fn next_answers(outputs: &[Emitted]) -> Option<u64> {
-    let choices = &outputs[..outputs
-        .iter()
-        .take_while(|it| it.kind as u8 == CHOICE)
-        .count()];
-    let last = choices
-        .iter()
-        .rposition(|it| u32::from(it.dst) + 1 < it.arg)?;
-    let kept = choices[..=last]
-        .iter()
-        .rfold(0, |answers, it| answers << 8 | u64::from(it.dst));
-    Some(kept + (1 << (8 * last)))
-}
 
 /// Tells when the cache is not worth its memory, because hardly any call repeats.
 #[derive(Default)]
@@ -155,6 +69,8 @@ pub struct Steps<'a> {
     broken: Mutex<HashMap<u32, Broken>>,
     /// Whether some calls were made and not kept; see [`Payoff`].
     has_gaps: AtomicBool,
+    /// For a core with a heap.
+    classes: Option<Classes<'a>>,
     /// Why a call failed that had once had a result, which every recheck from then on must say.
     unrepeatable: OnceLock<Broken>,
 }
@@ -178,6 +94,7 @@ impl<'a> Steps<'a> {
             outputs: Lists::default(),
             broken: Mutex::default(),
             has_gaps: AtomicBool::new(false),
+            classes: (run.heaps.as_ref()).map(|heaps| Classes::new(heaps, context.identity)),
             unrepeatable: OnceLock::new(),
         }
     }
@@ -194,16 +111,18 @@ impl<'a> Steps<'a> {
     pub fn initial_state(&self, stepper: &mut Stepper, node: usize) -> Result<StateId, Broken> {
         let zeros = vec![0; self.run.state_size()];
         (stepper.sandbox).call(Call::new(node, Call::INIT), &zeros, &[])?;
-        Ok(self.states[node].intern(stepper.sandbox.state(), &mut stepper.buffers[node]))
+        Ok(self.intern_state(stepper, node, None))
     }
 
-    /// The state with all but its durable part zeroed.
-    pub fn durable_only(&self, stepper: &mut Stepper, node: usize, state: StateId) -> StateId {
-        let mut bytes = self.states[node]
-            .read(state, &mut stepper.buffers[node])
-            .to_vec();
-        bytes[self.run.durable_size()..].fill(0);
-        self.states[node].intern(&bytes, &mut stepper.buffers[node])
+    /// The state that the last call left. It came from `input`, or else from `init`.
+    fn intern_state(&self, stepper: &mut Stepper, node: usize, input: Option<Input>) -> StateId {
+        let (state, buffer) = (stepper.sandbox.state(), &mut stepper.buffers[node]);
+        let Some(classes) = &self.classes else {
+            return self.states[node].intern(state, buffer);
+        };
+        let input = input.unwrap_or(Input::initial(node));
+        let representative = classes.add(input, image_of(state));
+        self.states[node].intern(&representative.0.to_le_bytes(), buffer)
     }
 
     /// The new state and the outputs of a call.
@@ -212,7 +131,7 @@ impl<'a> Steps<'a> {
         stepper: &mut Stepper,
         input: Input,
     ) -> Result<(StateId, SmallVec<[Emitted; 8]>), Broken> {
-        if stepper.payoff.should_bypass(self.context.tuning) {
+        if self.classes.is_none() && stepper.payoff.should_bypass(self.context.tuning) {
             if !self.has_gaps.load(Ordering::Relaxed) {
                 self.has_gaps.store(true, Ordering::Relaxed);
             }
@@ -281,6 +200,18 @@ impl<'a> Steps<'a> {
 
     /// Returns the new state, and leaves the outputs in the stepper.
     fn call(&self, stepper: &mut Stepper, input: Input, again: bool) -> Result<StateId, Broken> {
+        self.call_on(stepper, input, None, again)?;
+        Ok(self.intern_state(stepper, input.node(), Some(input)))
+    }
+
+    /// Leaves the new state in the sandbox. The call is on `image` in place of its own state.
+    fn call_on(
+        &self,
+        stepper: &mut Stepper,
+        input: Input,
+        image: Option<ImageId>,
+        again: bool,
+    ) -> Result<(), Broken> {
         let mut call = input.call();
         if let Some(previous) = input.outcome.checked_sub(1) {
             let (_, outputs) = self.step(stepper, input.with_outcome(previous))?;
@@ -288,7 +219,11 @@ impl<'a> Steps<'a> {
         }
         let (sandbox, states) = (&mut stepper.sandbox, &self.states[input.node()]);
         let buffer = &mut stepper.buffers[input.node()];
-        let state = states.read(input.state, buffer);
+        let image = image.map(|it| it.0.to_le_bytes());
+        let state = match &image {
+            Some(image) => image,
+            None => states.read(input.state, buffer),
+        };
         let body = self.bodies.get(input.body().unwrap_or_default());
         match again {
             true => sandbox.call_again(call, state, body)?,
@@ -326,7 +261,42 @@ impl<'a> Steps<'a> {
                 "the calls of cmc_choose in one step can be answered in over {most} ways"
             ));
         }
-        Ok(states.intern(sandbox.state(), buffer))
+        if self.run.model().core.is_rust && self.classes.is_some() {
+            order_sends(&mut stepper.outputs);
+        }
+        Ok(())
+    }
+
+    /// Finds a cached call that goes another way on some image which its state stands for. No
+    /// thread may be using the cache.
+    fn first_unlike_variant(&self) -> Option<(u32, Input)> {
+        let (classes, mut stepper) = (self.classes.as_ref()?, self.stepper());
+        let mut calls = Vec::from_iter(self.cached().filter_map(|(number, input, result)| {
+            let state =
+                self.states[input.node()].read(input.state, &mut stepper.buffers[input.node()]);
+            Some((input, image_of(state), (number, unpack(result)?.1)))
+        }));
+        // Numbers depend on the workers, and the order must not.
+        calls.sort_by_key(|&(it, ..)| {
+            (
+                it.kind,
+                it.src(),
+                it.arg,
+                it.outcome,
+                it.body().map(|it| self.bodies.get(it)),
+            )
+        });
+        let unlike = classes.first_unlike(&calls, |input, image, (_, outputs)| {
+            self.call_on(&mut stepper, input, Some(image), true).ok()?;
+            (self.outputs.intern(&stepper.outputs) == outputs)
+                .then(|| image_of(stepper.sandbox.state()))
+        });
+        unlike.map(|&(input, _, (number, _))| (number, input))
+    }
+
+    /// Whether heaps that were taken for one state do behave alike, in every call that was made.
+    pub fn are_merges_sound(&self) -> bool {
+        self.first_unlike_variant().is_none()
     }
 
     /// Makes the cached calls again, newest first, and marks those that now differ as broken.
@@ -334,6 +304,14 @@ impl<'a> Steps<'a> {
     /// The cache hides a core in which one step sets a `static` that another reads, since each
     /// agrees with an immediate repeat. No thread may be using the cache.
     pub fn recheck(&self) -> Option<Broken> {
+        if self.classes.is_some() {
+            // The statics are part of each state. Only ignored fields are left out of a layout.
+            let is_by_layout = self.context.identity == Identity::Layout;
+            let (number, input) = is_by_layout.then(|| self.first_unlike_variant())??;
+            let callback = input.call().callback();
+            self.mark_broken(number, format!("{IGNORED_FIELD} {callback}: it goes another way with a value that the field has in another behaviour"));
+            return self.unrepeatable.get().cloned();
+        }
         let mut stepper = self.stepper();
         for (number, input, cached) in self.cached().rev().filter(|it| unpack(it.2).is_some()) {
             let again = self.result_of_call(&mut stepper, input, true);

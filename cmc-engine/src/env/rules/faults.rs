@@ -107,7 +107,7 @@ pub static CRASH: Rule = Rule {
         for &record in &writes[durable_writes.into()..][..it.operand.into()] {
             draft.apply_persist(record)?;
         }
-        draft.state = (draft.steps).durable_only(draft.stepper, draft.node, draft.state);
+        draft.lose_memory()?;
         for peer in 0..draft.run.nodes() {
             if peer == draft.node || draft.is_fifo() {
                 disconnect(draft, peer);

@@ -36,6 +36,8 @@ static _Thread_local struct thread *self;
 
 int cmc_guard_is_in_call(void) { return self && self->frame; }
 
+int cmc_guard_is_in_users_code(void) { return cmc_guard_is_in_call() && !self->is_shielded; }
+
 int cmc_guard_is_overdue(void) { return self && LOAD(self->hung_call) == (LOAD(self->calls) | 1); }
 
 /* Says whether engine code is running within a call, and returns what was said before. */
@@ -224,12 +226,25 @@ static __attribute__((noinline)) void junk(int byte, size_t bytes)
     __asm__ volatile("" : : "r"(area) : "memory");
 }
 
-/* Calls `body` on a stack whose next `bytes` bytes all hold `byte`. */
+/* The registers that a callee saves on its stack, from where a later frame can read them. */
+#if defined __x86_64__
+#define SAVED_REGISTERS(X) X(rbx) X(r12) X(r13) X(r14) X(r15)
+#elif defined __aarch64__
+#define SAVED_REGISTERS(X) X(x20) X(x21) X(x22) X(x23) X(x24) X(x25) X(x26) X(x27) X(x28)
+#else
+#define SAVED_REGISTERS(X)
+#endif
+#define FILL(name) register uintptr_t name __asm__(#name) = UINTPTR_MAX / 0xff * (uint8_t)byte;
+#define KEEP(name) __asm__ volatile("" : "+r"(name));
+
+/* Calls `body` on a stack whose next `bytes` bytes all hold `byte`, as do those registers. */
 void cmc_guard_call_on_junk(void (*body)(void *), void *context, int byte, size_t bytes)
 {
     junk(byte, bytes + FRAME_BYTES);
     void *gap = alloca(FRAME_BYTES);
     __asm__ volatile("" : : "r"(gap) : "memory");
+    SAVED_REGISTERS(FILL)
+    SAVED_REGISTERS(KEEP)
     body(context);
-    __asm__ volatile("" : : "r"(gap) : "memory");
+    SAVED_REGISTERS(KEEP)
 }

@@ -12,12 +12,14 @@ enum {
     MOST_SIGNALS = 20000    /* one is sent each millisecond */
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct thread *threads;
-static int is_running;
-static void (*_Atomic on_damage)(void);
-static atomic_int stall_millis;
-static atomic_int is_stopped;
+/* The watchdog runs while cmc-heap has exchanged all other statics for those of a node. */
+#define UNSWAPPED __attribute__((section("cmc_unswapped")))
+static UNSWAPPED pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static UNSWAPPED struct thread *threads;
+static UNSWAPPED int is_running;
+static UNSWAPPED void (*_Atomic on_damage)(void);
+static UNSWAPPED atomic_int stall_millis;
+static UNSWAPPED atomic_int is_stopped;
 
 static double cpu_seconds(pthread_t id)
 {

@@ -84,10 +84,8 @@ impl World {
 
     /// Whether a node has a timer that is armed and may not fire.
     pub fn lacks_timeouts(&self, node: usize) -> bool {
-        self.nodes[node]
-            .timers
-            .iter()
-            .any(|&timer| !self.may_fire(timer))
+        let node = &self.nodes[node];
+        node.held.is_none() && node.timers.iter().any(|&timer| !self.may_fire(timer))
     }
 
     pub fn view(&self) -> View<'_> {
