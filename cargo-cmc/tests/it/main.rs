@@ -6,6 +6,7 @@ mod check;
 mod ci;
 mod configuration;
 mod generated;
+mod heaps;
 mod interruption;
 mod known_bugs;
 mod linearizability;

@@ -101,6 +101,12 @@ impl Project {
         fs::read_to_string(self.path(relative)).unwrap()
     }
 
+    /// The number of the first line of a file that has some text.
+    pub fn line_of(&self, relative: &str, text: &str) -> usize {
+        let position = self.read(relative).lines().position(|it| it.contains(text));
+        position.unwrap() + 1
+    }
+
     #[track_caller]
     pub fn replace(&self, relative: &str, old: &str, new: &str) {
         let text = self.read(relative);

@@ -310,3 +310,81 @@ fn a_core_beside_glue_has_the_features_flags_and_dependencies_of_its_product() {
         .exits(3)
         .says("did you mean `mirror`?");
 }
+
+const CLOCK: &str = "let began = std::time::Instant::now(); core::hint::black_box(began);";
+const MODELS_CLOCK: &str = "#[unsafe(no_mangle)]\n\
+    extern \"C\" fn clock_gettime(_: i32, time: &mut [i64; 2]) -> i32 { *time = [0; 2]; 0 }\n";
+
+fn add_key(project: &Project, key: &str) {
+    project.replace("Cargo.toml", "\nmodel =", &format!("\n{key}\nmodel ="));
+}
+
+#[test]
+fn a_core_may_have_a_heap_and_a_clock_of_the_models() {
+    let project = mirror();
+    project.replace(CORE, "#![no_std]", "");
+    let export = ("export!(Mirror)", "export!(Mirror, heap)");
+    let undeclared = with(&project, (CORE, export.0, export.1), "check");
+    undeclared.exits(3).says("needs `heap = true`");
+
+    project.replace(CORE, STEP, &format!("{CLOCK}\n{STEP}"));
+    add_key(&project, "replace = [\"clock_gettime\"]");
+    project
+        .run("check")
+        .exits(3)
+        .says("the model does not define it");
+    project.write(MODEL, project.read(MODEL) + MODELS_CLOCK);
+    project
+        .run("check")
+        .exits(0)
+        .says("replaced: clock_gettime");
+
+    add_key(&project, "heap = true");
+    project
+        .run("check")
+        .exits(3)
+        .says("export!(YourCore, heap)");
+    project.replace(CORE, export.0, export.1);
+    project.replace(
+        CORE,
+        "#[derive(Data, Debug, Default)]",
+        "#[derive(Debug, Default)]",
+    );
+    project.replace(
+        CORE,
+        "    waiting:",
+        "    seen: std::collections::HashMap<u8, Box<dyn core::fmt::Debug>>,\n    waiting:",
+    );
+    project.replace(
+        CORE,
+        "cx.persist(value);",
+        "cx.persist(value); self.seen.insert(value, Box::new((value, format!(\"{value}\"))));",
+    );
+    assert_eq!(project.json("").exits(0).event("bug")["outcome"], "caught");
+
+    let clock = with(
+        &project,
+        ("Cargo.toml", "replace =", "# replace ="),
+        "purity",
+    );
+    clock
+        .exits(1)
+        .says("reads the clock")
+        .says("define `clock_gettime` in the model");
+    let place = format!("{CORE}:{}", project.line_of(CORE, STEP));
+    let user = "unsafe extern \"C\" { safe fn getuid() -> u32; } getuid();";
+    let address = "self.seen.insert(0, Box::new(self as *const Self as usize % 1000003));";
+    let leak = "std::mem::forget(std::hint::black_box(vec![1u8; 24]));";
+    let endless = "loop { std::mem::forget(std::hint::black_box(vec![1u8; 4096])); }";
+    for (statement, told, place) in [
+        ("_ = std::fs::read(\"a\");", "uses files", &*place),
+        ("std::thread::spawn(|| ());", "uses threads", &place),
+        (user, "uses `getuid`", &place),
+        (address, "goes by an address", "seen"),
+        (leak, "leaked a block of 24 bytes", &place),
+        (endless, "past the limit of 16 MiB", &place),
+    ] {
+        let ran = with_statement(&project, statement, "check --no-twin");
+        ran.exits(1).says(told).says(place);
+    }
+}
