@@ -323,6 +323,8 @@ fn add_key(project: &Project, key: &str) {
 fn a_core_may_have_a_heap_and_a_clock_of_the_models() {
     let project = mirror();
     project.replace(CORE, "#![no_std]", "");
+    // A core with a heap lends its durable part.
+    project.replace(MODEL, "durable(BACKUP)", "durable(BACKUP).clone()");
     let export = ("export!(Mirror)", "export!(Mirror, heap)");
     let undeclared = with(&project, (CORE, export.0, export.1), "check");
     undeclared.exits(3).says("needs `heap = true`");
