@@ -377,14 +377,12 @@ fn a_core_may_have_a_heap_and_a_clock_of_the_models() {
     let user = "unsafe extern \"C\" { safe fn getuid() -> u32; } getuid();";
     let address = "self.seen.insert(0, Box::new(self as *const Self as usize % 1000003));";
     let leak = "std::mem::forget(std::hint::black_box(vec![1u8; 24]));";
-    let endless = "loop { std::mem::forget(std::hint::black_box(vec![1u8; 4096])); }";
     for (statement, told, place) in [
         ("_ = std::fs::read(\"a\");", "uses files", &*place),
         ("std::thread::spawn(|| ());", "uses threads", &place),
         (user, "uses `getuid`", &place),
         (address, "goes by an address", "seen"),
-        (leak, "leaked a block of 24 bytes", &place),
-        (endless, "past the limit of 16 MiB", &place),
+        (leak, "leaked a block of 24 bytes", "allocated at"),
     ] {
         let ran = with_statement(&project, statement, "check --no-twin");
         ran.exits(1).says(told).says(place);

@@ -80,9 +80,17 @@ impl Explainer<'_> {
                     }
                 };
                 let mut finding = finding(*unit, subject, frame.line.clone());
+                // The way on through a library's insides tells its user nothing, unless a function
+                // on it can be replaced.
+                let is_replaceable = self.program.is_split();
+                if is_replaceable && blamed + 1 < last {
+                    finding.message += &format!(", in `{}`", frames[last].1.function);
+                }
                 if last > 0 {
-                    // The way on through a library's insides tells its user nothing.
-                    let path = frames.iter().take(blamed + 2);
+                    let path =
+                        frames
+                            .iter()
+                            .take(if is_replaceable { last + 1 } else { blamed + 2 });
                     finding.call_path = path.map(|(_, frame)| frame.function.clone()).collect();
                 }
                 // Whatever `std` does wrong, what there is to mend is the call of it.
