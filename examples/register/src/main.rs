@@ -3,15 +3,15 @@
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail, ensure};
 use clap::Parser;
-use register_core::Request;
+use register_core::{MAX_VALUE, Reply, Request};
 
 mod client;
 mod log;
 mod server;
 
-/// A number, kept safe on several machines
+/// A string, kept safe on several machines
 #[derive(Parser)]
 enum Command {
     /// Run one replica
@@ -36,15 +36,27 @@ enum Command {
         /// Any replica's address
         replica: SocketAddr,
         /// The new value
-        value: u32,
+        value: String,
     },
 }
 
 fn main() -> Result<()> {
-    match Command::parse() {
-        Command::Serve { id, log, replicas } => server::serve(id, &log, replicas)?,
-        Command::Read { replica } => println!("{}", client::ask(replica, Request::Read)?),
-        Command::Write { replica, value } => _ = client::ask(replica, Request::Write(value))?,
+    let (replica, request) = match Command::parse() {
+        Command::Serve { id, log, replicas } => return server::serve(id, &log, replicas),
+        Command::Read { replica } => (replica, Request::Read),
+        Command::Write { replica, value } => {
+            ensure!(
+                value.len() <= MAX_VALUE,
+                "a value has at most {MAX_VALUE} bytes"
+            );
+            (replica, Request::Write(value))
+        }
+    };
+    match client::ask(replica, &request)? {
+        Reply::Value(value) => println!("{value}"),
+        Reply::Written => {}
+        Reply::Refused => bail!("{replica} is overloaded, and did nothing"),
+        Reply::Unknown => bail!("{replica} is overloaded, so a write may or may not take effect"),
     }
     Ok(())
 }

@@ -2,7 +2,6 @@
 //! outputs. Every decision is the core's.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::io::{self, Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream, UdpSocket};
 use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
@@ -13,12 +12,12 @@ use anyhow::{Context, Result};
 use cmc_core::{Data, Event, Node, NodeId, Output, RequestId};
 use register_core::{Config, Message, Replica, Request};
 
-use crate::client::PATIENCE;
+use crate::client::{self, MAX_BYTES, PATIENCE};
 use crate::log::Log;
 
 const RESEND_AFTER: Duration = Duration::from_millis(100);
 /// Clients that may wait at once. The oldest is hung up on first.
-const MAX_CLIENTS: usize = 64;
+const MAX_CLIENTS: usize = 128;
 
 enum Input {
     Peer(NodeId, Message),
@@ -55,6 +54,7 @@ pub fn serve(id: NodeId, log: &Path, replicas: Vec<SocketAddr>) -> Result<()> {
     let config = Config {
         replicas: replicas.len().try_into()?,
         resends: (PATIENCE.as_millis() / RESEND_AFTER.as_millis()).try_into()?,
+        ..Config::default()
     };
     let mut outputs = Vec::new();
     let mut node = Node::<Replica>::recover(config, id, records, |output| outputs.push(output));
@@ -119,12 +119,10 @@ impl Glue {
     fn carry_out(&mut self, output: Output<Replica>) -> Result<()> {
         match output {
             Output::Send { to, message } => {
-                let mut datagram = [0; Message::SIZE];
-                message.encode(&mut datagram);
                 // One that cannot be sent is a lost message, which the core copes with.
                 _ = self
                     .socket
-                    .send_to(&datagram, self.replicas[usize::from(to)]);
+                    .send_to(&message.to_bytes(), self.replicas[usize::from(to)]);
             }
             Output::SetTimer(timer) => _ = self.timers.insert(timer, Instant::now() + RESEND_AFTER),
             Output::CancelTimer(timer) => _ = self.timers.remove(&timer),
@@ -134,8 +132,9 @@ impl Glue {
             }
             Output::Wake(waiter) => self.ready.push_back(Event::Wake(waiter)),
             Output::Reply { id, reply } => {
-                if let Some(mut client) = self.clients.remove(&id) {
-                    _ = client.write_all(&reply.to_le_bytes());
+                if let Some(stream) = self.clients.remove(&id) {
+                    // A client that is slow to read must not hold up the replica.
+                    thread::spawn(move || client::send(&stream, &reply));
                 }
             }
         }
@@ -144,8 +143,7 @@ impl Glue {
 }
 
 fn listen_to_peers(socket: &UdpSocket, replicas: &[SocketAddr], inputs: &SyncSender<Input>) {
-    // A byte to spare shows a datagram that is too long.
-    let mut datagram = [0; Message::SIZE + 1];
+    let mut datagram = vec![0; MAX_BYTES];
     loop {
         if let Ok((length, sender)) = socket.recv_from(&mut datagram)
             && let Some(from) = replicas.iter().position(|&replica| replica == sender)
@@ -157,16 +155,12 @@ fn listen_to_peers(socket: &UdpSocket, replicas: &[SocketAddr], inputs: &SyncSen
 }
 
 fn listen_to_clients(listener: &TcpListener, inputs: &SyncSender<Input>) {
-    for mut stream in listener.incoming().flatten() {
+    for stream in listener.incoming().flatten() {
         let inputs = inputs.clone();
-        thread::spawn(move || -> io::Result<()> {
-            let mut bytes = [0; Request::SIZE];
-            stream.set_read_timeout(Some(PATIENCE))?;
-            stream.read_exact(&mut bytes)?;
-            if let Some(request) = Request::decode(&bytes) {
+        thread::spawn(move || {
+            if let Ok(request) = client::receive(&stream) {
                 _ = inputs.send(Input::Client(stream, request));
             }
-            Ok(())
         });
     }
 }

@@ -66,15 +66,12 @@ impl Cluster {
         String::from_utf8(output.stdout).unwrap()
     }
 
-    fn write(&self, id: usize, value: u32) {
-        self.ask(&["write", &self.addresses[id], &value.to_string()]);
+    fn write(&self, id: usize, value: &str) {
+        self.ask(&["write", &self.addresses[id], value]);
     }
 
-    fn read(&self, id: usize) -> u32 {
-        self.ask(&["read", &self.addresses[id]])
-            .trim()
-            .parse()
-            .unwrap()
+    fn read(&self, id: usize) -> String {
+        self.ask(&["read", &self.addresses[id]]).trim().to_owned()
     }
 }
 
@@ -82,19 +79,20 @@ impl Cluster {
 fn acknowledged_writes_survive_kills_and_damage_is_refused() {
     let cluster = Cluster::new();
     let [first, second, third] = [0, 1, 2].map(|id| cluster.start(id));
-    assert_eq!(cluster.read(0), 0);
-    cluster.write(0, 9);
-    assert_eq!(cluster.read(2), 9);
+    assert_eq!(cluster.read(0), "");
+    let longest = "é".repeat(register_core::MAX_VALUE / 2);
+    cluster.write(0, &longest);
+    assert_eq!(cluster.read(2), longest);
 
     // A minority may be down, and misses writes.
     drop(third);
-    cluster.write(1, 8);
-    cluster.write(0, 7);
+    cluster.write(1, "eight");
+    cluster.write(0, "seven");
 
     // Everything dies, and one replica is left with half an entry.
     drop((first, second));
     let mut bytes = fs::read(cluster.log(1)).unwrap();
-    bytes.extend([0xab; 10]);
+    bytes.extend_from_within(..20);
     fs::write(cluster.log(1), bytes).unwrap();
 
     // The replica that missed the writes cannot answer alone. It asks until it has a majority.
@@ -108,11 +106,11 @@ fn acknowledged_writes_survive_kills_and_damage_is_refused() {
         absent_peer.recv(&mut [0; 64]).unwrap();
         drop(absent_peer);
         let second = cluster.start(1);
-        assert_eq!(read.join().unwrap(), 7);
+        assert_eq!(read.join().unwrap(), "seven");
         second
     });
-    cluster.write(1, 6);
-    assert_eq!(cluster.read(2), 6);
+    cluster.write(1, "six");
+    assert_eq!(cluster.read(2), "six");
 
     // Damage before the last entry could have lost an acknowledged write.
     let mut bytes = fs::read(cluster.log(0)).unwrap();

@@ -6,10 +6,15 @@
 #![no_std]
 #![forbid(unsafe_code)]
 
-use cmc_core::{ArrayVec, Context, Core, Data, Event, NodeId, RegisterOp, RequestId, Settings};
+extern crate alloc;
 
-/// The requests that one replica coordinates at a time. One more displaces the oldest.
-const MAX_OPERATIONS: usize = 8;
+use alloc::collections::{BTreeSet, VecDeque};
+use alloc::string::String;
+
+use cmc_core::{Context, Core, Data, Event, NodeId, RequestId, Settings};
+
+/// The most bytes in a value, so that a message fits a datagram.
+pub const MAX_VALUE: usize = 60_000;
 const RESEND_TIMER: u8 = 0;
 
 #[derive(Data, Settings, Clone, Copy, Debug)]
@@ -18,6 +23,9 @@ pub struct Config {
     pub replicas: u8,
     /// How often a coordinator asks again for missing answers, in one operation.
     pub resends: u8,
+    /// The requests that one replica coordinates at a time. One more displaces the oldest.
+    #[setting(range = 1..)]
+    pub capacity: u8,
 }
 
 impl Default for Config {
@@ -25,37 +33,38 @@ impl Default for Config {
         Self {
             replicas: 3,
             resends: 0,
+            capacity: 64,
         }
     }
 }
 
-#[derive(Data, Clone, Copy, Debug, PartialEq)]
+#[derive(Data, Debug, PartialEq)]
 pub enum Request {
-    /// Is answered with the value, at first 0.
     Read,
-    /// Is answered with 0.
-    Write(u32),
+    Write(String),
 }
 
-impl From<Request> for RegisterOp {
-    fn from(request: Request) -> Self {
-        match request {
-            Request::Read => Self::Read,
-            Request::Write(value) => Self::Write(value),
-        }
-    }
+#[derive(Data, Debug, PartialEq)]
+pub enum Reply {
+    /// What was read. At first it is empty.
+    Value(String),
+    Written,
+    /// The request had no effect.
+    Refused,
+    /// The replica gave up on the request, which may still take effect.
+    Unknown,
 }
 
 /// Ordered by counter and then by value. A writer's id would not do to break ties: after a crash,
 /// the same writer can pick the same counter for another value.
-#[derive(Data, Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Data, Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Version {
     pub counter: u64,
-    pub value: u32,
+    pub value: String,
 }
 
 /// Each names the request that it is for, so that late answers are not mistaken for new ones.
-#[derive(Data, Clone, Copy, Debug)]
+#[derive(Data, Clone, Debug)]
 pub enum Message {
     Query(RequestId),
     Latest(RequestId, Version),
@@ -64,38 +73,38 @@ pub enum Message {
 }
 
 /// A version to keep, and who waits to hear that it is safe.
-#[derive(Data, Clone, Copy, Debug)]
+#[derive(Data, Debug)]
 pub struct Record {
     version: Version,
     coordinator: NodeId,
     id: RequestId,
 }
 
-#[derive(Data, Debug, PartialEq)]
+#[derive(PartialEq)]
 enum Phase {
     Query { all_agree: bool },
     Store,
 }
 
 /// A request that this replica coordinates.
-#[derive(Data, Debug)]
 struct Operation {
     id: RequestId,
     request: Request,
     phase: Phase,
     /// The latest seen so far, and then the one being stored.
     version: Version,
-    /// One bit for each replica that has answered in this phase.
-    heard: u8,
+    /// The replicas that have answered in this phase.
+    heard: BTreeSet<NodeId>,
     resends_left: u8,
 }
 
-#[derive(Data, Debug, Default)]
+#[derive(Default)]
 pub struct Replica {
-    operations: ArrayVec<Operation, MAX_OPERATIONS>,
+    /// Oldest first.
+    operations: VecDeque<Operation>,
 }
 
-cmc_core::export!(Replica);
+cmc_core::export!(Replica, heap);
 
 impl Core for Replica {
     type Config = Config;
@@ -103,10 +112,7 @@ impl Core for Replica {
     type Message = Message;
     type Record = Record;
     type Request = Request;
-    type Reply = u32;
-
-    /// A resend to each peer for every operation, and the timer.
-    const MAX_OUTPUTS: usize = 7 * MAX_OPERATIONS + 1;
+    type Reply = Reply;
 
     fn init(_: &Config, _: NodeId) -> Self {
         Self::default()
@@ -118,8 +124,12 @@ impl Core for Replica {
             Event::Request {
                 id,
                 request: Request::Read,
-            } => cx.reply(id, cx.durable().value),
-            Event::Request { id, request } => self.start(id, request, cx),
+            } => cx.reply(id, Reply::Value(cx.durable().value.clone())),
+            Event::Request {
+                id,
+                request: Request::Write(value),
+            } if value.len() > MAX_VALUE => cx.reply(id, Reply::Refused),
+            Event::Request { id, request } => self.begin(id, request, cx),
             Event::Message { from, message } => self.receive(from, message, cx),
             Event::Flushed(record) => self.send(record.coordinator, Message::Stored(record.id), cx),
             Event::Timer(_) => self.resend(cx),
@@ -130,11 +140,9 @@ impl Core for Replica {
 
     fn apply(_: &Config, _: NodeId, latest: &mut Version, record: &Record) {
         // An older version can be written after a newer one, if both were pending at once.
-        *latest = if cfg!(cmc_bug = "last-write-wins") {
-            record.version
-        } else {
-            record.version.max(*latest)
-        };
+        if record.version > *latest || cfg!(cmc_bug = "last-write-wins") {
+            latest.clone_from(&record.version);
+        }
     }
 }
 
@@ -149,10 +157,10 @@ impl Replica {
     }
 
     fn receive(&mut self, from: NodeId, message: Message, cx: &mut Context<Self>) {
-        let latest = *cx.durable();
+        let latest = cx.durable();
         match message {
-            Message::Query(id) => self.send(from, Message::Latest(id, latest), cx),
-            Message::Store(id, version) if version <= latest => {
+            Message::Query(id) => self.send(from, Message::Latest(id, latest.clone()), cx),
+            Message::Store(id, version) if version <= *latest => {
                 self.send(from, Message::Stored(id), cx);
             }
             Message::Store(id, version) => {
@@ -169,17 +177,28 @@ impl Replica {
         }
     }
 
-    fn start(&mut self, id: RequestId, request: Request, cx: &mut Context<Self>) {
-        if self.operations.is_full() {
-            self.operations.remove(0);
+    fn begin(&mut self, id: RequestId, request: Request, cx: &mut Context<Self>) {
+        if self.operations.len() == cx.config().capacity.into()
+            && let Some(oldest) = self.operations.pop_front()
+        {
+            // A version that has been sent cannot be taken back.
+            let is_sent = oldest.phase == Phase::Store && !cfg!(cmc_bug = "late-refusal");
+            cx.reply(
+                oldest.id,
+                if is_sent {
+                    Reply::Unknown
+                } else {
+                    Reply::Refused
+                },
+            );
         }
         let resends_left = cx.config().resends;
         let operation = Operation {
             id,
             request,
             phase: Phase::Query { all_agree: true },
-            version: *cx.durable(),
-            heard: 0,
+            version: cx.durable().clone(),
+            heard: BTreeSet::new(),
             resends_left,
         };
         operation.ask_peers(cx);
@@ -187,7 +206,7 @@ impl Replica {
         if resends_left > 0 && !self.may_resend() {
             cx.set_timer(RESEND_TIMER);
         }
-        self.operations.push(operation);
+        self.operations.push_back(operation);
         self.receive(cx.id(), Message::Query(id), cx);
     }
 
@@ -200,11 +219,13 @@ impl Replica {
         };
         let all_agree = all_agree && seen == operation.version;
         operation.phase = Phase::Query { all_agree };
-        operation.version = operation.version.max(seen);
+        if seen > operation.version {
+            operation.version = seen;
+        }
         if !operation.completes_majority(from, cx.config()) {
             return;
         }
-        match operation.request {
+        match &operation.request {
             // A majority has this version on disk already.
             Request::Read if all_agree || cfg!(cmc_bug = "no-write-back") => {
                 return self.finish(id, cx);
@@ -212,12 +233,16 @@ impl Replica {
             Request::Read => {}
             Request::Write(value) => {
                 let counter = operation.version.counter + 1;
-                operation.version = Version { counter, value };
+                operation.version = Version {
+                    counter,
+                    value: value.clone(),
+                };
             }
         }
-        (operation.phase, operation.heard) = (Phase::Store, 0);
+        operation.phase = Phase::Store;
+        operation.heard.clear();
         operation.ask_peers(cx);
-        let store = Message::Store(id, operation.version);
+        let store = Message::Store(id, operation.version.clone());
         self.receive(cx.id(), store, cx);
     }
 
@@ -232,8 +257,11 @@ impl Replica {
     fn finish(&mut self, id: RequestId, cx: &mut Context<Self>) {
         self.operations.retain(|operation| {
             if operation.id == id {
-                let is_read = operation.request == Request::Read;
-                cx.reply(id, if is_read { operation.version.value } else { 0 });
+                let reply = match operation.request {
+                    Request::Read => Reply::Value(operation.version.value.clone()),
+                    Request::Write(_) => Reply::Written,
+                };
+                cx.reply(id, reply);
             }
             operation.id != id
         });
@@ -262,18 +290,18 @@ impl Operation {
     fn ask_peers(&self, cx: &mut Context<Replica>) {
         let message = match self.phase {
             Phase::Query { .. } => Message::Query(self.id),
-            Phase::Store => Message::Store(self.id, self.version),
+            Phase::Store => Message::Store(self.id, self.version.clone()),
         };
         for peer in 0..cx.config().replicas {
-            if peer != cx.id() && self.heard & 1 << peer == 0 {
-                cx.send(peer, message);
+            if peer != cx.id() && !self.heard.contains(&peer) {
+                cx.send(peer, message.clone());
             }
         }
     }
 
     /// Records an answer, and tells whether a majority has now answered.
     fn completes_majority(&mut self, from: NodeId, config: &Config) -> bool {
-        self.heard |= 1 << from;
-        2 * self.heard.count_ones() > config.replicas.into()
+        self.heard.insert(from);
+        2 * self.heard.len() > config.replicas.into()
     }
 }
