@@ -1,6 +1,7 @@
 //! Write a protocol core in safe `no_std` Rust, ship it, and model-check it with `cargo cmc`.
 //!
 //! - A **core** implements [`Core`] over types that derive [`Data`], and is named in [`export!`].
+//!   With a heap, its state can be any type, such as a node of another crate.
 //! - The product's **glue** drives it through a [`Node`].
 //! - A **model** is a [`Model`] with properties over a [`World`], and is named in [`models!`].
 //!

@@ -6,7 +6,11 @@ mod check;
 mod ci;
 mod configuration;
 mod generated;
+<<<<<<< HEAD
 mod heaps;
+=======
+mod heap_rust;
+>>>>>>> a693eae (wip)
 mod interruption;
 mod known_bugs;
 mod linearizability;

@@ -143,12 +143,17 @@ fn the_first_model_passes_and_each_mistake_in_it_is_told() {
             .says("cannot be part of a core's state")
             .says("ArrayVec");
     }
+    let growing = "extern crate alloc; #[derive(Data, Debug, Default)]\
+        pub struct Mirror { more: Option<alloc::string::String>,";
+    let derived = "#[derive(Data, Debug, Default)]\npub struct Mirror {";
+    with(&project, (CORE, derived, growing), "check")
+        .exits(3)
+        .says("export!(Mirror, heap)");
     // Wherever it is used, and whatever its other traits say, no encoding is taken on trust.
     let lossy = "#[derive(Debug, Default)] pub struct Lossy<T>(T);\
         impl<T: Data + Default> Data for Lossy<T> { const SIZE: usize = 0;\
         fn write(&self, _: &mut [u8]) {} fn read(_: &[u8]) -> Option<Self> { Some(Self::default()) } }\
         #[derive(Data, Debug, Default)] pub struct Mirror { more: Option<Lossy<u8>>,";
-    let derived = "#[derive(Data, Debug, Default)]\npub struct Mirror {";
     with(&project, (CORE, derived, lossy), "check")
         .exits(3)
         .says("`Data` for `Lossy<T>` must be derived");
