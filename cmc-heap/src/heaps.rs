@@ -343,10 +343,34 @@ impl Heaps {
             return Ok((walk.key, durable_end));
         };
         let names = path.into_iter().rev().filter(|it| !it.starts_with("__"));
-        Err(match Vec::from_iter(names).join(".").as_str() {
-            "" => diverged("its memory"),
-            field => diverged(&format!("the field `{field}`")),
+        let (field, computed) = (Vec::from_iter(names).join("."), walk.first_computed);
+        Err(match computed {
+            _ if !field.is_empty() => diverged(&format!("the field `{field}`")),
+            Some((block, offset)) => self.diverged_at(block, offset, static_offsets),
+            None => diverged("its memory"),
         })
+    }
+
+    /// The fault for a byte that came from an address, where no type names its field.
+    fn diverged_at(&self, block: usize, offset: usize, static_offsets: &[u32]) -> (String, usize) {
+        match block {
+            ROOT => diverged(&format!("byte {offset} of its state")),
+            STATICS => {
+                let at = static_offsets[offset / WORD] as usize + offset % WORD;
+                match self.statics.variables.iter().find(|it| it.1.contains(&at)) {
+                    Some((name, _)) => diverged(&format!("the static `{name}`")),
+                    None => diverged("a static"),
+                }
+            }
+            _ => {
+                let block = self.arenas[0].blocks[block];
+                let (deed, _) = diverged("a block");
+                (
+                    format!("{deed}; the block has {} bytes", block.size),
+                    block.caller,
+                )
+            }
+        }
     }
 
     /// Makes the block [`STATICS`] of each side hold the words that either has changed, and returns

@@ -64,8 +64,10 @@ fn bad_access(log: &str, place: &str) -> Option<String> {
         ("ABRT" | "ILL", _) => "aborts".to_owned(),
         ("FPE", _) => "divides by zero".to_owned(),
         ("SEGV" | "BUS", _) => "segfaults".to_owned(),
-        // The only heap blocks that a core is given.
-        ("heap-buffer-overflow", Some(verb)) => format!("{verb} outside its state or its event"),
+        ("heap-use-after-free", Some(verb)) => format!("{verb} a block that it has freed"),
+        ("heap-buffer-overflow", Some(verb)) => {
+            format!("{verb} outside its state, its event or a block of its own")
+        }
         (_, Some(verb)) if kind.ends_with("flow") => format!("{verb} out of bounds"),
         (_, Some(verb)) if kind.contains("use-after") => format!("{verb} a local that is gone"),
         _ => "misuses memory".to_owned(),
@@ -73,7 +75,7 @@ fn bad_access(log: &str, place: &str) -> Option<String> {
     Some(format!("the step {what}{place} (AddressSanitizer: {kind})"))
 }
 
-/// A frame is `#1 0x7f00 in FUNCTION FILE:LINE`. Those of the runtime and of `cmc.h` are skipped.
+/// A frame is `#1 0x7f00 in FUNCTION FILE:LINE`. Those of the runtime and our own are skipped.
 fn core_frame(line: &str) -> Option<String> {
     let (_, frame) = line.trim_start().strip_prefix('#')?.split_once(" in ")?;
     let (function, place) = frame.split_once(' ')?;
@@ -84,6 +86,9 @@ fn core_frame(line: &str) -> Option<String> {
             "compiler-rt/",
             "/cmc.h:",
             "shim.c:",
+            "cmc-heap",
+            "process/hooks.c:",
+            "/rustc/",
             "sysdeps/",
             "nptl/",
             "stdlib/abort.c",

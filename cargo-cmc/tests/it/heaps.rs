@@ -246,18 +246,22 @@ fn a_misuse_of_memory_is_told_and_replays() {
     let endless = "for (;;) { void *volatile lost = malloc(4096); }";
     let overrun = "volatile char *text = malloc(last_number + 3); text[3] = 0; free((void *)text);";
     let twice = "void *volatile block = malloc(1); free(block); free(block);";
+    let peek = "volatile char *text = calloc(last_number + 3, 1); text[3]; free((void *)text);";
+    let stale = "char *volatile text = calloc(3, 1); free(text); *(volatile char *)text;";
     for (keys, statement, told) in [
         ("", leak, "leaked a block of 24 bytes"),
         ("allow-leaks = true\n", endless, "past the limit of 16 MiB"),
         ("", overrun, "wrote past the end of a block of 3 bytes"),
         ("", twice, "double free"),
+        ("", peek, "reads outside its state, its event or a block"),
+        ("", stale, "reads a block that it has freed"),
     ] {
         let project = queue(keys);
         on_push(&project, statement);
         let ran = project.json("check").exits(1).says(told);
         let place = format!("queue.c:{}", project.line_of(LIBRARY, statement));
         let check = ran.event("check");
-        assert!(statement == twice || ran.stderr.contains(&place), "{ran:?}");
+        ran.says(&place);
         assert_eq!(check["property"], "cmc:engine");
         let replay = format!("replay '{}'", check["replay"].as_str().unwrap());
         project.run(&replay).exits(1).says(told);
@@ -265,12 +269,16 @@ fn a_misuse_of_memory_is_told_and_replays() {
 }
 
 #[test]
-fn the_hash_of_an_address_is_a_violation() {
-    let project = queue("");
-    on_push(
-        &project,
-        "queue->pushes += (unsigned long)item * 2654435761u >> 7;",
-    );
-    let ran = project.run("check").exits(1);
-    ran.says("goes by an address");
+fn the_hash_of_an_address_is_told_with_its_place() {
+    for (target, place) in [
+        ("queue->pushes", "of its state"),
+        ("last_number", "the static `last_number`"),
+        ("item->number", "allocated at src/queue.c:14"),
+    ] {
+        let project = queue("");
+        let hash = format!("{target} += (unsigned long)item * 2654435761u >> 7;");
+        project.replace(LIBRARY, "queue->pushes++;", &hash);
+        let ran = project.run("check").exits(1);
+        ran.says("goes by an address").says(place);
+    }
 }

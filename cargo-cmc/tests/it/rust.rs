@@ -387,7 +387,7 @@ fn a_core_may_have_a_heap_and_a_clock_of_the_models() {
         ("std::thread::spawn(|| ());", "uses threads", &place),
         (user, "uses `getuid`", &place),
         (address, "goes by an address", "seen"),
-        (leak, "leaked a block of 24 bytes", "allocated at"),
+        (leak, "leaked a block of 24 bytes", &place),
     ] {
         let ran = with_statement(&project, statement, "check --no-twin");
         ran.exits(1).says(told).says(place);

@@ -73,6 +73,8 @@ pub struct Walk<'a> {
     /// Something that differs between the sides and must not, with its field if that is known.
     /// The innermost name comes first.
     pub divergence: Option<Vec<String>>,
+    /// The block and the offset of the first byte that came from an address.
+    pub first_computed: Option<(usize, usize)>,
 }
 
 impl<'a> Walk<'a> {
@@ -100,6 +102,7 @@ impl<'a> Walk<'a> {
             is_plainly_owned: true,
             follows_c_types: !ignored.is_empty(),
             divergence: None,
+            first_computed: None,
         }
     }
 
@@ -288,6 +291,7 @@ impl<'a> Walk<'a> {
                 }
                 Some((_, Word::Divergent)) => {
                     worst = (Byte::Computed, start);
+                    self.first_computed.get_or_insert((block, start));
                     self.divergence.get_or_insert_default();
                 }
                 Some(_) => self.emit(mode, Token::Dangling, 0, &[]),
@@ -311,6 +315,7 @@ impl<'a> Walk<'a> {
     /// Walks bytes of a C value, which may hold anything but a number that came from an address.
     pub fn c_bytes(&mut self, block: usize, bytes: Range<usize>, of: Option<&Type>, mode: Mode) {
         if let (Byte::Computed, offset) = self.bytes(block, bytes, mode, true) {
+            self.first_computed.get_or_insert((block, offset));
             let path = self.divergence.get_or_insert_default();
             if path.is_empty() {
                 path.extend(of.into_iter().flat_map(|of| of.path_to(offset % of.size)));
