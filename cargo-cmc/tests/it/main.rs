@@ -6,11 +6,8 @@ mod check;
 mod ci;
 mod configuration;
 mod generated;
-<<<<<<< HEAD
-mod heaps;
-=======
 mod heap_rust;
->>>>>>> a693eae (wip)
+mod heaps;
 mod interruption;
 mod known_bugs;
 mod linearizability;
