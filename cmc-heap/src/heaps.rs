@@ -2,18 +2,13 @@
 
 use std::sync::Arc;
 
-use hashbrown::HashMap;
-
 use crate::WORD;
 use crate::arena::{Arena, DANGLING, Side};
 use crate::capture::{self, Marks, Sides, Walk};
-use crate::image::{FREED, Identity, ImageId, Images, Keys, ROOT, STATICS};
+use crate::image::{FREED, Identity, ImageId, Images, Keys, ROOT, STATICS, Variation};
 use crate::process::{self, Active, Allocator, Host, Mode, Module, Statics};
-use crate::show::{Placed, Shown};
+use crate::show::{Gallery, Placed, Shown};
 use crate::types::{Ignored, Type, Types};
-
-/// The most bytes that are kept of nodes which are laid out for properties.
-const PLACED_BYTES: usize = 64 << 20;
 
 /// What is known of a core before it runs.
 #[derive(Clone, Debug)]
@@ -32,30 +27,6 @@ pub struct Spec {
     pub ignore: Vec<String>,
 }
 
-/// Other values for the ignored numbers, to see whether they steer anything.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Variation {
-    /// Each keeps its value.
-    None,
-    /// Each becomes 0.
-    Zero,
-    /// Each becomes about a quarter of the most that it can hold, and odd.
-    Large,
-}
-
-impl Variation {
-    /// Those that change something.
-    pub const OTHERS: [Self; 2] = [Self::Zero, Self::Large];
-
-    fn apply(self, number: &mut [u8]) {
-        match self {
-            Self::None => {}
-            Self::Zero => number.fill(0),
-            Self::Large => number.fill(0x3f),
-        }
-    }
-}
-
 /// Calls must come one at a time, over all the heaps of a process.
 pub struct Heaps {
     spec: Spec,
@@ -72,10 +43,7 @@ pub struct Heaps {
     transient_words: Vec<usize>,
     marks: Marks,
     images: Images,
-    placed: HashMap<(ImageId, Variation), Placed>,
-    placed_bytes: usize,
-    /// The nodes that properties have looked at. The statics are those of the last.
-    opened: Vec<(ImageId, Variation)>,
+    gallery: Gallery,
     /// How the nodes that are opened from now on have their ignored numbers.
     pub variation: Variation,
 }
@@ -128,9 +96,7 @@ impl Heaps {
             transient_words: Vec::new(),
             marks: Marks::default(),
             images: Images::default(),
-            placed: HashMap::new(),
-            placed_bytes: 0,
-            opened: Vec::new(),
+            gallery: Gallery::default(),
             variation: Variation::None,
         })
     }
@@ -142,11 +108,7 @@ impl Heaps {
 
     /// Whether an image has numbers that a [`Variation`] changes.
     pub fn has_counters(&self, image: ImageId) -> bool {
-        !self.ignored.is_empty()
-            && self
-                .images
-                .shapes_of(image)
-                .any(|it| !it.counters.is_empty())
+        !self.ignored.is_empty() && self.images.has_counters(image)
     }
 
     /// A number that is the same for images which are one state.
@@ -400,48 +362,26 @@ impl Heaps {
     ///
     /// No other thread may be running the core's code.
     pub unsafe fn open(&mut self, image: ImageId) -> *const u8 {
-        let wanted = (image, self.variation);
-        let placed = self.placed.entry(wanted).or_insert_with(|| {
-            let placed = Placed::new(&self.images, image, |it| wanted.1.apply(it));
-            self.placed_bytes += placed.bytes();
-            placed
-        });
-        let root = placed.root();
-        if self.opened.last() != Some(&wanted) {
-            self.exchange_opened();
-            self.opened.retain(|it| *it != wanted);
-            self.opened.push(wanted);
-            self.exchange_opened();
-        }
-        root
+        // SAFETY: the caller vouches for the threads.
+        unsafe { (self.gallery).open(&self.images, &self.statics, image, self.variation) }
     }
 
-    /// Puts the statics of the node that was opened last in place, or takes them out again.
-    fn exchange_opened(&mut self) {
-        if let Some(last) = self.opened.last()
-            && let offsets @ [_, ..] = &self.images.get(last.0).static_offsets[..]
-            && let Some(placed) = self.placed.get_mut(last)
-        {
-            for (&offset, word) in offsets.iter().zip(placed.statics().chunks_mut(WORD)) {
-                // SAFETY: the caller of `open` vouches for the threads.
-                unsafe { self.statics.exchange_word(offset as usize, word) };
-            }
-        }
+    /// The same for most nodes that have been opened before. It may be interrupted anywhere.
+    #[inline]
+    pub fn reopen(&mut self, image: ImageId) -> Option<*const u8> {
+        self.gallery.reopen(image, self.variation)
     }
 
     /// Whether a node that is open has numbers that a [`Variation`] changes.
+    #[inline]
     pub fn has_open_counters(&self) -> bool {
-        self.opened.iter().any(|it| self.has_counters(it.0))
+        !self.ignored.is_empty() && self.gallery.has_open_counters()
     }
 
     /// Ends the use of the open nodes, and returns whether all were left as they were.
+    #[inline]
     pub fn close(&mut self) -> bool {
-        self.exchange_opened();
-        let is_intact = self.opened.drain(..).all(|it| self.placed[&it].is_intact());
-        if !is_intact || self.placed_bytes > PLACED_BYTES {
-            (self.placed, self.placed_bytes) = Default::default();
-        }
-        is_intact
+        self.gallery.close(&self.statics)
     }
 
     /// A node's fields by name, if its type is known.

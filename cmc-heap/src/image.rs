@@ -25,6 +25,30 @@ pub enum Identity {
     Exact,
 }
 
+/// Other values for the ignored numbers, to see whether they steer anything.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Variation {
+    /// Each keeps its value.
+    None,
+    /// Each becomes 0.
+    Zero,
+    /// Each becomes about a quarter of the most that it can hold, and odd.
+    Large,
+}
+
+impl Variation {
+    /// Those that change something.
+    pub const OTHERS: [Self; 2] = [Self::Zero, Self::Large];
+
+    pub(crate) fn apply(self, number: &mut [u8]) {
+        match self {
+            Self::None => {}
+            Self::Zero => number.fill(0),
+            Self::Large => number.fill(0x3f),
+        }
+    }
+}
+
 /// One block, but for where its pointers lead. Images share these.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Shape {
@@ -80,6 +104,11 @@ impl Images {
             .shapes
             .iter()
             .map(|&it| &self.shapes[it as usize])
+    }
+
+    /// Whether an image has numbers that a [`Variation`] changes.
+    pub fn has_counters(&self, id: ImageId) -> bool {
+        self.shapes_of(id).any(|it| !it.counters.is_empty())
     }
 
     /// Fills in an image's blocks, which hold junk. `vary` may change each counter.

@@ -34,6 +34,8 @@ impl Allocator for Tracked {
 /// Holds one node at a time.
 pub struct Replayer {
     statics: Statics,
+    /// Whether the node's statics are in place. A sanitized build has many, so they stay there.
+    is_in_place: bool,
     blocks: Tracked,
 }
 
@@ -45,15 +47,23 @@ impl Replayer {
     pub fn new(code: usize, is_rust: bool) -> Result<Self, String> {
         let modules = Module::of_code(code);
         modules.iter().try_for_each(process::redirect)?;
+        let statics = Statics::new(&modules, is_rust);
+        if statics.includes_engine() {
+            return Err("has a heap, and so must be in a library of its own".to_owned());
+        }
         Ok(Self {
-            statics: Statics::new(&modules, is_rust),
+            statics,
+            is_in_place: false,
             blocks: Tracked::default(),
         })
     }
 
     /// Resets the statics, as a crash does.
     pub fn crash(&mut self) {
-        self.statics.adopt_thread();
+        if std::mem::take(&mut self.is_in_place) {
+            // SAFETY: the caller of `call` vouches for the threads.
+            unsafe { self.statics.exchange() };
+        }
         self.statics.take_changes();
     }
 
@@ -71,7 +81,7 @@ impl Replayer {
     ///
     /// # Safety
     ///
-    /// As for [`Heaps::call`](crate::Heaps::call).
+    /// No other thread may run the core's code until [`Self::reset`]. `call` must not unwind.
     pub unsafe fn call(&mut self, call: impl FnOnce()) {
         unsafe extern "C" fn abandon(_: *const c_char, _: *const c_void) {}
         let (mode, host) = (
@@ -89,11 +99,12 @@ impl Replayer {
         // SAFETY: the caller vouches for the threads, and nothing here is used until the end.
         unsafe {
             process::activate(&raw mut active);
-            self.statics.exchange();
+            if !std::mem::replace(&mut self.is_in_place, true) {
+                self.statics.exchange();
+            }
             call();
-            self.statics.exchange();
+            process::deactivate();
+            self.statics.reset_transient_in_place();
         }
-        process::deactivate();
-        self.statics.reset_transient();
     }
 }

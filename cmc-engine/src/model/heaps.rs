@@ -1,11 +1,14 @@
 //! The heaps of a run whose core has one. A node's state in a world is then the number of an image.
 
+use std::cell::Cell;
+use std::ptr;
+
 use cmc_heap::{Heaps, Host, ImageId, Replayer, Spec};
 use parking_lot::Mutex;
 
 use super::tables::{Model, SetupError, text_of};
 use crate::HeapOptions;
-use crate::guard::{Guard, cmc_guard_abandon, is_in_users_code};
+use crate::guard::{Guard, cmc_guard_abandon, is_in_users_code, shielded};
 
 /// Bytes that an image's number takes in a world.
 pub const IMAGE_BYTES: usize = size_of::<ImageId>();
@@ -16,6 +19,11 @@ pub fn image_of(state: &[u8]) -> ImageId {
 
 /// The image before a call, and that call as the twin reads it.
 type Origin = (Option<ImageId>, Vec<u8>);
+
+thread_local! {
+    /// The heaps that this thread holds for its properties, and whose they are.
+    static LENT: Cell<(*const NodeHeaps, *mut Heaps)> = const { Cell::new((ptr::null(), ptr::null_mut())) };
+}
 
 pub struct NodeHeaps {
     /// Whoever calls the core or opens a node must also have the turn.
@@ -68,5 +76,41 @@ impl NodeHeaps {
             origins: Mutex::default(),
             replayer: Mutex::default(),
         }))
+    }
+
+    /// Runs properties, which can then open nodes with no lock. `heaps` must be our own.
+    #[inline]
+    pub fn lending<R>(&self, heaps: &mut Heaps, properties: impl FnOnce() -> R) -> R {
+        struct Loan;
+        impl Drop for Loan {
+            fn drop(&mut self) {
+                LENT.set((ptr::null(), ptr::null_mut()));
+            }
+        }
+        let _loan = Loan;
+        LENT.set((self, heaps));
+        properties()
+    }
+
+    /// A node's root, or null if there is no such image.
+    ///
+    /// # Safety
+    ///
+    /// This thread must have the turn.
+    #[inline]
+    pub unsafe fn open(&self, image: ImageId) -> *const u8 {
+        let open = |heaps: &mut Heaps| match heaps.has(image) {
+            // SAFETY: the caller vouches for the turn.
+            true => unsafe { heaps.open(image) },
+            false => ptr::null(),
+        };
+        match LENT.get() {
+            (owner, heaps) if ptr::eq(owner, self) => {
+                // SAFETY: `lending` keeps them borrowed.
+                let heaps = unsafe { &mut *heaps };
+                (heaps.reopen(image)).unwrap_or_else(|| shielded(|| open(heaps)))
+            }
+            _ => shielded(|| open(&mut self.heaps.lock())),
+        }
     }
 }

@@ -11,7 +11,7 @@ use super::heaps::{IMAGE_BYTES, NodeHeaps};
 use super::layout::{BODY_BYTES, LONGEST_BODY, lay_out};
 use super::long_bodies::LongBodies;
 use super::tables::{CFG_BYTES, Model, Property, SetupError};
-use crate::guard::{Fenced, Guard, shielded};
+use crate::guard::{Fenced, Guard};
 use crate::{Budgets, PropertyKind, Setup};
 
 /// The most nodes that a model may have.
@@ -260,11 +260,8 @@ impl Run {
 unsafe extern "C" fn open_node(run: *const CmcRun, image: u32) -> *const u8 {
     // SAFETY: a world holds its run.
     let heaps = unsafe { &*run.cast::<Run>() }.heaps.as_ref();
-    shielded(|| match heaps.map(|it| it.heaps.lock()) {
-        // SAFETY: properties have the turn.
-        Some(mut heaps) if heaps.has(ImageId(image)) => unsafe { heaps.open(ImageId(image)) },
-        _ => ptr::null(),
-    })
+    // SAFETY: properties have the turn.
+    heaps.map_or(ptr::null(), |it| unsafe { it.open(ImageId(image)) })
 }
 
 fn select(model: &Model, names: Option<&[String]>) -> Result<Vec<Property>, SetupError> {

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use super::Context;
 use super::call::{Call, DETERMINISM_GATE, DURABLE_RULE, stack_junk};
 use super::event::EventBuffer;
-use super::outputs::Outputs;
+use super::outputs::{Outputs, each_output};
 use super::twin::{Calls, TwinLink};
 use crate::Run;
 use crate::guard::{
@@ -188,9 +188,10 @@ impl<'a> HeapSandbox<'a> {
         }
         if *outputs != falling_outputs {
             return Err(format!(
-                "{DETERMINISM_GATE}: {} gave other outputs when run at other addresses; it goes by an \
-                 address, or reads memory that is uninitialised or freed",
-                it.call.callback()
+                "{DETERMINISM_GATE}: {} gave other outputs when run at other addresses{}; it goes by \
+                 an address, or reads memory that is uninitialised or freed",
+                it.call.callback(),
+                place_in_bodies(outputs, &falling_outputs).unwrap_or_default()
             ));
         }
         heaps.save().map_err(|fault| it.blame(fault))
@@ -252,4 +253,12 @@ impl<'a> HeapSandbox<'a> {
         let twin = self.context.twin.filter(|_| fault.has_place());
         twin.and_then(locate).unwrap_or_else(|| fault.place())
     }
+}
+
+/// Where two lists of outputs first differ, if that is in a body. Most often it is padding.
+fn place_in_bodies(a: &[u8], b: &[u8]) -> Option<String> {
+    let mut pairs = each_output(a).zip(each_output(b));
+    let ((_, a), (_, b)) = pairs.find(|(a, b)| a.1 != b.1)?;
+    let at = a.iter().zip(b).position(|(a, b)| a != b)?;
+    Some(format!(" (at byte {at} of a body of {})", a.len()))
 }

@@ -99,10 +99,10 @@ impl<'a> PropertySandbox<'a> {
         actions: impl Iterator<Item = Action> + Clone,
     ) -> Result<Option<&'a Property>, Failure> {
         let _turn = self.run.property_guard().take_turn();
+        let mut heaps = shared.heaps.lock();
         let mut ask = |properties, variation| {
-            shared.heaps.lock().variation = variation;
-            let answer = self.ask(properties, actions.clone());
-            let mut heaps = shared.heaps.lock();
+            heaps.variation = variation;
+            let answer = shared.lending(&mut heaps, || self.ask(properties, actions.clone()));
             heaps.variation = Variation::None;
             let has_counters = heaps.has_open_counters();
             (answer, heaps.close(), has_counters)

@@ -40,7 +40,7 @@ pub fn repeat_calls(
         out,
         outputs,
     };
-    calls.iter().enumerate().find_map(|(index, call)| {
+    let difference = calls.iter().enumerate().find_map(|(index, call)| {
         let message = match call {
             Some((Preamble { call, millis, .. }, parts)) => {
                 starting(index, Duration::from_millis(millis));
@@ -54,7 +54,14 @@ pub fn repeat_calls(
             message,
             place: None,
         })
-    })
+    });
+    // The library's own statics must be back before it exits, or another thread has a turn.
+    if let Some(heaps) = &run.heaps
+        && let Some(replayer) = &mut *heaps.replayer.lock()
+    {
+        replayer.reset();
+    }
+    difference
 }
 
 impl Repeater<'_> {

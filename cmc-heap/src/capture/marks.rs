@@ -3,6 +3,7 @@
 use super::sides::{Sides, Word};
 use crate::WORD;
 use crate::image::{FREED, Image, Images, ROOT, STATICS, Shape};
+use crate::runs::{common_prefix, first_run};
 
 /// A byte of data, or the first of a pointer.
 pub const DATA: u8 = 1;
@@ -66,10 +67,10 @@ impl Marks {
             shape.counters = counters.map(|it| [it[1] as u32, it[2] as u32]).collect();
             let marks = self.of(block, bytes[0].len());
             while let Some(&mark) = marks.get(offset) {
-                let len = marks[offset..]
-                    .iter()
-                    .take_while(|&&it| kind_of(it) == kind_of(mark))
-                    .count();
+                let mut len = 0;
+                while marks.get(offset + len).map(|&it| kind_of(it)) == Some(kind_of(mark)) {
+                    len += first_run(&marks[offset + len..]);
+                }
                 if kind_of(mark) & POINTER != 0 {
                     let (target, inside) = match sides.classify(bytes.map(|it| &it[offset..])) {
                         Word::Pointer(target, inside) => (Some(target), inside),
@@ -86,7 +87,9 @@ impl Marks {
                 } else if kind_of(mark) == DATA {
                     shape.stretches.push([offset as u32, len as u32]);
                     shape.data.extend_from_slice(&bytes[0][offset..][..len]);
-                    let mixed = (offset..offset + len).filter(|&at| bytes[0][at] != bytes[1][at]);
+                    let same = common_prefix(&bytes[0][offset..][..len], &bytes[1][offset..]);
+                    let rest = offset + same..offset + len;
+                    let mixed = rest.filter(|&at| bytes[0][at] != bytes[1][at]);
                     shape
                         .mixed
                         .extend(mixed.map(|at| (at as u32, bytes[1][at])));

@@ -14,6 +14,7 @@ use super::marks::{DATA, IGNORED_SHIFT, Marks, POINTER};
 use super::sides::{Byte, Sides, Word};
 use crate::WORD;
 use crate::arena::Side;
+use crate::runs::common_prefix;
 use crate::types::{Contents, Ignored, Kind, Memory, Number, Pointer, Type, Types};
 
 /// Deeper values are rare, and would overflow the stack.
@@ -243,11 +244,7 @@ impl<'a> Walk<'a> {
         let [rising, falling] = self.sides.bytes(block).map(|it| &it[..end]);
         let (mut worst, mut junk) = ((Byte::Junk, 0), 0);
         while start < end {
-            let same = rising[start..]
-                .iter()
-                .zip(&falling[start..])
-                .take_while(|(a, b)| a == b)
-                .count();
+            let same = common_prefix(&rising[start..], &falling[start..]);
             // A pointer's lowest bytes may be the same by chance.
             let mut starts =
                 (start + same).saturating_sub(WORD - 1).max(start)..(start + same + 1).min(end);

@@ -195,14 +195,18 @@ impl Statics {
     pub unsafe fn exchange(&mut self) {
         for region in &self.regions {
             let copy = &mut self.copy[region.in_copy.clone()];
-            // SAFETY: the region has this many bytes, and the caller vouches for the rest.
+            let (address, (chunks, rest)) = (region.address(), copy.as_chunks_mut::<16>());
+            // SAFETY: the region has this many bytes, and the caller vouches for the rest. A swap
+            // of bytes would go one at a time, and a sanitizer's `memcpy` would refuse some.
             unsafe {
-                std::ptr::swap_nonoverlapping(
-                    region.address() as *mut u8,
-                    copy.as_mut_ptr(),
-                    copy.len(),
-                )
-            };
+                let mut theirs = address as *mut u128;
+                for ours in chunks {
+                    let held = theirs.read_unaligned();
+                    theirs.write_unaligned(u128::from_ne_bytes(*ours));
+                    (*ours, theirs) = (held.to_ne_bytes(), theirs.add(1));
+                }
+                std::ptr::swap_nonoverlapping(theirs.cast(), rest.as_mut_ptr(), rest.len());
+            }
         }
     }
 
@@ -251,6 +255,19 @@ impl Statics {
             }
         }
         held
+    }
+
+    /// The same for the modules' own data, while the copy is exchanged for it.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::exchange`].
+    pub unsafe fn reset_transient_in_place(&self) {
+        for part in self.transient.iter().filter(|it| !it.is_empty()) {
+            let (from, to) = (&self.baseline[part.clone()], self.address_of(part.start));
+            // SAFETY: the variable lies within one region.
+            unsafe { std::ptr::copy_nonoverlapping(from.as_ptr(), to as *mut u8, from.len()) };
+        }
     }
 
     /// Makes the copy the baseline again, and returns each word that differed, with its offset.

@@ -208,15 +208,38 @@ impl Reader<'_> {
                 }
             }
             Kind::Struct(..) => self.structure(of, bytes, depth),
+            _ if !self.is_rust && of.size.is_multiple_of(WORD) => self.words(bytes),
             _ => of_bytes(bytes),
         }
+    }
+
+    /// A union may hold pointers, whose addresses would differ from run to run.
+    fn words(&self, bytes: &[u8]) -> Shown {
+        let words = bytes.as_chunks().0.iter().take(MOST_BYTES);
+        let show = |&word| match usize::from_ne_bytes(word) {
+            word if self.is_address(word) => text("&"),
+            word @ 0..10 => text(word),
+            word => text(format!("{word:#x}")),
+        };
+        Shown::Elements(words.map(show).collect())
+    }
+
+    fn is_address(&self, word: usize) -> bool {
+        let View(placed, modules) = self.view;
+        placed.rest(word).is_some()
+            || DANGLING.contains(&word)
+            || modules.iter().any(|it| it.holds(word))
     }
 
     fn fields(&mut self, of: &Type, bytes: &[u8], depth: usize) -> Vec<(String, Shown)> {
         let members = of.members().iter().filter(|it| it.of.size != 0);
         Vec::from_iter(members.filter_map(|it| {
             let value = self.value(&it.of, bytes.get(it.offset..)?.get(..it.of.size)?, depth);
-            Some((it.name.trim_start_matches("__").to_owned(), value))
+            let name = match it.name.trim_start_matches("__") {
+                "" => "_",
+                name => name,
+            };
+            Some((name.to_owned(), value))
         }))
     }
 
@@ -301,6 +324,14 @@ impl Reader<'_> {
             .blocks
             .binary_search_by_key(&address, |it| it.start)
             .is_ok();
+        // With `typedef void *handle`, a `handle *` may well lead to a struct.
+        let words = rest.unwrap_or_default().as_chunks().0.iter();
+        let mut words = words.map(|&it| usize::from_ne_bytes(it));
+        let is_pointer_or_unset = |it| it == 0 || it == usize::MAX || self.is_address(it);
+        let to = to.filter(|to| {
+            let is_handle = matches!(to.kind, Kind::Pointer(it) if it.to.is_none());
+            self.is_rust || !is_start || !is_handle || words.all(is_pointer_or_unset)
+        });
         // C's opaque handles say nothing, but few structs have the size of their block.
         let to = to.or_else(|| {
             self.types

@@ -50,6 +50,7 @@ impl Placed {
         &mut self.memory[start..][..self.blocks[STATICS].len()]
     }
 
+    #[inline]
     pub fn is_intact(&self) -> bool {
         self.memory == self.pristine
     }

@@ -58,6 +58,11 @@ static void go_wrong(const void *cfg, Node *self, CmcOut *out)
         self->hash = (unsigned)((uintptr_t)self->block >> 4) % 251;
     if (is(cfg, "order"))
         cmc_out_push(out, CMC_OUT_REPLY)->arg = (uintptr_t)self->block < (uintptr_t)self->stats;
+    if (is(cfg, "padding")) {
+        char *body = memset(malloc(40), 0, 37);
+        cmc_out_bytes(out, cmc_out_push(out, CMC_OUT_SEND), body, 40);
+        free(body);
+    }
     if (is(cfg, "clock"))
         self->hash = (unsigned)time(NULL);
     if (is(cfg, "thread"))

@@ -36,6 +36,15 @@ fn a_trace_names_fields_through_pointers() {
     sets("-O0 -g", args).says("first={number=0 next=null");
 }
 
+#[test]
+fn a_trace_sees_through_a_handle_and_shows_no_address() {
+    Program::fixture("handles", "-O0 -g")
+        .run("--model m --all-props")
+        .violates("Unchosen", 2)
+        .says("server={term=2 ")
+        .says("_=[&]");
+}
+
 fn faults(case: &str, search: &str) -> Finished {
     let flags = "-O0 -g -Wno-use-after-free";
     Program::fixture("heap_faults", flags).run(&format!(
@@ -60,6 +69,7 @@ fn each_misuse_of_a_heap_is_named() {
         ("read-freed-later", "use after free at "),
         ("address", "left the field `hash` different"),
         ("order", "goes by an address"),
+        ("padding", "at byte 37 of a body of 40"),
         ("clock", "called time, which reads the clock, at "),
         ("thread", "called pthread_create, which starts a thread"),
         ("durable", "durable rule"),
