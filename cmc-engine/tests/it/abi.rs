@@ -11,7 +11,8 @@ use cmc_sys::outputs::{BODY_OFFSET, OutputLayout};
 use cmc_sys::world::WorldRef;
 use cmc_sys::*;
 
-use crate::protocol::{Event, Output, Property, Protocol, Request, View};
+use crate::on_heap::Root;
+use crate::protocol::{Event, Output, Property, Protocol, Request, Shape, View};
 
 /// Calls `body` with a run of the protocol, of whose properties the first `always` are always
 /// checked. The configuration says where the protocol is, so that of `setup` is not used.
@@ -25,8 +26,17 @@ pub fn with_run<T>(
     let shape = protocol.shape();
     let core = CmcCore {
         name: c"test".as_ptr(),
-        state_size: shape.state_size,
-        durable_size: shape.durable_size,
+        state_size: if shape.on_heap {
+            size_of::<Root>()
+        } else {
+            shape.state_size
+        },
+        durable_size: if shape.on_heap && shape.durable_size != 0 {
+            Root::DURABLE_SIZE
+        } else {
+            shape.durable_size
+        },
+        heap: shape.on_heap,
         cfg_size: size_of::<usize>(),
         cfg_default: Some(cfg_default),
         cfg_set: Some(cfg_set),
@@ -84,15 +94,24 @@ unsafe fn protocol<'a>(cfg: *const c_void) -> &'a dyn Protocol {
     unsafe { *ptr::with_exposed_provenance(cfg.cast::<usize>().read_unaligned()) }
 }
 
-unsafe fn protocol_and_state<'a>(
+unsafe fn with_state(
     cfg: *const c_void,
     state: *mut c_void,
-) -> (&'a dyn Protocol, &'a mut [u8]) {
+    change: impl FnOnce(&dyn Protocol, &mut [u8]),
+) {
     // SAFETY: the engine passes the configuration and a state of the declared size.
     unsafe {
-        let protocol = protocol(cfg);
-        let size = protocol.shape().state_size;
-        (protocol, slice::from_raw_parts_mut(state.cast(), size))
+        let (protocol, shape) = (protocol(cfg), protocol(cfg).shape());
+        if shape.on_heap {
+            Root::change(state, [shape.state_size, shape.durable_size], |it| {
+                change(protocol, it)
+            });
+        } else {
+            change(
+                protocol,
+                slice::from_raw_parts_mut(state.cast(), shape.state_size),
+            );
+        }
     }
 }
 
@@ -124,8 +143,11 @@ unsafe extern "C" fn crashable(cfg: *const c_void, node: c_int) -> c_int {
 
 unsafe extern "C" fn init(cfg: *const c_void, node: c_int, state: *mut c_void) {
     // SAFETY: the engine passes the configuration and a state.
-    let (protocol, state) = unsafe { protocol_and_state(cfg, state) };
-    protocol.init(node as usize, state);
+    unsafe {
+        with_state(cfg, state, |protocol, state| {
+            protocol.init(node as usize, state)
+        })
+    };
 }
 
 unsafe extern "C" fn request(cfg: *const c_void, node: c_int, n: c_int, body: *mut u8) -> c_int {
@@ -146,8 +168,10 @@ unsafe extern "C" fn apply_persist(
 ) {
     // SAFETY: the engine passes the start of a whole state, and a record of `len` bytes.
     unsafe {
-        let (protocol, state) = protocol_and_state(cfg, state);
-        protocol.apply_persist(state, slice::from_raw_parts(body, len.into()));
+        let record = slice::from_raw_parts(body, len.into());
+        with_state(cfg, state, |protocol, state| {
+            protocol.apply_persist(state, record)
+        });
     }
 }
 
@@ -178,14 +202,17 @@ unsafe extern "C" fn step(
 ) {
     // SAFETY: the engine passes a state, an event, and room for outputs in any layout.
     unsafe {
-        let (protocol, state) = protocol_and_state(cfg, state);
-        let (msg_max, out_max) = (protocol.shape().msg_max, protocol.shape().out_max);
+        let Shape {
+            msg_max, out_max, ..
+        } = protocol(cfg).shape();
         assert_eq!(((*out).n, (*out).overflow), (0, 0));
         let event = read_event(&*event, msg_max);
         let choose = &mut |bound| (*out).choose.unwrap()((*out).context, bound as c_int) as usize;
-        for output in protocol.step_choosing(node as usize, state, event, choose) {
-            push(out, OutputLayout { msg_max, out_max }, &output);
-        }
+        with_state(cfg, state, |protocol, state| {
+            for output in protocol.step_choosing(node as usize, state, event, choose) {
+                push(out, OutputLayout { msg_max, out_max }, &output);
+            }
+        });
     }
 }
 
@@ -248,8 +275,17 @@ fn view(world: WorldRef<'_>) -> View<'_> {
         made_after: request.made_after,
         answer: request.answer.map(|(index, _)| index),
     });
+    // SAFETY: the world has the configuration.
+    let shape = unsafe { protocol(world.cfg()) }.shape();
+    let flat = |state| match shape.on_heap {
+        // SAFETY: the state is a root.
+        true => &*unsafe { &*<[u8]>::as_ptr(state).cast::<Root>() }
+            .flat(shape.state_size)
+            .leak(),
+        false => state,
+    };
     View {
-        states: (0..).map_while(|node| world.node(node)).collect(),
+        states: (0..).map_while(|node| world.node(node)).map(flat).collect(),
         requests: (0..world.nodes())
             .map(|node| world.requests(node))
             .collect(),

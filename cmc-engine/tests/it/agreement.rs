@@ -126,6 +126,29 @@ fn exhaustive_searches_agree_on_spaces_that_keep_many_workers_busy() {
     }
 }
 
+/// Each node has statics of its own, which other tests must not see. So this runs in a process alone.
+#[test]
+fn exhaustive_searches_agree_on_cores_with_heaps() {
+    const ALONE: &str = "CMC_TEST_IS_ALONE";
+    if std::env::var_os(ALONE).is_none() {
+        let mut this = std::process::Command::new(std::env::current_exe().unwrap());
+        let ran = this
+            .arg("agree_on_cores_with_heaps")
+            .env(ALONE, "1")
+            .output()
+            .unwrap();
+        let said = String::from_utf8_lossy(&ran.stdout);
+        return assert!(said.contains("ok. 1 passed"), "{said}");
+    }
+    for (mut case, expected) in small_cases(6_000..6_080) {
+        if !case.recipe.shape.direct && case.recipe.misbehaves == 0 {
+            case.recipe.shape.on_heap = true;
+            assert_exhausts(&case, Engine::Explicit, &[1], &expected);
+            assert_exhausts(&case, Engine::Auto, &[1], &expected);
+        }
+    }
+}
+
 #[test]
 fn a_limit_on_states_gives_one_same_report_and_never_a_pass() {
     for (case, expected) in small_cases(2_000..2_150) {

@@ -11,6 +11,7 @@ mod case;
 mod edge_cases;
 mod fair_runs;
 mod guided;
+mod on_heap;
 mod protocol;
 mod questions;
 mod random;

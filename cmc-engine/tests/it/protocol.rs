@@ -62,6 +62,8 @@ pub struct Shape {
     pub has_request_log: bool,
     pub direct: bool,
     pub starts: bool,
+    /// Whether the engine sees the state as linked lists.
+    pub on_heap: bool,
 }
 
 /// A property, which its protocol knows by `id`.

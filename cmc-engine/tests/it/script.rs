@@ -71,6 +71,7 @@ impl Script {
                 has_request_log: false,
                 direct: false,
                 starts: false,
+                on_heap: false,
             },
             setup: Setup {
                 budgets: Budgets {

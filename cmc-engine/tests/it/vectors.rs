@@ -30,6 +30,7 @@ impl Protocol for Relay {
             has_request_log: false,
             direct: false,
             starts: false,
+            on_heap: false,
         }
     }
 

@@ -162,6 +162,7 @@ fn draw_shape(dice: &mut Dice) -> Shape {
         has_request_log: !direct && dice.one_in(4),
         direct,
         starts: false,
+        on_heap: false,
     }
 }
 
