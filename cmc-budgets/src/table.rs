@@ -27,6 +27,15 @@ macro_rules! with_table {
             (live_steps, NonZeroU32, "live-steps", "live", "1000", Cap, "Steps that a fair run may take to reach its goal")
             (resets, u8, "resets", "resets", "0", Amount, "Connections that are reset in one behaviour, even while idle; needs the fifo network")
             (timeouts, Timeouts, "timeouts", "timeouts", "any", Setting, "Timer firings in one behaviour, over all nodes: a total, or a list with a number for each timer")
+            (partitions, u8, "partitions", "partitions", "0", Amount, "Times in one behaviour that the nodes fall into two groups, until the partition heals")
+            (downs, u8, "downs", "downs", "0", Amount, "Nodes that stop for good")
+            (cuts, u8, "cuts", "cuts", "0", Amount, "Links that lose everything in one direction, for good")
+            (disk, Disk, "disk", "disk", "ordered", Setting, "Whether a crash keeps a prefix of the pending writes, or any of them")
+            (torn_writes, u8, "torn-writes", "torn-writes", "0", Amount, "Crashes in one behaviour at which a pending write is cut short")
+            (sector, Sector, "sector", "sector", "1", Setting, "Bytes that a disk writes whole; a torn write keeps a multiple of it")
+            (failed_writes, u8, "failed-writes", "failed-writes", "0", Amount, "Writes in one behaviour that fail and are lost")
+            (drift, u16, "drift", "drift", "0", Setting, "Thousandths by which a clock may run fast or slow, for timers that have durations")
+            (timing, Timing, "timing", "timing", "timely", Setting, "Whether liveness may assume that an untimed timer waits for the work under way")
         ] $($rest)*}
     };
 }
@@ -73,6 +82,16 @@ impl Budgets {
                 self.resets > 0 && self.net == Net::Bag,
                 "resets",
                 "needs `net = \"fifo\"`: a bag has no connections",
+            ),
+            (
+                self.torn_writes > 0 && self.crashes == 0,
+                "torn-writes",
+                "needs `crashes`: a write is torn only at a crash",
+            ),
+            (
+                self.drift >= 1000,
+                "drift",
+                "must be below 1000, at which a clock would stand still",
             ),
         ];
         let broken = rules.into_iter().find(|rule| rule.0);

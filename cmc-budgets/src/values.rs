@@ -36,7 +36,32 @@ macro_rules! numbers {
         }
     )*};
 }
-numbers!(u8: "a whole number from 0 to 255", NonZeroU32: "a whole number from 1 up");
+numbers!(u8: "a whole number from 0 to 255", u16: "a whole number from 0 to 999", NonZeroU32: "a whole number from 1 up");
+
+/// How many bytes a disk writes whole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(transparent)]
+pub struct Sector(pub NonZeroU32);
+
+impl Display for Sector {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl Value for Sector {
+    const PLACEHOLDER: &str = "BYTES";
+    const EXPECTED: &str = NonZeroU32::EXPECTED;
+
+    fn parse(text: &str) -> Option<Self> {
+        Value::parse(text).map(Self)
+    }
+
+    fn is_within(self, other: Self) -> bool {
+        self.0.get().is_multiple_of(other.0.get())
+    }
+}
 
 fn parse_word<T: DeserializeOwned>(word: &str) -> Option<T> {
     T::deserialize(IntoDeserializer::<value::Error>::into_deserializer(word)).ok()
@@ -80,6 +105,28 @@ words! {
         Fifo,
         /// Datagrams, delivered in any order, lost and repeated one by one.
         Bag,
+    }
+}
+
+words! {
+    /// Which of a node's pending writes can reach its disk in a crash.
+    Disk: "ordered|unordered", "`ordered` or `unordered`" {
+        /// The oldest few.
+        #[default]
+        Ordered,
+        /// Any of them.
+        Unordered,
+    }
+}
+
+words! {
+    /// What liveness assumes of timers that have no duration.
+    Timing: "timely|any", "`timely` or `any`" {
+        /// One waits until the work under way is done, unless that work never ends.
+        #[default]
+        Timely,
+        /// One may beat its answer for ever.
+        Any,
     }
 }
 

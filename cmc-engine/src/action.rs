@@ -29,6 +29,18 @@ pub enum ActionKind {
     Break = cmc_sys::CMC_A_BREAK as u8,
     /// Starts a node whose first step makes a choice. Other nodes start in the initial world.
     Start = cmc_sys::CMC_A_START as u8,
+    /// Crashes and restarts a node, and cuts one of its pending writes short.
+    Tear = cmc_sys::CMC_A_TEAR as u8,
+    /// Fails the write that a flush would finish.
+    Fail = cmc_sys::CMC_A_FAIL as u8,
+    /// Stops a node for good.
+    Down = cmc_sys::CMC_A_DOWN as u8,
+    /// Makes one direction of a link lose everything for good.
+    Cut = cmc_sys::CMC_A_CUT as u8,
+    /// Divides the nodes into two groups.
+    Partition = cmc_sys::CMC_A_PARTITION as u8,
+    /// Ends a partition.
+    Heal = cmc_sys::CMC_A_HEAL as u8,
 }
 
 impl ActionKind {
@@ -45,6 +57,12 @@ impl ActionKind {
         Self::Client,
         Self::Crash,
         Self::Break,
+        Self::Tear,
+        Self::Fail,
+        Self::Down,
+        Self::Cut,
+        Self::Partition,
+        Self::Heal,
     ];
 
     /// The kind with a number, if there is one.
@@ -90,12 +108,14 @@ impl Action {
         usize::from((self.0 >> 48) as u8)
     }
 
-    /// The sender, timer, waiter or peer, or the pending writes that a crash keeps.
+    /// The sender, timer, waiter or peer, the pending writes that a crash keeps, or the nodes
+    /// that a partition parts from node 0.
     pub fn operand(self) -> u8 {
         (self.0 >> 40) as u8
     }
 
     /// Which way the step's calls of `cmc_choose` go, counting from 0 in the order of their answers.
+    /// For a tear, which write is cut short and where count as the first choice.
     pub fn outcome(self) -> u8 {
         (self.0 >> 32) as u8
     }

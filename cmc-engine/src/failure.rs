@@ -1,6 +1,6 @@
 //! A property that failed, before it is known how the search got there.
 
-use crate::{Action, PropertyKind, Violation};
+use crate::{Action, PropertyKind, Stall, Violation};
 
 /// The property that is violated when a core breaks one of the engine's own rules.
 pub const ENGINE_PROPERTY: &str = "cmc:engine";
@@ -21,6 +21,7 @@ impl Failure {
             why,
             trace: None,
             fair_from: None,
+            stall: None,
             seed: None,
         }))
     }
@@ -35,9 +36,20 @@ impl Failure {
         self.0.kind
     }
 
+    pub fn stalled(mut self, stall: Stall) -> Self {
+        self.0.stall = Some(stall);
+        self
+    }
+
     /// Marks it as met at the end of a fair run with these actions.
     pub fn after_fair_run(mut self, actions: Vec<Action>) -> Self {
         self.0.trace = Some(actions);
+        self
+    }
+
+    /// Forgets such a run.
+    pub fn without_fair_run(mut self) -> Self {
+        self.0.trace = None;
         self
     }
 
@@ -56,6 +68,7 @@ impl Failure {
     pub fn untraced(self) -> Violation {
         Violation {
             trace: None,
+            stall: None,
             ..*self.0
         }
     }

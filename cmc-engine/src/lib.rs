@@ -12,6 +12,7 @@ mod explore;
 mod failure;
 mod guard;
 mod limit;
+mod liveness;
 mod model;
 mod monitor;
 mod options;
@@ -25,13 +26,14 @@ mod space;
 mod store;
 mod symbolic;
 mod testing;
+mod zone;
 
 pub use action::{Action, ActionKind};
-pub use cmc_budgets::{Budgets, Engine, Net};
+pub use cmc_budgets::{Budgets, Disk, Engine, Net, Timing};
 pub use cmc_heap::Shown;
 pub use cursor::{Cursor, StepError};
 pub use driver::{Controls, check, shrink};
-pub use env::allowances;
+pub use env::{allowances, kept_writes};
 pub use failure::ENGINE_PROPERTY;
 pub use guard::recovering;
 pub use limit::Limit;
@@ -39,7 +41,12 @@ pub use model::{Model, Property, Run, SetupError};
 pub use monitor::default_max_memory;
 pub use options::{HeapOptions, Limits, Search, Setup, Tuning};
 pub use plain_trace::{describe_action, print_trace};
-pub use report::{Coverage, Growth, Progress, PropertyKind, Report, Verdict, Violation, Witness};
+pub use report::{
+    Coverage, Growth, Progress, PropertyKind, Report, Stall, Verdict, Violation, Witness,
+};
 pub use sandbox::{Calls, Describer, Difference, OTHER_HEADER, Text, Twin, repeat_calls};
-pub use snapshot::{Allowance, Effects, Envelope, Event, NodeSnapshot, Output, Reply, Snapshot};
+pub use snapshot::{
+    Allowance, Effects, Envelope, Event, NodeSnapshot, Output, Reply, Snapshot, Tear, Unreachable,
+};
 pub use testing::Test;
+pub use zone::Zone;

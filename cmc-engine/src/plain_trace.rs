@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use crate::env::bits;
-use crate::{Action, Allowance, Cursor, Describer, Envelope, Reply, Run, Snapshot, Text};
+use crate::{Action, Allowance, Cursor, Describer, Envelope, Reply, Run, Snapshot, Stall, Text};
 
 /// A hook's text, or the bytes where there is no hook or it failed.
 fn described(text: Text, bytes: &[u8]) -> String {
@@ -20,7 +20,7 @@ pub fn describe_action(run: &Run, action: Action) -> String {
     let text = match action.kind() {
         _ if run.is_direct() => Describer(run).direct_action(action),
         kind => kind.map(|kind| {
-            let text = (kind.rule().text)(action, run.budgets().net);
+            let text = (kind.rule().text)(action, run.budgets());
             Ok(match action.outcome() {
                 0 => text,
                 outcome => format!("{text} (outcome {outcome})"),
@@ -33,12 +33,13 @@ pub fn describe_action(run: &Run, action: Action) -> String {
     }
 }
 
-/// Takes the actions from the start, and prints each world. A fair run begins after the state at
-/// depth `fair_from`.
+/// Takes the actions from the start, and prints each world. See [`Violation`](crate::Violation)
+/// for `fair_from` and `stall`.
 pub fn print_trace(
     run: &Run,
     actions: &[Action],
     fair_from: Option<u32>,
+    stall: Option<Stall>,
     out: &mut dyn Write,
 ) -> io::Result<()> {
     writeln!(out, "State 1: <Initial predicate>")?;
@@ -51,6 +52,9 @@ pub fn print_trace(
         if fair_from == Some(depth) {
             out.write_all(b"(a fair run, with no more faults or requests, starts here)\n")?;
         }
+        if stall == Some(Stall::Cycle(actions.len() as u32 + 1 - depth)) {
+            out.write_all(b"(the cycle starts here)\n")?;
+        }
         let text = describe_action(run, action);
         writeln!(out, "State {}: <{text}>", depth + 1)?;
         match cursor.take(action) {
@@ -58,7 +62,7 @@ pub fn print_trace(
             Err(error) => writeln!(out, "  (no state: {error})")?,
         }
     }
-    Ok(())
+    stall.map_or(Ok(()), |stall| writeln!(out, "({})", stall.reason()))
 }
 
 fn print_world(run: &Run, world: &Snapshot, out: &mut dyn Write) -> io::Result<()> {
@@ -79,7 +83,7 @@ fn print_world(run: &Run, world: &Snapshot, out: &mut dyn Write) -> io::Result<(
         if !node.writes.is_empty() {
             write!(out, " pending_writes={}", node.writes.len())?;
         }
-        writeln!(out)?;
+        writeln!(out, "{}", if node.is_down { " down" } else { "" })?;
     }
     if run.is_direct() {
         return Ok(());
@@ -93,10 +97,19 @@ fn print_world(run: &Run, world: &Snapshot, out: &mut dyn Write) -> io::Result<(
         }
     }
     let requests = Vec::from_iter(world.nodes.iter().map(|node| node.requests));
-    let left = Vec::from_iter(world.left.iter().map(Allowance::to_string));
+    let left = Vec::from_iter(
+        world
+            .left
+            .iter()
+            .filter(|it| it.kind.nouns().is_some())
+            .map(Allowance::to_string),
+    );
     match left.join(", ").as_str() {
         "" => writeln!(out, "  env: requests made {requests:?}")?,
         left => writeln!(out, "  env: requests made {requests:?}; {left} left")?,
+    }
+    if !world.history.is_empty() {
+        writeln!(out, "  history: {}", hex::encode(&world.history))?;
     }
     let reply = |reply: &Reply| match describer.reply(&reply.body) {
         Some(Ok(text)) if !text.is_empty() => format!("{}:{text}", reply.node),

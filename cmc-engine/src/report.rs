@@ -53,8 +53,10 @@ pub struct Violation {
     pub why: String,
     /// The actions from the initial state. A witness that was never seen has no trace.
     pub trace: Option<Vec<Action>>,
-    /// The depth of the state at which a fair run takes over the trace.
+    /// For liveness, the depth of the state from which no fault or request happens.
     pub fair_from: Option<u32>,
+    /// For liveness, why the behaviour ends where it does.
+    pub stall: Option<Stall>,
     /// The seed of the walk that found it.
     pub seed: Option<u64>,
 }
@@ -255,6 +257,30 @@ impl Report {
             unevaluated: Vec::new(),
             coverage: Vec::new(),
             growth: Vec::new(),
+        }
+    }
+}
+
+/// How a behaviour fails to get to where it should.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Stall {
+    /// Nothing more can happen, but for faults and requests.
+    Stopped,
+    /// The last actions, this many, can repeat for ever and are fair to every other.
+    Cycle(u32),
+    /// A fair run has taken all its `live-steps`, and might yet have got there.
+    OutOfSteps,
+}
+
+impl Stall {
+    /// Why the behaviour ends, as a clause.
+    pub fn reason(self) -> String {
+        match self {
+            Self::Stopped => "nothing more can happen".to_owned(),
+            Self::Cycle(1) => "the last step can repeat for ever".to_owned(),
+            Self::Cycle(steps) => format!("the last {steps} steps can repeat for ever"),
+            Self::OutOfSteps => "the fair run has used up `live-steps`".to_owned(),
         }
     }
 }

@@ -2,15 +2,23 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Action, ActionKind};
+use crate::{Action, ActionKind, Zone};
 
 /// A node's state with all that is pending at it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct NodeSnapshot {
     /// The core's state.
     pub state: Vec<u8>,
     /// Armed timers, a bit for each.
     pub timers: u16,
+    /// Those of them that have a duration which is still running.
+    pub timed: u16,
+    /// Those whose duration ran out while the node was blocked.
+    pub overdue: u16,
+    /// Whether it has stopped for good.
+    pub is_down: bool,
+    /// The peers to which it cannot send.
+    pub unreachable: Unreachable,
     /// Pending wakes, a bit for each.
     pub wakes: u8,
     /// Peers whose connection reset the node has yet to hear of, a bit for each.
@@ -29,6 +37,17 @@ pub struct NodeSnapshot {
     pub made_after: Vec<u8>,
 }
 
+/// The peers to which all that a node sends is lost, for each reason. A set has a bit for each.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Unreachable {
+    /// Those that are down.
+    pub down: u8,
+    /// Those to which its link is cut.
+    pub cut: u8,
+    /// Those on the other side of a partition.
+    pub parted: u8,
+}
+
 /// An entry of the network.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Envelope {
@@ -43,7 +62,7 @@ pub struct Envelope {
 }
 
 /// An entry of the reply log.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Reply {
     /// The node that replied.
     pub node: usize,
@@ -82,6 +101,10 @@ pub struct Snapshot {
     pub replies: Vec<Reply>,
     /// What is left of each of the run's [`allowances`](crate::allowances).
     pub left: Vec<Allowance>,
+    /// When the timers that have durations can fire.
+    pub zone: Zone,
+    /// The bytes that the model's history keeps.
+    pub history: Vec<u8>,
 }
 
 /// What a step is told.
@@ -94,6 +117,8 @@ pub enum Event {
     Timer(u8),
     /// A record became durable.
     Flushed(Vec<u8>),
+    /// A write failed, and this record is lost.
+    WriteFailed(Vec<u8>),
     /// A waiter runs.
     Wake(u8),
     /// A request: its number and, with a request log, its body.
@@ -109,13 +134,13 @@ pub enum Event {
 }
 
 /// What a step asks for.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Output {
     /// A message, with its receiver. It is lost if the sender has a pending reset for it.
     Send(usize, Vec<u8>),
-    /// Arms a timer.
-    SetTimer(u8),
+    /// Arms a timer, with its duration or 0.
+    SetTimer(u8, u32),
     /// Disarms a timer.
     CancelTimer(u8),
     /// Starts writing a record.
@@ -138,4 +163,15 @@ pub struct Effects {
     /// The outputs that took effect, in order, after any choices. Those that follow a blocking write
     /// belong to the flush that ends it.
     pub outputs: Vec<Output>,
+    /// The write that was cut short, if one was.
+    pub tear: Option<Tear>,
+}
+
+/// A write of which only the start reached the disk.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tear {
+    /// Its position among the writes that were not yet durable.
+    pub write: usize,
+    /// The bytes that it kept.
+    pub len: usize,
 }

@@ -152,8 +152,14 @@ fn tell(run: &Run, verdict: &Verdict) -> String {
         Verdict::Violation(violation) => {
             let mut trace = Vec::new();
             if let Some(actions) = &violation.trace {
-                print_trace(run, actions, violation.fair_from, &mut trace)
-                    .expect("a vector takes any bytes");
+                print_trace(
+                    run,
+                    actions,
+                    violation.fair_from,
+                    violation.stall,
+                    &mut trace,
+                )
+                .expect("a vector takes any bytes");
             }
             let Violation { property, why, .. } = violation;
             format!(

@@ -9,6 +9,9 @@
     VALUE(int, cmc_nnodes, (const CmcWorld *w), (w))                                               \
     VALUE(const void *, cmc_node, (const CmcWorld *w, int i), (w, i))                              \
     VALUE(int, cmc_requests, (const CmcWorld *w, int i), (w, i))                                   \
+    VALUE(bool, cmc_is_down, (const CmcWorld *w, int i), (w, i))                                   \
+    VALUE(bool, cmc_is_cut, (const CmcWorld *w, int i, int j), (w, i, j))                          \
+    VALUE(const void *, cmc_history, (const CmcWorld *w), (w))                                     \
     VALUE(int, cmc_nreplies, (const CmcWorld *w), (w))                                             \
     VOID(cmc_reply, (const CmcWorld *w, int i, int *n, uint32_t *v), (w, i, n, v))                 \
     VALUE(const uint8_t *, cmc_reply_bytes, (const CmcWorld *w, int i, size_t *n), (w, i, n))      \

@@ -82,10 +82,16 @@ enum {
     CMC_A_FLUSH = 5,
     CMC_A_WAKE = 6, /* b: the waiter */
     CMC_A_CLIENT = 7,
-    CMC_A_CRASH = 8, /* b: how many pending writes reach the disk */
+    CMC_A_CRASH = 8, /* b: how many pending writes reach the disk, or the set of them if unordered */
     CMC_A_RESET = 9, /* b: the peer */
     CMC_A_BREAK = 10, /* b: the peer, which is the higher of the two nodes */
-    CMC_A_START = 11  /* only for a node whose CMC_EV_START step calls cmc_choose */
+    CMC_A_START = 11, /* only for a node whose CMC_EV_START step calls cmc_choose */
+    CMC_A_TEAR = 12,  /* a CRASH at which one of the writes in b is cut short; c says which, and where */
+    CMC_A_FAIL = 13,  /* the write that a FLUSH would finish */
+    CMC_A_DOWN = 14,
+    CMC_A_CUT = 15,       /* b: the receiver */
+    CMC_A_PARTITION = 16, /* a: 0; b: the set of nodes in the other group */
+    CMC_A_HEAL = 17       /* a: 0 */
 };
 
 /* ---- Events: what a step is told ---- */
@@ -99,7 +105,9 @@ typedef enum CmcEventKind {
     CMC_EV_RESTART = 6,   /* everything but the durable part is zero */
     CMC_EV_ACTION = 7,    /* action: one that direct_actions listed */
     CMC_EV_CONN_RESET = 8, /* src: the peer */
-    CMC_EV_START = 9       /* the first event of each node, for a core that sets `starts` */
+    CMC_EV_START = 9,      /* the first event of each node, for a core that sets `starts` */
+    /* len, body: the record that is lost. If the write blocked, so are the outputs that waited. */
+    CMC_EV_WRITE_FAILED = 10
 } CmcEventKind;
 
 typedef struct CmcEvent {
@@ -121,7 +129,7 @@ static inline size_t cmc_event_len(const CmcEvent *ev)
 
 typedef enum CmcOutKind {
     CMC_OUT_SEND = 1,         /* dst, len, body */
-    CMC_OUT_SET_TIMER = 2,    /* arg: below CMC_MAX_TIMERS */
+    CMC_OUT_SET_TIMER = 2,    /* arg: below CMC_MAX_TIMERS; dur */
     CMC_OUT_CANCEL_TIMER = 3, /* arg */
     CMC_OUT_PERSIST = 4,      /* len, body */
     CMC_OUT_WAKE = 5,         /* arg: below CMC_MAX_WAKES */
@@ -137,6 +145,7 @@ typedef struct CmcOutput {
     uint8_t has_bytes; /* set by cmc_out_bytes */
     uint16_t len;      /* or CMC_LONG; see cmc_output_len */
     uint32_t arg;
+    uint32_t dur; /* of a timer, in the core's own unit; with 0 it may fire at any time */
     uint8_t body[CMC_MSG_MAX];
 } CmcOutput;
 
@@ -309,6 +318,12 @@ int cmc_nnodes(const CmcWorld *w);
 const void *cmc_node(const CmcWorld *w, int node);
 /* How many requests the node has been given. */
 int cmc_requests(const CmcWorld *w, int node);
+/* Whether the node has stopped for good. It keeps its last state. */
+bool cmc_is_down(const CmcWorld *w, int node);
+/* Whether all that one node sends to another is lost for good. */
+bool cmc_is_cut(const CmcWorld *w, int from, int to);
+/* The bytes that the model's `history` keeps. */
+const void *cmc_history(const CmcWorld *w);
 int cmc_nreplies(const CmcWorld *w);
 /* Reply 0 is the oldest. */
 void cmc_reply(const CmcWorld *w, int i, int *node, uint32_t *value);
@@ -409,6 +424,11 @@ typedef struct CmcModel {
     const CmcProp *props;
     int nprops;
     int nalways; /* this many leading properties are checked whichever others are selected */
+
+    /* Optional: bytes that are part of the world, and that no node sees. They start as zeros, and
+     * `history` updates them after each action, whose operands c and d are then 0. */
+    size_t history_size;
+    void (*history)(const CmcWorld *before, CmcAction action, const CmcWorld *after, uint8_t *bytes);
 } CmcModel;
 
 typedef struct CmcModelEntry {

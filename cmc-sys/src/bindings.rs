@@ -28,6 +28,12 @@ pub const CMC_A_CRASH: _bindgen_ty_1 = 8;
 pub const CMC_A_RESET: _bindgen_ty_1 = 9;
 pub const CMC_A_BREAK: _bindgen_ty_1 = 10;
 pub const CMC_A_START: _bindgen_ty_1 = 11;
+pub const CMC_A_TEAR: _bindgen_ty_1 = 12;
+pub const CMC_A_FAIL: _bindgen_ty_1 = 13;
+pub const CMC_A_DOWN: _bindgen_ty_1 = 14;
+pub const CMC_A_CUT: _bindgen_ty_1 = 15;
+pub const CMC_A_PARTITION: _bindgen_ty_1 = 16;
+pub const CMC_A_HEAL: _bindgen_ty_1 = 17;
 pub type _bindgen_ty_1 = ::core::ffi::c_uint;
 pub const CMC_EV_RECV: CmcEventKind = 1;
 pub const CMC_EV_TIMER: CmcEventKind = 2;
@@ -38,6 +44,7 @@ pub const CMC_EV_RESTART: CmcEventKind = 6;
 pub const CMC_EV_ACTION: CmcEventKind = 7;
 pub const CMC_EV_CONN_RESET: CmcEventKind = 8;
 pub const CMC_EV_START: CmcEventKind = 9;
+pub const CMC_EV_WRITE_FAILED: CmcEventKind = 10;
 pub type CmcEventKind = ::core::ffi::c_uint;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
@@ -74,6 +81,7 @@ pub struct CmcOutput {
     pub has_bytes: u8,
     pub len: u16,
     pub arg: u32,
+    pub dur: u32,
     pub body: [u8; 32usize],
 }
 #[repr(C)]
@@ -313,6 +321,16 @@ unsafe extern "C" {
     pub fn cmc_requests(w: *const CmcWorld, node: ::core::ffi::c_int) -> ::core::ffi::c_int;
 }
 unsafe extern "C" {
+    pub fn cmc_is_down(w: *const CmcWorld, node: ::core::ffi::c_int) -> bool;
+}
+unsafe extern "C" {
+    pub fn cmc_is_cut(w: *const CmcWorld, from: ::core::ffi::c_int, to: ::core::ffi::c_int)
+        -> bool;
+}
+unsafe extern "C" {
+    pub fn cmc_history(w: *const CmcWorld) -> *const ::core::ffi::c_void;
+}
+unsafe extern "C" {
     pub fn cmc_nreplies(w: *const CmcWorld) -> ::core::ffi::c_int;
 }
 unsafe extern "C" {
@@ -484,6 +502,15 @@ pub struct CmcModel {
     pub props: *const CmcProp,
     pub nprops: ::core::ffi::c_int,
     pub nalways: ::core::ffi::c_int,
+    pub history_size: usize,
+    pub history: ::core::option::Option<
+        unsafe extern "C" fn(
+            before: *const CmcWorld,
+            action: CmcAction,
+            after: *const CmcWorld,
+            bytes: *mut u8,
+        ),
+    >,
 }
 impl Default for CmcModel {
     fn default() -> Self {

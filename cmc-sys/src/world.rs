@@ -49,6 +49,13 @@ pub struct Layout {
     pub answers_at: usize,
     /// The offset of `clients` bytes per node: how many replies came before each request.
     pub made_after_at: usize,
+    /// The offset of the set of nodes that are down, then of each node's set of receivers that it is
+    /// cut off from. It is 0 if the budgets allow neither.
+    pub faults_at: usize,
+    /// The offset of the model's history.
+    pub history_at: usize,
+    /// Bytes in that.
+    pub history_size: usize,
     /// Bodies that do not fit a world, each after four bytes with its length.
     pub long_bodies: AtomicPtr<u8>,
     /// For a core with a heap, a world holds only a number for each node. This lays that node out
@@ -159,6 +166,28 @@ impl<'a> WorldRef<'a> {
             return 0;
         }
         self.slice(self.layout.requests_at + node, 1)[0].into()
+    }
+
+    /// Whether one of the sets of faults has a node.
+    fn has_fault(self, set: usize, node: usize) -> bool {
+        let is_kept = self.layout.faults_at != 0 && set <= self.nodes() && node < self.nodes();
+        is_kept && self.slice(self.layout.faults_at + set, 1)[0] >> node & 1 != 0
+    }
+
+    /// Whether a node has stopped for good.
+    pub fn is_down(self, node: usize) -> bool {
+        self.has_fault(0, node)
+    }
+
+    /// Whether all that one node sends to another is lost for good.
+    pub fn is_cut(self, from: usize, to: usize) -> bool {
+        self.has_fault(from.saturating_add(1), to)
+    }
+
+    /// The bytes that the model's history keeps.
+    #[inline]
+    pub fn history(self) -> &'a [u8] {
+        self.slice(self.layout.history_at, self.layout.history_size)
     }
 
     /// The length of the reply log.

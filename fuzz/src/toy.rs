@@ -28,6 +28,8 @@ fn raw_model() -> &'static CmcModel {
         action: None,
     };
     let model = CmcModel {
+        history_size: 0,
+        history: None,
         name: core.name,
         core: Box::leak(Box::new(core)),
         props: Box::leak(Box::new(property)),

@@ -84,7 +84,7 @@ fn violation(run: &Run, violation: &Violation, quiet: bool, out: &mut impl Write
     }
     if let Some(actions) = violation.trace.as_ref().filter(|_| !quiet) {
         writeln!(out, "Error: The behaviour that leads there is:")?;
-        cmc_engine::print_trace(run, actions, violation.fair_from, out)?;
+        cmc_engine::print_trace(run, actions, violation.fair_from, violation.stall, out)?;
     }
     Ok(())
 }

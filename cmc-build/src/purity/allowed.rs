@@ -43,6 +43,7 @@ const MODEL_RUNTIME: [&str; 4] = [
 
 /// Safe on any thread, and with no memory of earlier calls that shows in their results.
 const OBSERVER_FUNCTIONS: &str = "cmc_cfg cmc_nnodes cmc_node cmc_requests cmc_nreplies \
+    cmc_is_down cmc_is_cut cmc_history \
     cmc_reply cmc_reply_bytes cmc_request cmc_why cmc_linearizable cmc_linearizable_register \
     cmc_linearizable_map malloc calloc realloc aligned_alloc free strdup strndup qsort bsearch \
     snprintf vsnprintf sprintf vsprintf";

@@ -227,6 +227,8 @@ impl<C: Exported<Config: Settings>> Model<C> {
         );
         foreign::report_panics_to(fail);
         Box::leak(Box::new(CmcModel {
+            history_size: 0,
+            history: None,
             name: core.name,
             core: Box::leak(Box::new(core)),
             nprops: self.properties.len() as _,

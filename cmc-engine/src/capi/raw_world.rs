@@ -1,19 +1,32 @@
 //! Converts between snapshots and the raw worlds that `cmc_apply` works on.
 
 use cmc_sys::world::{LONG_REPLY, REPLY_SIZE};
+use indexmap::IndexSet;
 
 use crate::model::{BODY_SLOT, hidden_part_at};
-use crate::{Envelope, NodeSnapshot, Output, Reply, Run, Snapshot, allowances};
+use crate::{Envelope, NodeSnapshot, Reply, Run, Snapshot, Zone, allowances};
 
 /// In place of a length: the body is too long for a raw world, which has its offset instead.
 const LONG: u8 = u8::MAX;
 
-type Wait = (u8, Option<Vec<Output>>, bool);
-
 #[derive(Default)]
 pub struct RawWorlds {
-    /// What the nodes wait for, for which libcmc has no place. A world holds a position in this.
-    waits: Vec<Vec<Wait>>,
+    /// The parts of each node for which libcmc has no place, and the zone. A world holds a position in this.
+    extras: IndexSet<(Vec<NodeSnapshot>, Zone)>,
+}
+
+fn extras_of(node: &NodeSnapshot) -> NodeSnapshot {
+    let (state, writes, made_after) = Default::default();
+    NodeSnapshot {
+        state,
+        timers: 0,
+        wakes: 0,
+        resets: 0,
+        writes,
+        requests: 0,
+        made_after,
+        ..node.clone()
+    }
 }
 
 fn write_body(run: &Run, body: &[u8]) -> [u8; BODY_SLOT] {
@@ -36,7 +49,7 @@ fn read_body(run: &Run, bytes: &mut &[u8]) -> Option<Vec<u8>> {
 }
 
 impl RawWorlds {
-    /// `None` if there are more different waits than a world can tell apart.
+    /// `None` if there are more different extras than a world can tell apart.
     pub fn write(&mut self, run: &Run, snapshot: &Snapshot, world: &mut [u8]) -> Option<()> {
         let layout = run.layout();
         world.fill(0);
@@ -55,19 +68,19 @@ impl RawWorlds {
         }
         let mut rest = Vec::from_iter(snapshot.left.iter().map(|left| left.amount));
         rest.push(snapshot.network.len() as u8);
-        let waits = snapshot
-            .nodes
-            .iter()
-            .map(|it| (it.durable_writes, it.held.clone(), it.is_unstarted));
-        let waits = Vec::from_iter(waits);
-        let known = self.waits.iter().position(|it| *it == waits);
-        let position = u32::try_from(known.unwrap_or(self.waits.len()))
-            .ok()
-            .filter(|it| it >> 24 == 0)?;
-        self.waits.extend(known.is_none().then_some(waits));
+        let extras = (
+            snapshot.nodes.iter().map(extras_of).collect(),
+            snapshot.zone.clone(),
+        );
+        let position = Some(self.extras.insert_full(extras).0).filter(|it| it >> 24 == 0)?;
+        world[layout.history_at..][..layout.history_size].copy_from_slice(&snapshot.history);
         rest.extend(&position.to_le_bytes()[..3]);
         for (number, node) in snapshot.nodes.iter().enumerate() {
             world[layout.requests_at + number] = node.requests;
+            if layout.faults_at != 0 {
+                world[layout.faults_at] |= u8::from(node.is_down) << number;
+                world[layout.faults_at + 1 + number] = node.unreachable.cut;
+            }
             for (request, &after) in node.made_after.iter().enumerate() {
                 world[layout.made_after_at + number * layout.clients + request] = after;
             }
@@ -124,17 +137,22 @@ impl RawWorlds {
             left.amount = at_most(take::<1>(rest)?[0], left.amount)?;
         }
         let [in_flight, low, middle, high] = take(rest)?;
-        let waits = self
-            .waits
-            .get(u32::from_le_bytes([low, middle, high, 0]) as usize)?;
+        let (extras, zone) = self
+            .extras
+            .get_index(u32::from_le_bytes([low, middle, high, 0]) as usize)?;
+        snapshot.zone = zone.clone();
+        snapshot.history = world[layout.history_at..][..layout.history_size].to_vec();
         for (number, node) in snapshot.nodes.iter_mut().enumerate() {
+            *node = NodeSnapshot {
+                state: state(number),
+                ..extras[number].clone()
+            };
             node.requests = at_most(world[layout.requests_at + number], budgets.clients)?;
             if run.has_request_log() {
                 node.made_after = world[layout.made_after_at + number * layout.clients..]
                     [..node.requests.into()]
                     .to_vec();
             }
-            (node.durable_writes, node.held, node.is_unstarted) = waits[number].clone();
             node.timers = u16::from_le_bytes(take(rest)?);
             let writes;
             [node.wakes, node.resets, writes] = take(rest)?;

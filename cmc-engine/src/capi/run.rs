@@ -308,7 +308,7 @@ pub unsafe extern "C" fn cmc_print_trace(
     // SAFETY: the caller's.
     let (handle, trace) = unsafe { (handle(run), actions(trace, count)) };
     // The stream keeps its own error flag.
-    let _ = print_trace(&handle.run, trace, None, &mut Stream(file));
+    let _ = print_trace(&handle.run, trace, None, None, &mut Stream(file));
 }
 
 #[unsafe(no_mangle)]

@@ -45,6 +45,39 @@ pub unsafe extern "C" fn cmc_requests(world: *const CmcWorld, node: c_int) -> c_
     unsafe { WorldRef::from_raw(world) }.requests(node as usize) as c_int
 }
 
+/// A node's number, if there is such a node.
+fn checked_node(world: WorldRef, function: &str, node: c_int) -> usize {
+    if node as usize >= world.nodes() {
+        out_of_range(function, node);
+    }
+    node as usize
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cmc_is_down(world: *const CmcWorld, node: c_int) -> bool {
+    // SAFETY: the caller's.
+    let world = unsafe { WorldRef::from_raw(world) };
+    world.is_down(checked_node(world, "cmc_is_down", node))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cmc_is_cut(world: *const CmcWorld, from: c_int, to: c_int) -> bool {
+    // SAFETY: the caller's.
+    let world = unsafe { WorldRef::from_raw(world) };
+    let [from, to] = [from, to].map(|node| checked_node(world, "cmc_is_cut", node));
+    world.is_cut(from, to)
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cmc_history(world: *const CmcWorld) -> *const c_void {
+    // SAFETY: the caller's.
+    let history = unsafe { WorldRef::from_raw(world) }.history();
+    if history.is_empty() {
+        fail(|| "it called cmc_history, and the model keeps none".to_owned());
+    }
+    history.as_ptr().cast()
+}
+
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cmc_nreplies(world: *const CmcWorld) -> c_int {
     // SAFETY: the caller's.

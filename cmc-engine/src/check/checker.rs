@@ -6,7 +6,7 @@ use super::findings::{Findings, Moment};
 use crate::failure::Failure;
 use crate::model::Property;
 use crate::sandbox::{Context, PropertySandbox};
-use crate::{Action, PropertyKind, Run};
+use crate::{Action, PropertyKind, Run, Stall};
 
 /// Judges the worlds that have been written to its sandbox.
 pub struct Checker<'a> {
@@ -48,6 +48,12 @@ impl<'a> Checker<'a> {
         self.require(PropertyKind::Quiescent, Action::default())
     }
 
+    /// For a world in which nothing more can happen.
+    pub fn stop(&mut self) -> Result<(), Failure> {
+        (self.require(PropertyKind::Eventually, Action::default()))
+            .map_err(|it| it.stalled(Stall::Stopped))
+    }
+
     /// For every transition.
     #[inline]
     pub fn step(&mut self, action: Action) -> Result<(), Failure> {
@@ -70,12 +76,12 @@ impl<'a> Checker<'a> {
         .is_none())
     }
 
-    /// For the last world of a fair run that missed its goal.
-    pub fn missed_goal(&mut self) -> Failure {
+    /// For the last world of a behaviour that misses its goal.
+    pub fn missed_goal(&mut self, stall: Stall) -> Failure {
         let failure = self
             .require(PropertyKind::Eventually, Action::default())
             .err();
-        failure.unwrap_or_else(|| {
+        failure.map(|it| it.stalled(stall)).unwrap_or_else(|| {
             Failure::engine("an eventually property gave two answers for one world".to_owned())
         })
     }
@@ -90,10 +96,15 @@ impl<'a> Checker<'a> {
         .is_none())
     }
 
+    /// The failure of a property that has just been found false.
+    pub fn failure_of(&self, property: &Property) -> Failure {
+        Failure::new(&property.name, property.kind, self.sandbox.reason())
+    }
+
     #[inline]
     fn require(&mut self, kind: PropertyKind, action: Action) -> Result<(), Failure> {
         match (self.sandbox).first_false(self.run.properties_of(kind), once(action))? {
-            Some(property) => Err(Failure::new(&property.name, kind, self.sandbox.reason())),
+            Some(property) => Err(self.failure_of(property)),
             None => Ok(()),
         }
     }

@@ -20,8 +20,6 @@ pub struct Findings {
     /// When each selected witness was first true.
     pub witnesses: Vec<Option<Moment>>,
     pub saw_quiescence: bool,
-    /// The most steps that a fair run took to reach its goal.
-    pub longest_fair_run: u32,
 }
 
 impl Findings {
@@ -29,7 +27,6 @@ impl Findings {
         Self {
             witnesses: vec![None; run.properties_of(PropertyKind::Witness).len()],
             saw_quiescence: false,
-            longest_fair_run: 0,
         }
     }
 
@@ -38,7 +35,6 @@ impl Findings {
             *ours = ours.iter().chain(theirs).min().copied();
         }
         self.saw_quiescence |= other.saw_quiescence;
-        self.longest_fair_run = self.longest_fair_run.max(other.longest_fair_run);
     }
 
     /// Whether there are witnesses, and all have been seen.

@@ -1,7 +1,9 @@
 //! A *view* is all that a property can see of a world.
 
 use super::checker::Checker;
-use crate::env::{Environment, LogId, VisibleId};
+use crate::Action;
+use crate::env::{Environment, LogId, Logged, VisibleId};
+use crate::failure::Failure;
 use crate::model::MAX_NODES;
 use crate::store::ValueBuffer;
 
@@ -51,22 +53,51 @@ impl<'a> Viewer<'a> {
         }
         if shown.is_none_or(|it| it.log != view.log) {
             let mut replies = 0;
+            if layout.faults_at != 0 {
+                world[layout.faults_at..][..=layout.nodes].fill(0);
+            }
             for entry in env.logs.logs.get(view.log) {
-                if !entry.is_reply() {
-                    let slot =
-                        usize::from(entry.node) * layout.clients + usize::from(entry.request);
-                    world[layout.made_after_at + slot] = replies as u8;
-                    continue;
+                match entry.read() {
+                    Logged::History(body) => world[layout.history_at..][..layout.history_size]
+                        .copy_from_slice(env.bodies.get(body)),
+                    Logged::Down { node } => world[layout.faults_at] |= 1 << node,
+                    Logged::Cut { node, peer } => {
+                        world[layout.faults_at + 1 + usize::from(node)] |= 1 << peer
+                    }
+                    Logged::Request { node, number } => {
+                        let slot = usize::from(node) * layout.clients + usize::from(number);
+                        world[layout.made_after_at + slot] = replies as u8;
+                    }
+                    Logged::Reply { node, number, body } => {
+                        (env.run.long_bodies).write_reply(
+                            layout,
+                            world,
+                            replies,
+                            node,
+                            env.bodies.get(body),
+                        );
+                        if env.run.has_request_log() {
+                            world[layout.answers_at + replies] = number;
+                        }
+                        replies += 1;
+                    }
                 }
-                let body = env.bodies.get(entry.body);
-                (env.run.long_bodies).write_reply(layout, world, replies, entry.node, body);
-                if env.run.has_request_log() {
-                    world[layout.answers_at + replies] = entry.request;
-                }
-                replies += 1;
             }
             world[layout.replies_at] = replies as u8;
         }
         &mut self.checker
+    }
+
+    /// The log after an action, with its new history. That of `after` still has the old one.
+    pub fn log_after(
+        &mut self,
+        before: &View,
+        action: Action,
+        after: &View,
+    ) -> Result<LogId, Failure> {
+        let (env, action) = (self.env, action.without_index().with_outcome(0));
+        self.show(before, false);
+        let history = self.show(after, true).sandbox.next_history(action)?;
+        Ok(env.logs.with_history(after.log, env.bodies.intern(history)))
     }
 }

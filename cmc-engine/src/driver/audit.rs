@@ -4,11 +4,15 @@ use cmc_heap::Identity;
 
 use super::{retrace, turns};
 use crate::guard::is_recovering;
+use crate::liveness::complete_stall;
 use crate::sandbox::TwinLink;
 use crate::search::{Ending, Job, Outcome};
 use crate::search::{depth_first, explicit, guided, ordered, replay, simulate};
 use crate::space::Space;
-use crate::{Engine, Growth, Limit, PropertyKind, Search, Verdict};
+use crate::{Engine, Growth, Limit, PropertyKind, Search, Verdict, Violation};
+
+/// How many random walks follow an exhaustive search that could not finish.
+const LAST_WALKS: u64 = 32;
 
 fn unaudited<'a>(job: &Job<'a>, search: &Search, space: &mut Space<'a>) -> Outcome {
     match *search {
@@ -82,6 +86,13 @@ pub fn search(job: &Job, search: &Search) -> Outcome {
             Err(limit) => cut_short(&mut outcome, limit),
         },
     }
+    if let Ending::Decided(Verdict::Violation(violation)) = &mut outcome.ending {
+        // At a limit, the way to the cycle stands alone.
+        let _ = Limit::catch(|| complete_stall(&space, violation));
+    }
+    if outcome.is_incomplete() {
+        walk_fairly(job, &mut outcome);
+    }
     if outcome.is_incomplete() {
         outcome.growth = space.growth();
         // Channels are counted from cells, which the symbolic search does not make.
@@ -89,6 +100,36 @@ pub fn search(job: &Job, search: &Search) -> Outcome {
         (outcome.growth).retain(|part| has_cells || !matches!(part, Growth::Channel { .. }));
     }
     outcome
+}
+
+/// Cycles are looked for only in a whole space. A core that counts for ever and never meets its goal
+/// has none, but a fair run shows what is wrong with it.
+fn walk_fairly(job: &Job, outcome: &mut Outcome) {
+    let is_exhausted = matches!(
+        outcome.ending,
+        Ending::Decided(Verdict::Incomplete(
+            Limit::Time | Limit::Memory | Limit::States
+        ))
+    );
+    if is_exhausted && !job.takes_fair_runs && job.run.checks(PropertyKind::Eventually) {
+        let job = &Job {
+            takes_fair_runs: true,
+            twin: None,
+            ..*job
+        };
+        let walked = job.within_limits(|| {
+            simulate::search(job, &mut job.space(), 0, LAST_WALKS, Search::DEFAULT_DEPTH)
+        });
+        if let Ending::Decided(Verdict::Violation(violation)) = walked.ending
+            && violation.kind == PropertyKind::Eventually
+        {
+            outcome.ending = Violation {
+                seed: None,
+                ..violation
+            }
+            .into();
+        }
+    }
 }
 
 /// A pass counts only once it has been audited in full.

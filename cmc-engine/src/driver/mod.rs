@@ -17,7 +17,9 @@ use crate::guard::{earlier_crash, is_recovering};
 use crate::monitor::{Monitor, OnProgress};
 use crate::sandbox::{OTHER_HEADER, Twin, TwinLink};
 use crate::search::{Ending, Job, Outcome, Threads};
-use crate::{Limits, Progress, PropertyKind, Report, Run, Search, Tuning, Verdict, Witness};
+use crate::{
+    Budgets, Limits, Progress, PropertyKind, Report, Run, Search, Tuning, Verdict, Witness,
+};
 
 /// More would use up the memory maps that a process may have.
 const MOST_WORKERS: usize = 1024;
@@ -52,6 +54,9 @@ pub fn check(run: &Run, search: &Search, limits: &Limits, controls: Controls) ->
         threads: &Threads::new(workers),
         workers,
         retracing: false,
+        // A limit below the default says that the goal must be met that soon.
+        takes_fair_runs: !matches!(search, Search::Exhaustive(_))
+            || run.budgets().live_steps < Budgets::default().live_steps,
         identity: match search {
             Search::Exhaustive(_) | Search::DepthFirst { .. } => Identity::Value,
             // These meet few states twice, so finer ones cost them less than an audit would.

@@ -68,6 +68,7 @@ pub fn shrink(run: &Run, violation: &Violation, controls: Controls) -> Violation
         workers: 1,
         retracing: false,
         identity: Identity::Layout,
+        takes_fair_runs: true,
     };
     let space = job.space();
     let mut shrinker = Shrinker {

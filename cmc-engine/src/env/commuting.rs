@@ -1,9 +1,10 @@
 //! Which actions commute, worked out from what their transitions read and write.
 //!
 //! Only *plain* actions are asked about. One of those is free, and besides its own local and the
-//! log it only takes a message that came to its node, and sends from there. It is enabled, and does
+//! global part it only takes a message that came to its node, and sends from there. It is enabled, and does
 //! the same, whatever else the world holds. Whatever is not known to commute with one conflicts.
 
+use super::parts::Mark;
 use super::transition::{Cost, Fate, LinkOp, Op, Transition, Trigger};
 
 /// The other nodes with whose plain actions an action may fail to commute.
@@ -31,7 +32,7 @@ impl Transition {
         sends.fold(0, |set, it| set | 1 << it.dst) & !(1 << node)
     }
 
-    /// Leaves aside the order of the log, which the caller must keep.
+    /// Leaves aside the order of changes to the global part, which the caller must keep.
     pub fn conflicts(&self, node: usize, trigger: Trigger) -> Conflicts {
         let own = node as u8;
         let mut conflicts = Conflicts::default();
@@ -41,15 +42,16 @@ impl Transition {
         let has = |src, dst, op| self.ops.contains(&LinkOp { src, dst, op });
         for &LinkOp { src, dst, op } in &self.ops {
             // What a peer sends on a link that is reset is lost, whichever action comes first.
-            let is_reset = |peer| has(peer, own, Op::Clear) && has(own, peer, Op::Reset);
+            let is_reset =
+                |peer| has(peer, own, Op::Clear) && has(own, peer, Op::Mark(Mark::Reset));
             match op {
                 // It adds to the end of a channel whose receiver only takes what was there.
                 Op::Send(_) if src == own => {}
-                Op::Clear | Op::Reset if src == own && is_reset(dst) => {
+                Op::Clear | Op::Mark(Mark::Reset) if src == own && is_reset(dst) => {
                     conflicts.if_used |= 1 << dst
                 }
                 Op::Clear if dst == own && is_reset(src) => conflicts.if_used |= 1 << src,
-                Op::Send(_) | Op::Clear | Op::Reset => conflicts.always |= 1 << src | 1 << dst,
+                Op::Send(_) | Op::Clear | Op::Mark(_) => conflicts.always |= 1 << src | 1 << dst,
             }
         }
         let others = !(1 << node);

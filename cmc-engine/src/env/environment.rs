@@ -8,13 +8,14 @@ use smallvec::SmallVec;
 use super::draft::Draft;
 use super::global::Globals;
 use super::parts::{Bodies, BodyId, ChannelId, Channels, Emitted, Input, Local, Locals, Logs};
-use super::parts::{Pending, Reception, Stepper, Steps};
+use super::parts::{LogId, Logged, Pending, Reception, Stepper, Steps};
 use super::rule::{Reads, Role, Subject};
 use super::transition::{Change, Cost, Fate, Transition, Trigger};
 use crate::failure::Broken;
+use crate::model::History;
 use crate::sandbox::Context;
 use crate::store::{Id, Lists, Paged};
-use crate::{ActionKind, Run};
+use crate::{ActionKind, Run, Tear};
 
 /// A kind of action that is on a message.
 #[derive(Clone, Copy)]
@@ -158,15 +159,37 @@ impl<'a> Environment<'a> {
             if let Subject::Node {
                 operands, enabled, ..
             } = kind.rule().subject
+                && !(kind.is_fault() && self.globals.cost(kind, 0) == Cost::NEVER)
             {
                 let all = (0..operands).map(|operand| operand as u8);
-                let enabled = all.filter(|&operand| enabled(self.run, node, pending, operand));
+                let enabled =
+                    all.filter(|&operand| enabled(self.run, &self.bodies, node, pending, operand));
                 list.extend(enabled.map(|it| {
-                    u32::from_le_bytes([position, it, self.globals.cost(kind, it).0, 0])
+                    u32::from_le_bytes([position, it, self.cost(node, pending, kind, it).0, 0])
                 }));
             }
         }
         self.trigger_lists.intern(&list)
+    }
+
+    /// What the global part must allow for an action that is enabled at a node.
+    pub fn cost(&self, node: usize, pending: &Pending, kind: ActionKind, operand: u8) -> Cost {
+        match kind {
+            // It was paid for when it ran out.
+            ActionKind::Fire if pending.overdue >> operand & 1 != 0 => Cost::FREE,
+            ActionKind::Fire if pending.timed >> operand & 1 != 0 => {
+                Cost::of_timed([node as u8, operand])
+            }
+            _ => self.globals.cost(kind, operand),
+        }
+    }
+
+    /// The log of the initial world.
+    pub fn first_log(&self) -> LogId {
+        let zeros = |it: History| Logged::History(self.bodies.intern(&vec![0; it.size])).into();
+        self.logs
+            .logs
+            .intern(self.run.model().history.map(zeros).as_slice())
     }
 
     /// The channel once an offered entry has met its fate.
@@ -204,6 +227,9 @@ impl<'a> Environment<'a> {
             has_next_outcome: false,
             ops: SmallVec::new(),
             log: SmallVec::new(),
+            fired: None,
+            durations: Default::default(),
+            tear: None,
             event: None,
             outputs: SmallVec::new(),
         }
@@ -218,11 +244,14 @@ impl<'a> Environment<'a> {
         trigger: Trigger,
     ) -> Result<Transition, Broken> {
         let mut draft = self.draft(stepper, node, local, trigger.outcome);
+        let cost = self.cost(node, &draft.pending, trigger.kind, trigger.operand);
+        let timed = draft.pending.timed;
         (trigger.kind.rule().take)(&mut draft, trigger)?;
         Ok(Transition {
             local: self.locals.intern(draft.state, &draft.pending),
             change: Change {
-                cost: self.globals.cost(trigger.kind, trigger.operand),
+                cost,
+                clocks: self.globals.clocks.ops.intern(&draft.clock_ops(timed)),
                 append: self.logs.appends.intern(&draft.log),
             },
             ops: draft.ops,
@@ -237,10 +266,16 @@ impl<'a> Environment<'a> {
         node: usize,
         local: Local,
         trigger: Trigger,
-    ) -> (Option<Input>, Vec<Emitted>) {
+    ) -> (Option<Input>, Vec<Emitted>, Option<Tear>) {
         let mut draft = self.draft(stepper, node, local, trigger.outcome);
         let _ = (trigger.kind.rule().take)(&mut draft, trigger);
-        (draft.event, draft.outputs.to_vec())
+        (draft.event, draft.outputs.to_vec(), draft.tear)
+    }
+
+    /// Whether a node can do nothing by itself, even with any budget. If that is so of all nodes and the
+    /// network is empty, the world has *stopped*.
+    pub fn has_stopped(&self, node: usize, local: Local) -> bool {
+        !(self.triggers(node, local)).any(|(it, _)| it.kind.rule().role.is_progress())
     }
 
     /// Whether a node can do nothing by itself but fire timers that change nothing. A world is

@@ -17,5 +17,5 @@ pub use environment::{Environment, MessageRule};
 pub use global::{GlobalId, Mode, ModeId, allowance, allowances};
 pub use parts::*;
 pub use rule::{Reads, Role, Subject};
-pub use rules::names_a_message;
+pub use rules::{kept_writes, names_a_message};
 pub use transition::{Change, Cost, Fate, LinkOp, Op, Transition, Trigger};

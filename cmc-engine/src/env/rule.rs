@@ -1,10 +1,10 @@
 //! The form in which each kind of action is defined.
 
 use super::draft::Draft;
-use super::parts::Pending;
+use super::parts::{Bodies, Pending};
 use super::transition::{Fate, Trigger};
 use crate::failure::Broken;
-use crate::{Action, Budgets, Net, Run};
+use crate::{Action, ActionKind, Budgets, Net, Run};
 
 /// All that is known of one kind of action.
 pub struct Rule {
@@ -15,7 +15,7 @@ pub struct Rule {
     /// What it does.
     pub take: fn(&mut Draft, Trigger) -> Result<(), Broken>,
     /// Its text in libcmc's traces.
-    pub text: fn(Action, Net) -> String,
+    pub text: fn(Action, &Budgets) -> String,
 }
 
 /// What an action means to quiescence and to fair runs.
@@ -41,7 +41,7 @@ pub enum Subject {
     Node {
         /// Every operand is below this.
         operands: u32,
-        enabled: fn(&Run, usize, &Pending, u8) -> bool,
+        enabled: fn(&Run, &Bodies, usize, &Pending, u8) -> bool,
         /// Why an action is not enabled.
         obstacle: fn(Action) -> String,
     },
@@ -58,10 +58,22 @@ pub enum Reads {
 
 /// How many actions of a kind one behaviour may take, over all nodes.
 pub struct Budget {
-    /// The word for one such action, and for several.
-    pub nouns: [&'static str; 2],
+    /// The word for one such action, and for several. With none, people are not shown the budget.
+    pub nouns: Option<[&'static str; 2]>,
     /// The limit on actions with an operand.
     pub quota: fn(&Budgets, u8) -> Quota,
+    /// Another kind whose budget each such action spends too.
+    pub also: Option<ActionKind>,
+}
+
+impl Budget {
+    pub const fn new(nouns: [&'static str; 2], quota: fn(&Budgets, u8) -> Quota) -> Option<Self> {
+        Some(Self {
+            nouns: Some(nouns),
+            quota,
+            also: None,
+        })
+    }
 }
 
 pub enum Quota {
@@ -70,6 +82,13 @@ pub enum Quota {
     Shared(u8),
     /// For this operand alone.
     Own(u8),
+}
+
+impl Role {
+    /// Whether a fair behaviour must take such an action in the end.
+    pub fn is_progress(self) -> bool {
+        matches!(self, Self::Work | Self::Timer)
+    }
 }
 
 impl Rule {

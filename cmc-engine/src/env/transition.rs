@@ -2,8 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::parts::{AppendId, BodyId, Local};
+use super::parts::{AppendId, BodyId, ClockOpsId, Local, Mark};
 use crate::ActionKind;
+
+const TIMERS: u8 = cmc_sys::CMC_MAX_TIMERS as u8;
 
 /// An action as the node at which it happens sees it. With a local, it decides a [`Transition`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -35,7 +37,9 @@ impl Trigger {
     }
 }
 
-/// Which of a run's budgets pays for an action, counting from 1. The default is free.
+/// What the global part must allow for an action to be enabled. The default is nothing. Up to
+/// [`Self::NEVER`] it is the allowance that pays, counting from 1. Each one past that is the firing of
+/// a timer that has a duration, which must also be due.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Cost(pub u8);
 
@@ -43,6 +47,15 @@ impl Cost {
     pub const FREE: Self = Self(0);
     /// Of an action whose budget is 0, which no world can pay for.
     pub const NEVER: Self = Self(31);
+
+    pub fn of_timed([node, timer]: [u8; 2]) -> Self {
+        Self(Self::NEVER.0 + 1 + node * TIMERS + timer)
+    }
+
+    /// The timer, if it is one that has a duration.
+    pub fn timed(self) -> Option<u8> {
+        Some(self.0.checked_sub(Self::NEVER.0 + 1)? % TIMERS)
+    }
 }
 
 /// What an action does to the part of a world that belongs to no node.
@@ -50,6 +63,7 @@ impl Cost {
 pub struct Change {
     pub cost: Cost,
     pub append: AppendId,
+    pub clocks: ClockOpsId,
 }
 
 /// What an action on a message does to that message, before anything else.
@@ -68,8 +82,8 @@ pub enum Op {
     Send(BodyId),
     /// Empties the channel.
     Clear,
-    /// Gives the receiver a pending reset for the sender.
-    Reset,
+    /// Changes what the receiver has pending about the sender.
+    Mark(Mark),
 }
 
 /// An [`Op`], with the link that it is on.

@@ -34,16 +34,6 @@ pub struct Batch<'a> {
     pub sleep_sets: &'a [SleepSet],
 }
 
-/// How [`Explorer::advance`] treats a level.
-#[derive(Clone, Copy)]
-pub struct LevelOptions {
-    pub depth: u32,
-    /// Whether a world with work under way may go without its fair run. That run is one step
-    /// followed by the run of another world, which the search will reach, so the caller need
-    /// only show that such work always ends, and soon enough.
-    pub defers_fair_runs: bool,
-}
-
 pub type BoxedExplorer<'a> = Box<dyn Explorer<'a> + Send + 'a>;
 
 /// One worker's means of exploring a space.
@@ -76,7 +66,19 @@ pub trait Explorer<'a> {
     }
 
     /// Checks eventually properties alone.
-    fn check_liveness(&mut self, world: &World) -> Result<(), Failure>;
+    fn check_liveness(&mut self, _world: &World) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    /// Whether all eventually properties hold.
+    fn meets_goal(&mut self, _world: &World) -> Result<bool, Failure> {
+        Ok(true)
+    }
+
+    fn is_quiescent(&mut self, world: &World) -> Result<bool, Failure> {
+        let mut choices = Vec::new();
+        self.list(world, &mut choices).map(|()| choices.is_empty())
+    }
 
     /// The world after an action, unless that breaks an engine rule.
     fn apply(&mut self, world: &World, choice: Choice) -> Result<World, Failure>;
@@ -97,9 +99,30 @@ pub trait Explorer<'a> {
     fn advance(
         &mut self,
         batch: Batch,
-        options: LevelOptions,
+        depth: u32,
         successors: &mut Successors,
     ) -> Result<u64, Failure>;
+
+    /// Does what [`Self::advance`] does, by the other methods.
+    fn advance_one_by_one(
+        &mut self,
+        worlds: &[World],
+        depth: u32,
+        successors: &mut Successors,
+    ) -> Result<u64, Failure> {
+        let (mut choices, mut generated) = (Vec::new(), 0);
+        for (parent, world) in worlds.iter().enumerate() {
+            self.visit(world, Moment::at_depth(depth), &mut choices)?;
+            generated += choices.len() as u64;
+            for &choice in &choices {
+                let after = self.take(world, choice)?;
+                if after != *world {
+                    successors.push_world(parent, world, &after);
+                }
+            }
+        }
+        Ok(generated)
+    }
 
     /// All that properties see of a world. In direct mode, each piece of the state is a visible state.
     fn view(&self, world: &World) -> View;

@@ -5,7 +5,7 @@ mod direct;
 mod explorer;
 mod successors;
 
-pub use explorer::{Batch, BoxedExplorer, Choice, Explorer, LevelOptions, Random};
+pub use explorer::{Batch, BoxedExplorer, Choice, Explorer, Random};
 pub use successors::{BATCH, Successors};
 
 use crate::model::MAX_NODES;

@@ -38,7 +38,19 @@ pub fn lay_out(
     let logged = usize::from(request_log.is_some());
     let requests_at = nodes * state_size;
     let answers_at = requests_at + nodes + 1 + reply_cap * REPLY_SIZE;
+    let made_after_at = answers_at + logged * reply_cap;
+    let logs_end = made_after_at + logged * nodes * clients;
+    let has_faults = usize::from(budgets.downs != 0 || budgets.cuts != 0);
+    let history_size = model.history.map_or(0, |it| it.size);
+    let alignment = if history_size == 0 {
+        1
+    } else {
+        align_of::<u128>()
+    };
     let layout = Layout {
+        faults_at: has_faults * logs_end,
+        history_at: (logs_end + has_faults * (1 + nodes)).next_multiple_of(alignment),
+        history_size,
         cfg,
         nodes,
         state_size,
@@ -48,7 +60,7 @@ pub fn lay_out(
         clients,
         request_bodies: request_log.map_or(ptr::null(), <[_]>::as_ptr),
         answers_at,
-        made_after_at: answers_at + logged * reply_cap,
+        made_after_at,
         long_bodies: Default::default(),
         open_node: None,
         open_size: model.core.state_size,
@@ -66,6 +78,5 @@ pub fn lay_out(
 
 /// The offset of the part that properties do not see.
 pub fn hidden_part_at(layout: &Layout) -> usize {
-    let logged = usize::from(!layout.request_bodies.is_null());
-    layout.made_after_at + logged * layout.nodes * layout.clients
+    layout.history_at + layout.history_size
 }

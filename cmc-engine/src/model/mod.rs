@@ -9,4 +9,4 @@ mod tables;
 pub use heaps::{NodeHeaps, image_of};
 pub use layout::{BODY_BYTES, BODY_SLOT, LONGEST_BODY, hidden_part_at};
 pub use run::{MAX_NODES, Run};
-pub use tables::{Model, Property, SetupError, Test, text_of};
+pub use tables::{History, Model, Property, SetupError, Test, text_of};

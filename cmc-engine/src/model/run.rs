@@ -205,6 +205,17 @@ impl Run {
         &self.setup.budgets
     }
 
+    #[inline]
+    pub(crate) fn has_history(&self) -> bool {
+        self.model.history.is_some()
+    }
+
+    /// Whether some property speaks of behaviours that never end.
+    pub(crate) fn checks_cycles(&self) -> bool {
+        !self.is_direct()
+            && (self.checks(PropertyKind::Eventually) || self.checks(PropertyKind::Quiescent))
+    }
+
     pub(crate) fn requests_allowed(&self, node: usize) -> u8 {
         if self.takes_requests[node] {
             self.budgets().clients

@@ -13,6 +13,8 @@ pub const CFG_BYTES: usize = 256;
 /// The most bytes that a node's state may have.
 const STATE_LIMIT: usize = 16 << 20;
 
+const HISTORY_LIMIT: usize = cmc_sys::CMC_BYTES_LIMIT as usize;
+
 /// Why a model cannot be run as asked.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum SetupError {
@@ -58,12 +60,20 @@ pub struct Property {
     pub(crate) test: Test,
 }
 
+/// Bytes that are part of the world, and the callback that updates them.
+#[derive(Clone, Copy, Debug)]
+pub struct History {
+    pub size: usize,
+    pub update: unsafe extern "C" fn(*const CmcWorld, CmcAction, *const CmcWorld, *mut u8),
+}
+
 /// A core with its properties.
 #[derive(Clone, Debug)]
 pub struct Model {
     name: String,
     properties: Vec<Property>,
     pub(crate) core: CmcCore,
+    pub(crate) history: Option<History>,
     pub(crate) cfg_default: unsafe extern "C" fn(*mut c_void),
     pub(crate) init: unsafe extern "C" fn(*const c_void, c_int, *mut c_void),
     pub(crate) step:
@@ -132,6 +142,7 @@ impl Model {
         Ok(Self {
             name,
             properties,
+            history: history(model, &core)?,
             cfg_default: required(core.cfg_default, "the core's cfg_default")?,
             init: required(core.init, "the core's init")?,
             step: required(core.step, "the core's step")?,
@@ -157,6 +168,20 @@ impl Model {
     /// Whether it lists its own actions, in place of the environment.
     pub fn is_direct(&self) -> bool {
         self.core.direct_actions.is_some()
+    }
+}
+
+fn history(model: &CmcModel, core: &CmcCore) -> Result<Option<History>, SetupError> {
+    match (model.history_size, model.history) {
+        (0, None) => Ok(None),
+        _ if core.direct_actions.is_some() => {
+            invalid("a direct-action model keeps any history in its state")
+        }
+        (size @ 1..=HISTORY_LIMIT, Some(update)) => Ok(Some(History { size, update })),
+        (_, None) => invalid("the model has a history_size but no history"),
+        (size, _) => invalid(format!(
+            "the model's history_size is {size}, and must be from 1 to {HISTORY_LIMIT}"
+        )),
     }
 }
 

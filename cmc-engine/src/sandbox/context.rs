@@ -13,6 +13,8 @@ pub struct Context<'a> {
     pub tuning: &'a Tuning,
     /// When two nodes with heaps are in one state.
     pub identity: Identity,
+    /// Whether each world that misses the goal gets a fair run.
+    pub takes_fair_runs: bool,
 }
 
 impl Context<'_> {
@@ -22,6 +24,7 @@ impl Context<'_> {
         twin: None,
         tuning: &Tuning::DEFAULT,
         identity: Identity::Exact,
+        takes_fair_runs: false,
     };
 
     /// Ends the search at a limit. It comes before each call, since one may take long and add

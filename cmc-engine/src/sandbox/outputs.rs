@@ -37,6 +37,7 @@ pub struct Header {
     /// A `CmcOutput` has only the low half.
     pub len: u32,
     pub arg: u32,
+    pub duration: u32,
 }
 
 /// The calls of `cmc_choose` in one step.
@@ -152,6 +153,7 @@ impl Outputs {
             let short = header.len as u16;
             let is_long = short == u16::MAX && header.has_bytes != 0;
             (header.padding, header.len) = (0, if is_long { long } else { short.into() });
+            header.duration *= u32::from(u32::from(header.kind) == cmc_sys::CMC_OUT_SET_TIMER);
             let (offset, len) = (offset as usize, header.len as usize);
             let body = match self.spill.bytes().get(offset..offset + len) {
                 _ if header.kind == CHOICE => {

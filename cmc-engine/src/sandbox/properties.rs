@@ -44,6 +44,7 @@ pub struct PropertySandbox<'a> {
     /// A `CmcWorld` for each, which cannot be written either.
     handles: Fenced,
     why: Fenced,
+    history: Fenced,
 }
 
 impl<'a> PropertySandbox<'a> {
@@ -64,6 +65,7 @@ impl<'a> PropertySandbox<'a> {
             worlds,
             handles,
             why: Fenced::new(size_of::<CmcWhy>()),
+            history: Fenced::new(run.layout().history_size),
         }
     }
 
@@ -171,19 +173,56 @@ impl<'a> PropertySandbox<'a> {
         });
         match ran {
             Ok(()) => Ok(properties.get(last_callback())),
-            Err(fault) => Err(self.blame(properties, &fault)),
+            Err(fault) => {
+                let name = &properties[last_callback().min(properties.len() - 1)].name;
+                Err(self.blame(&format!("the property {name}"), &fault))
+            }
+        }
+    }
+
+    /// The history after an action, which leads from the first world to the second.
+    pub fn next_history(&mut self, action: Action) -> Result<&[u8], Failure> {
+        let (run, layout) = (self.run, self.run.layout());
+        let update = run
+            .model()
+            .history
+            .expect("the model keeps a history")
+            .update;
+        self.context.enforce_limits();
+        let (before, _turn) = (
+            self.handles.as_ptr().cast::<CmcWorld>(),
+            run.property_guard().take_turn(),
+        );
+        let bytes = self.history.bytes_mut();
+        bytes.copy_from_slice(
+            &self.worlds[0].ours.bytes()[layout.history_at..][..layout.history_size],
+        );
+        // SAFETY: these are raw worlds of this run, and `Model` vouches for the callback.
+        let ran = (run.property_guard())
+            .call(|| unsafe { update(before, action.0, before.add(1), bytes.as_mut_ptr()) });
+        let is_intact = run.heaps.as_ref().is_none_or(|it| it.heaps.lock().close());
+        ran.map_err(|fault| self.blame("history", &fault))?;
+        match (is_intact, self.history.take_damage()) {
+            (false, _) => Err(Failure::engine(
+                "history changed the memory of a node".to_owned(),
+            )),
+            (_, true) => Err(Failure::engine(
+                "history wrote outside its bytes".to_owned(),
+            )),
+            _ => Ok(self.history.bytes()),
         }
     }
 
     #[cold]
-    fn blame(&self, properties: &[Property], fault: &Fault) -> Failure {
-        let name = &properties[last_callback().min(properties.len() - 1)].name;
+    fn blame(&self, callback: &str, fault: &Fault) -> Failure {
         let worlds = || self.worlds.iter().map(ShownWorld::theirs);
         let deed = fault.deed(|address| {
             if worlds().any(|it| it.contains(address)) || self.handles.contains(address) {
                 Some("wrote to the read-only world")
             } else if worlds().any(|it| it.is_near(address)) {
                 Some("read or wrote outside the world")
+            } else if self.history.is_near(address) {
+                Some("wrote outside its bytes")
             } else if self.why.is_near(address) {
                 Some("wrote past the end of its CmcWhy")
             } else if self.run.has_heap() && Heaps::is_dangling(address) {
@@ -192,7 +231,7 @@ impl<'a> PropertySandbox<'a> {
                 self.run.explain_access(address)
             }
         });
-        Failure::engine(format!("the property {name} {deed}{}", fault.place()))
+        Failure::engine(format!("{callback} {deed}{}", fault.place()))
     }
 
     /// What the last property gave as its reason.

@@ -1,10 +1,9 @@
 //! Depth-first search to a bound. A state met again nearer the start is explored again.
 
-use super::world_set::WorldSet;
-use super::{Job, Outcome, Stop};
+use super::{Job, Outcome, Stop, require_no_cycle};
 use crate::check::Moment;
 use crate::explore::{BoxedExplorer, Choice, explorer};
-use crate::space::{Space, World};
+use crate::space::{Space, World, WorldSet};
 use crate::{Limit, Progress};
 
 /// A state on the current path. Its choices end where the next frame's start.
@@ -32,7 +31,7 @@ pub fn search(job: &Job, space: &Space, bound: u32) -> Outcome {
         job,
         explorer: explorer(space),
         bound,
-        seen: WorldSet::new(space),
+        seen: WorldSet::new(space.cells()),
         least_depths: Vec::new(),
         frames: Vec::new(),
         choices: Vec::new(),
@@ -43,6 +42,9 @@ pub fn search(job: &Job, space: &Space, bound: u32) -> Outcome {
     let result = search.run();
     let taken = |frame: &Frame| search.choices[frame.next_choice - 1].action;
     let result = result.map_err(|stop| stop.after(search.frames.iter().map(taken).collect()));
+    let result = result.and_then(|()| {
+        require_no_cycle(space, |offer| search.seen.iter().for_each(|it| offer(&it)))
+    });
     Outcome::new(result, search.counts(), search.explorer.findings().clone())
 }
 

@@ -5,9 +5,10 @@ use cmc_heap::Identity;
 use super::threads::Threads;
 use crate::check::Findings;
 use crate::failure::Failure;
+use crate::liveness::{Recurrence, find_cycles};
 use crate::monitor::Monitor;
 use crate::sandbox::{Context, TwinLink};
-use crate::space::Space;
+use crate::space::{Space, World};
 use crate::{
     Action, Coverage, Engine, Growth, Limit, Limits, Progress, Run, Tuning, Verdict, Violation,
 };
@@ -26,6 +27,8 @@ pub struct Job<'a> {
     pub retracing: bool,
     /// When two nodes with heaps are in one state.
     pub identity: Identity,
+    /// Whether each world that misses the goal gets a fair run.
+    pub takes_fair_runs: bool,
 }
 
 impl<'a> Job<'a> {
@@ -39,6 +42,7 @@ impl<'a> Job<'a> {
                 twin,
                 tuning,
                 identity: self.identity,
+                takes_fair_runs: self.takes_fair_runs,
             },
         )
     }
@@ -73,6 +77,17 @@ impl<'a> Job<'a> {
         let error = Ending::Decided(Verdict::Error(why.into()));
         Outcome::new(Err(error), Progress::default(), Findings::new(self.run))
     }
+}
+
+/// For a search that has found nothing wrong with any world, and can show each to a function.
+pub fn require_no_cycle(
+    space: &Space,
+    worlds: impl FnOnce(&mut dyn FnMut(&World)),
+) -> Result<(), Ending> {
+    let Some(recurrence) = Recurrence::of(space) else {
+        return Ok(());
+    };
+    find_cycles(space, &recurrence, worlds).map_err(|failure| Ending::Untraced(failure, u32::MAX))
 }
 
 /// Why a search cannot go on.

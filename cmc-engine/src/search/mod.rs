@@ -8,7 +8,6 @@ pub mod ordered;
 pub mod replay;
 pub mod simulate;
 mod threads;
-mod world_set;
 
-pub use job::{Ending, Job, Outcome, Stop};
+pub use job::{Ending, Job, Outcome, Stop, require_no_cycle};
 pub use threads::Threads;

@@ -7,12 +7,11 @@ use std::collections::BTreeMap;
 
 use hashbrown::HashSet;
 
-use super::world_set::WorldSet;
-use super::{Ending, Job, Outcome, replay};
+use super::{Ending, Job, Outcome, replay, require_no_cycle};
 use crate::check::Moment;
 use crate::explore::{BoxedExplorer, explorer};
 use crate::failure::Failure;
-use crate::space::{Space, World};
+use crate::space::{Space, World, WorldSet};
 use crate::{Action, Coverage, Limit, Progress};
 
 struct Ordered<'a> {
@@ -52,14 +51,17 @@ fn search_with(
         explorer: explorer(space),
         prefix,
         among,
-        seen: WorldSet::new(space),
+        seen: WorldSet::new(space.cells()),
         parents: Vec::new(),
         expanded: 0,
         generated: 1,
         depth: prefix.len() as u32 + 1,
         coverage: BTreeMap::new(),
     };
-    let result = search.run(steps);
+    let result = search.run(space, steps).and_then(|()| match steps {
+        None => require_no_cycle(space, |offer| search.seen.iter().for_each(|it| offer(&it))),
+        Some(_) => Ok(()),
+    });
     let (counts, coverage) = (search.counts(), search.coverage.into_values().collect());
     Outcome {
         coverage,
@@ -78,8 +80,8 @@ impl Ordered<'_> {
         }
     }
 
-    fn run(&mut self, steps: Option<u32>) -> Result<(), Ending> {
-        let start = replay::follow(&mut *self.explorer, self.prefix, &mut self.generated)?;
+    fn run(&mut self, space: &Space, steps: Option<u32>) -> Result<(), Ending> {
+        let start = replay::follow(space, &mut *self.explorer, self.prefix, &mut self.generated)?;
         self.seen.insert(&start);
         self.parents.push(0);
         let last_depth = steps.map(|steps| self.depth.saturating_add(steps));

@@ -4,16 +4,20 @@ use super::{Ending, Outcome};
 use crate::check::Moment;
 use crate::explore::{Explorer, explorer};
 use crate::failure::Failure;
+use crate::liveness::stall_of;
 use crate::space::{Space, World};
 use crate::{Action, Progress, Verdict};
 
 pub fn search(space: &Space, actions: &[Action]) -> Outcome {
     let mut explorer = explorer(space);
     let mut generated = 1;
-    let result = follow(&mut *explorer, actions, &mut generated).and_then(|last| {
+    let result = follow(space, &mut *explorer, actions, &mut generated).and_then(|last| {
         explorer.expand(&last, &mut Vec::new()).map_err(|failure| {
             let mut violation = failure.reached_by(actions.to_vec());
             // The fair run is not part of what was recorded.
+            violation
+                .stall
+                .take_if(|_| violation.trace.as_deref() != Some(actions));
             (violation.trace, violation.fair_from) = (Some(actions.to_vec()), None);
             violation.into()
         })
@@ -28,17 +32,22 @@ pub fn search(space: &Space, actions: &[Action]) -> Outcome {
 
 /// Takes the actions from the initial world, and returns the last world, entered.
 pub fn follow(
+    space: &Space,
     explorer: &mut dyn Explorer,
     actions: &[Action],
     generated: &mut u128,
 ) -> Result<World, Ending> {
     let (mut taken, mut choices) = (0, Vec::new());
     let mut follow = || {
+        // A fair run from an earlier world would replace the rest of such a behaviour with its own.
+        let stall = stall_of(space, explorer, actions);
         let mut world = explorer.initial()?;
         explorer.enter(&world, Moment::at_depth(1))?;
         for &action in actions {
             choices.clear();
-            explorer.check_liveness(&world)?;
+            if stall.is_none() {
+                explorer.check_liveness(&world)?;
+            }
             explorer.list(&world, &mut choices)?;
             let Some(&choice) = choices.iter().find(|choice| choice.action == action) else {
                 return Ok(None);
@@ -50,7 +59,7 @@ pub fn follow(
             explorer.enter(&next, Moment::at_depth(taken as u32 + 1))?;
             world = next;
         }
-        Ok(Some(world))
+        stall.map_or(Ok(Some(world)), Err)
     };
     let last =
         follow().map_err(|failure: Failure| failure.reached_by(actions[..taken].to_vec()))?;

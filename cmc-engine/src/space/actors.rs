@@ -1,13 +1,24 @@
 //! The worlds of nodes in an environment.
 
+use std::sync::OnceLock;
+
 use super::cells::{Cell, Cells};
 use super::effects::EffectTable;
 use super::labels::Labels;
 use super::world::World;
+use super::world_set::WorldSet;
 use crate::Run;
-use crate::env::{Environment, Stepper};
-use crate::failure::Broken;
+use crate::env::{Change, Environment, Stepper};
+use crate::failure::{Broken, Failure};
 use crate::sandbox::Context;
+
+/// The worlds that lie on a fair cycle which violates a property. A search fails where it meets one.
+pub struct Cycles {
+    /// Each has no fault left.
+    pub worlds: WorldSet,
+    /// Stands for any of them, until the cycle has been worked out.
+    pub failure: Failure,
+}
 
 /// All that gives a [`World`] its meaning. It lasts as long as the search.
 pub struct ActorSpace<'a> {
@@ -15,6 +26,8 @@ pub struct ActorSpace<'a> {
     pub cells: Cells,
     pub(super) effects: EffectTable,
     pub(super) labels: Labels,
+    /// Once they have been found.
+    pub cycles: OnceLock<Cycles>,
 }
 
 impl<'a> ActorSpace<'a> {
@@ -24,6 +37,16 @@ impl<'a> ActorSpace<'a> {
             cells: Cells::new(run.nodes()),
             effects: EffectTable::default(),
             labels: Labels::default(),
+            cycles: OnceLock::new(),
+        }
+    }
+
+    /// The same world with no fault left, which is how liveness is judged.
+    #[inline]
+    pub fn without_faults(&self, world: &World) -> World {
+        World {
+            global: self.env.globals.without_faults(world.global),
+            ..*world
         }
     }
 
@@ -34,9 +57,27 @@ impl<'a> ActorSpace<'a> {
         let (starts, mut world) = (starts?, World::default());
         let ops = Vec::from_iter(starts.iter().flat_map(|it| it.ops.iter().copied()));
         let mut in_flight = 0;
-        world.global = env.globals.initial();
+        // All nodes start at one moment.
+        let clocks = &env.globals.clocks.ops;
+        let clocks = clocks.intern(&Vec::from_iter(
+            starts
+                .iter()
+                .flat_map(|it| clocks.get(it.change.clocks))
+                .copied(),
+        ));
+        let (first, change) = (env.globals.initial(env.first_log()), Change::default());
+        world.global = env
+            .globals
+            .after(first, Change { clocks, ..change }, &env.logs)?;
         for (node, start) in nodes.zip(&starts) {
-            world.global = env.globals.after(world.global, start.change, &env.logs)?;
+            world.global = env.globals.after(
+                world.global,
+                Change {
+                    append: start.change.append,
+                    ..change
+                },
+                &env.logs,
+            )?;
             let mut cell = Cell {
                 local: start.local,
                 channels: Default::default(),

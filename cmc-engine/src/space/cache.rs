@@ -127,9 +127,8 @@ pub struct MoveCache<'a> {
 
 impl<'a> MoveCache<'a> {
     pub fn new(space: Arc<ActorSpace<'a>>) -> Self {
-        let modes = MOST_MODES.min(1 << space.env.globals.allowances.len());
         Self {
-            modes: (0..modes).map(|_| OnceLock::new()).collect(),
+            modes: (0..MOST_MODES).map(|_| OnceLock::new()).collect(),
             moves: Pool::default(),
             lists: Pool::default(),
             results: (0..=space.env.run.nodes())

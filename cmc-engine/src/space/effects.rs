@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::cells::Cell;
 use super::world::FIELDS;
-use crate::env::{AppendId, BodyId, Change, Cost, Environment, GlobalId, LinkOp, Op};
+use crate::env::{AppendId, BodyId, Change, Cost, Environment, GlobalId, LinkOp, Mark, Op};
 use crate::failure::Broken;
 use crate::store::{Id, Lists, Records, exhausted};
 
@@ -62,7 +62,7 @@ impl PackedOp {
         let (tag, body) = match op {
             Op::Send(body) => (0, body),
             Op::Clear => (1, BodyId::default()),
-            Op::Reset => (2, BodyId::default()),
+            Op::Mark(mark) => (2 + mark as u16, BodyId::default()),
         };
         let src = src.into();
         Self { src, tag, body }
@@ -70,7 +70,11 @@ impl PackedOp {
 
     #[inline]
     fn op(self) -> Op {
-        [Op::Send(self.body), Op::Clear, Op::Reset][usize::from(self.tag)]
+        match usize::from(self.tag) {
+            0 => Op::Send(self.body),
+            1 => Op::Clear,
+            tag => Op::Mark([Mark::Reset, Mark::Down, Mark::Parted, Mark::Healed][tag - 2]),
+        }
     }
 }
 
@@ -84,8 +88,8 @@ pub struct EffectTable {
 
 impl Default for EffectTable {
     fn default() -> Self {
-        let changes = Records::new(2);
-        changes.intern(&[0, 0]);
+        let changes = Records::new(3);
+        changes.intern(&[0; 3]);
         Self {
             on_cells: Records::new(3),
             later_ops: Lists::default(),
@@ -101,8 +105,11 @@ impl EffectTable {
         }
         Effect::new(
             0,
-            self.changes
-                .intern(&[change.cost.0.into(), change.append.number()]),
+            self.changes.intern(&[
+                change.cost.0.into(),
+                change.append.number(),
+                change.clocks.number(),
+            ]),
         )
     }
 
@@ -147,7 +154,7 @@ impl EffectTable {
                     cell.channels[src] = env.channels.with(cell.channels[src], body)?
                 }
                 Op::Clear => cell.channels[src] = Default::default(),
-                Op::Reset => cell.local = env.locals.with_reset(cell.local, src),
+                Op::Mark(mark) => cell.local = env.locals.with_mark(cell.local, src, mark),
             }
         }
         Ok(())
@@ -161,7 +168,15 @@ impl EffectTable {
     ) -> Result<GlobalId, Broken> {
         let words = self.changes.get(effect.operation());
         let (cost, append) = (Cost(words[0] as u8), AppendId::of(words[1]));
-        env.globals
-            .after(global, Change { cost, append }, &env.logs)
+        let clocks = Id::of(words[2]);
+        env.globals.after(
+            global,
+            Change {
+                cost,
+                append,
+                clocks,
+            },
+            &env.logs,
+        )
     }
 }

@@ -138,9 +138,14 @@ impl<'a> Learner<'a> {
         for (trigger, cost) in env.triggers(node, cell.local) {
             match mode.allows(cost) {
                 true => add(trigger, 0, None),
+                false if mode.allows(env.globals.payment(cost)) => {}
                 false => found.stats.set(Flag::OutOfBudget, !trigger.kind.is_fault()),
             }
+            found
+                .stats
+                .set(Flag::Running, trigger.kind.rule().role.is_progress());
         }
+        found.stats.set(Flag::Running, senders != 0);
         found.end = self.enabled.len();
         self.found.push(found);
     }

@@ -4,7 +4,6 @@ mod actors;
 mod cache;
 mod cells;
 mod direct;
-mod drain;
 mod effects;
 mod growth;
 mod labels;
@@ -15,11 +14,13 @@ mod sleep_set;
 pub mod snapshot;
 mod stats;
 mod world;
+mod world_set;
 
 use std::sync::Arc;
 
-pub use actors::ActorSpace;
+pub use actors::{ActorSpace, Cycles};
 pub use cache::{MoveCache, Slot, Wanted};
+pub use cells::Cell;
 pub use direct::DirectSpace;
 pub use effects::Effect;
 pub use labels::{INDEX_SHIFT, INDEXED_LABELS};
@@ -28,6 +29,7 @@ pub use moves::{Move, MoveId, Span};
 pub use sleep_set::SleepSet;
 pub use stats::{Flag, MoveStats};
 pub use world::{CellId, FIELDS, World};
+pub use world_set::WorldSet;
 
 use crate::failure::Failure;
 use crate::sandbox::Context;
@@ -81,11 +83,6 @@ impl<'a> Space<'a> {
     pub fn are_merges_sound(&self) -> bool {
         self.cache()
             .is_none_or(|it| it.space.env.steps.are_merges_sound())
-    }
-
-    /// The most steps that work under way can take in any world so far, if that can be shown.
-    pub fn longest_drain(&self) -> Option<u64> {
-        drain::longest_drain(&self.cache()?.space)
     }
 
     /// How many values each part of the world has taken.

@@ -3,7 +3,9 @@
 use super::actors::ActorSpace;
 use super::cells::Cell;
 use super::world::World;
-use crate::env::{BodyId, Emitted, Entry, Environment, Input, LogEntry, Pending, Stepper, Trigger};
+use crate::env::{
+    BodyId, Emitted, Entry, Environment, Input, Logged, Pending, Stepper, Trigger, bits,
+};
 use crate::sandbox::CHOICE;
 use crate::store::ValueBuffer;
 use crate::{Action, Allowance, Effects, Envelope, Event, NodeSnapshot, Output, Reply, Snapshot};
@@ -23,6 +25,10 @@ pub fn take(ActorSpace { env, cells, .. }: &ActorSpace, world: &World) -> Snapsh
         let Cell { local, channels } = cells.get(dst, world.cells[dst]);
         let Pending {
             timers,
+            timed,
+            overdue,
+            is_down,
+            unreachable,
             wakes,
             resets,
             requests,
@@ -36,6 +42,10 @@ pub fn take(ActorSpace { env, cells, .. }: &ActorSpace, world: &World) -> Snapsh
                 .read(local.state, &mut buffer)
                 .to_vec(),
             timers,
+            timed,
+            overdue,
+            is_down,
+            unreachable,
             wakes,
             resets,
             writes: writes.into_iter().map(bytes).collect(),
@@ -58,12 +68,19 @@ pub fn take(ActorSpace { env, cells, .. }: &ActorSpace, world: &World) -> Snapsh
         }
     }
     for entry in env.logs.logs.get(env.globals.log_and_mode(world.global).0) {
-        let (node, replies) = (usize::from(entry.node), &mut snapshot.replies);
-        match entry.is_reply() {
-            true => replies.push(reply(env, node, entry.request, entry.body)),
-            false => snapshot.nodes[node].made_after.push(replies.len() as u8),
+        let replies = &mut snapshot.replies;
+        match entry.read() {
+            Logged::Reply { node, number, body } => {
+                replies.push(reply(env, node.into(), number, body))
+            }
+            Logged::Request { node, .. } => snapshot.nodes[usize::from(node)]
+                .made_after
+                .push(replies.len() as u8),
+            Logged::History(body) => snapshot.history = bytes(body),
+            Logged::Down { .. } | Logged::Cut { .. } => {}
         }
     }
+    snapshot.zone = env.globals.clocks.zone(env.globals.zone(world.global));
     let left = env
         .globals
         .allowances
@@ -81,6 +98,10 @@ pub fn restore(ActorSpace { env, cells, .. }: &ActorSpace, snapshot: &Snapshot) 
     for (dst, node) in snapshot.nodes.iter().enumerate() {
         let pending = Pending {
             timers: node.timers,
+            timed: node.timed,
+            overdue: node.overdue,
+            is_down: node.is_down,
+            unreachable: node.unreachable,
             wakes: node.wakes,
             resets: node.resets,
             requests: node.requests,
@@ -106,29 +127,50 @@ pub fn restore(ActorSpace { env, cells, .. }: &ActorSpace, snapshot: &Snapshot) 
         let local = env.locals.intern(state, &pending);
         world.cells[dst] = cells.intern(dst, &Cell { local, channels });
     }
-    let mut entries = Vec::new();
+    let left = Vec::from_iter(snapshot.left.iter().map(|it| it.amount));
+    let log = Vec::from_iter(log_of(env, snapshot).into_iter().map(Into::into));
+    world.global = (env.globals).intern(
+        env.logs.logs.intern(&log),
+        env.globals.clocks.intern(&snapshot.zone),
+        &left,
+    );
+    world
+}
+
+fn log_of(env: &Environment, snapshot: &Snapshot) -> Vec<Logged> {
+    let nodes = || (0..).zip(&snapshot.nodes);
+    let history = || Logged::History(env.bodies.intern(&snapshot.history));
+    let mut log = Vec::from_iter(env.run.has_history().then(history));
+    log.extend(
+        nodes()
+            .filter(|it| it.1.is_down)
+            .map(|(node, _)| Logged::Down { node }),
+    );
+    log.extend(nodes().flat_map(|(node, it)| {
+        bits(it.unreachable.cut).map(move |peer| Logged::Cut { node, peer })
+    }));
     for position in 0..=snapshot.replies.len() {
-        for (node, at_node) in snapshot.nodes.iter().enumerate() {
+        for (node, at_node) in nodes() {
             let numbered = (0..=u8::MAX).zip(&at_node.made_after);
             let made_here = numbered.filter(|&(_, &after)| usize::from(after) == position);
-            entries.extend(made_here.map(|(number, _)| LogEntry::new(node, number, None)));
+            log.extend(made_here.map(|(number, _)| Logged::Request { node, number }));
         }
-        if let Some(Reply {
-            node,
-            body,
-            request,
-        }) = snapshot.replies.get(position)
-        {
-            entries.push(LogEntry::new(
-                *node,
-                request.unwrap_or(0),
-                Some(env.bodies.intern(body)),
-            ));
-        }
+        log.extend(snapshot.replies.get(position).map(|it| Logged::Reply {
+            node: it.node as u8,
+            number: it.request.unwrap_or(0),
+            body: env.bodies.intern(&it.body),
+        }));
     }
-    let left = Vec::from_iter(snapshot.left.iter().map(|it| it.amount));
-    world.global = env.globals.intern(env.logs.logs.intern(&entries), &left);
-    world
+    log
+}
+
+/// The message that an enabled action is on, if it is on one.
+pub fn message_of(space: &ActorSpace, world: &World, action: Action) -> Option<BodyId> {
+    action.kind().filter(|kind| kind.has_index())?;
+    let channels =
+        (0..=action.node()).flat_map(|dst| space.cells.get(dst, world.cells[dst]).channels);
+    let mut entries = channels.flat_map(|it| space.env.channels.entries(it));
+    Some(entries.nth(action.index() as usize)?.body)
 }
 
 /// What the core sees and does in an enabled action, as far as it gets.
@@ -142,19 +184,16 @@ pub fn effects(
     let Some(kind) = action.kind() else {
         return Effects::default();
     };
-    let cell = |node| space.cells.get(node, world.cells[node]);
-    let channels = (0..=node).flat_map(|dst| cell(dst).channels);
-    let entry = channels
-        .flat_map(|it| env.channels.entries(it))
-        .nth(action.index() as usize);
     let trigger = Trigger {
         kind,
         operand: action.operand(),
         outcome: action.outcome(),
-        body: entry.map(|it| it.body).unwrap_or_default(),
+        body: message_of(space, world, action).unwrap_or_default(),
     };
-    let (input, emitted) = env.exchange(stepper, node, cell(node).local, trigger);
+    let local = space.cells.get(node, world.cells[node]).local;
+    let (input, emitted, tear) = env.exchange(stepper, node, local, trigger);
     Effects {
+        tear,
         event: input.and_then(|input| event(env, input)),
         outputs: outputs(env, node, &emitted),
     }
@@ -166,6 +205,7 @@ fn event(env: &Environment, input: Input) -> Option<Event> {
         cmc_sys::CMC_EV_RECV => Event::Recv(input.src().into(), body?),
         cmc_sys::CMC_EV_TIMER => Event::Timer(input.arg),
         cmc_sys::CMC_EV_FLUSHED => Event::Flushed(body?),
+        cmc_sys::CMC_EV_WRITE_FAILED => Event::WriteFailed(body?),
         cmc_sys::CMC_EV_WAKE => Event::Wake(input.arg),
         cmc_sys::CMC_EV_CLIENT => Event::Client(input.arg, body),
         cmc_sys::CMC_EV_START => Event::Start,
@@ -190,7 +230,9 @@ fn output(
         cmc_sys::CMC_OUT_SEND if usize::from(dst) < env.run.nodes() => {
             Output::Send(dst.into(), bytes())
         }
-        cmc_sys::CMC_OUT_SET_TIMER => Output::SetTimer(arg.try_into().ok()?),
+        cmc_sys::CMC_OUT_SET_TIMER => {
+            Output::SetTimer(arg.try_into().ok()?, env.bodies.duration(body))
+        }
         cmc_sys::CMC_OUT_CANCEL_TIMER => Output::CancelTimer(arg.try_into().ok()?),
         cmc_sys::CMC_OUT_PERSIST => Output::Persist(bytes()),
         cmc_sys::CMC_OUT_PERSIST_SYNC => Output::PersistSync(bytes()),
@@ -212,7 +254,13 @@ fn outputs(env: &Environment, node: usize, emitted: &[Emitted]) -> Vec<Output> {
 fn emitted(env: &Environment, output: &Output) -> Emitted {
     let (kind, dst, arg, body): (_, _, u16, &[u8]) = match *output {
         Output::Send(dst, ref body) => (cmc_sys::CMC_OUT_SEND, dst as u8, 0, body),
-        Output::SetTimer(timer) => (cmc_sys::CMC_OUT_SET_TIMER, 0, timer.into(), &[]),
+        Output::SetTimer(timer, 0) => (cmc_sys::CMC_OUT_SET_TIMER, 0, timer.into(), &[]),
+        Output::SetTimer(timer, ref duration) => (
+            cmc_sys::CMC_OUT_SET_TIMER,
+            0,
+            timer.into(),
+            bytemuck::bytes_of(duration),
+        ),
         Output::CancelTimer(timer) => (cmc_sys::CMC_OUT_CANCEL_TIMER, 0, timer.into(), &[]),
         Output::Persist(ref record) => (cmc_sys::CMC_OUT_PERSIST, 0, 0, record),
         Output::PersistSync(ref record) => (cmc_sys::CMC_OUT_PERSIST_SYNC, 0, 0, record),

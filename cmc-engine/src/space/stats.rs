@@ -28,6 +28,8 @@ pub enum Flag {
     Unlabelled = 1 << 27,
     /// It would have a move that is no fault, if the budget for that were not spent.
     OutOfBudget = 1 << 28,
+    /// It keeps its world from having stopped.
+    Running = 1 << 29,
 }
 
 impl MoveStats {

@@ -2,13 +2,14 @@
 
 use std::rc::Rc;
 
+use super::cycles::failing_cycles;
 use super::diagram::Set;
 use super::encoding::{Encoding, Order};
 use super::meter::{Meter, Paused};
 use super::nearest::{BreadthFirst, BySaturation, Distances};
-use super::ops::{Sets, add};
+use super::ops::{Sets, Worlds, add};
 use super::properties::SetChecker;
-use super::slices::{SliceQueue, Worlds};
+use super::slices::SliceQueue;
 use super::trace;
 use crate::check::{Findings, Moment};
 use crate::explore::explorer;
@@ -48,6 +49,8 @@ pub struct Attempt<'a> {
     sets: Sets<'a>,
     checker: SetChecker<'a>,
     start: Worlds,
+    /// If cycles are to be looked for, the slices that are done, with no fault left.
+    covered: Worlds,
     phase: Phase,
     /// Runs beside saturation, so that no failure waits for a slice that has no end.
     breadth_first: Option<BreadthFirst>,
@@ -83,6 +86,7 @@ impl<'a> Attempt<'a> {
             phase: Phase::Covering(SliceQueue::new(start.clone())),
             breadth_first: Some(BreadthFirst::new(start.clone())),
             start,
+            covered: Worlds::default(),
             owed: -(FIRST_EARLY_CHECK as i64),
             counts: Progress {
                 generated: 1,
@@ -219,7 +223,13 @@ impl<'a> Attempt<'a> {
                 return Ok(Some(Err(Limit::States.into())));
             }
             let Some((slice, set)) = queue.next(sets)? else {
-                return Ok(self.start_measuring());
+                let covered = std::mem::take(&mut self.covered);
+                let Some((failure, on_cycles)) = failing_cycles(self.space, sets, &covered) else {
+                    return Ok(self.start_measuring());
+                };
+                (checker.failure, checker.on_cycles) = (Some(failure), on_cycles);
+                self.breadth_first = Some(BreadthFirst::new(self.start.clone()));
+                return Ok(None);
             };
             checker.check(sets, slice, set)?;
             self.counts.distinct = add(self.counts.distinct, sets.count(set), 1);
@@ -228,6 +238,10 @@ impl<'a> Attempt<'a> {
                     add(self.counts.generated, sets.count_actions(0, set, mode), 1);
             }
             sets.meter.counts.set(self.counts);
+            if self.job.run.checks_cycles() {
+                let faultless = sets.encoding.without_faults(slice);
+                self.covered.add(&mut sets.forest, faultless, set);
+            }
             queue.leave(sets);
             (self.slice_work, self.early_check_at) = (0, FIRST_EARLY_CHECK);
         }
@@ -274,7 +288,11 @@ impl<'a> Attempt<'a> {
             Phase::Tracing(search) => Box::new(search.roots()),
         };
         let breadth_first = self.breadth_first.iter_mut().flat_map(BreadthFirst::roots);
-        let others = self.start.roots().chain(self.checker.roots());
+        let others = self
+            .start
+            .roots()
+            .chain(self.covered.roots())
+            .chain(self.checker.roots());
         self.sets.tidy(phase.chain(breadth_first).chain(others));
     }
 }

@@ -4,6 +4,7 @@
 //! [`encoding`] learns from the environment what the numbers do, and [`ops`] joins the two.
 
 mod attempt;
+mod cycles;
 mod diagram;
 mod encoding;
 mod meter;
@@ -46,18 +47,15 @@ pub struct Symbolic<'a> {
 impl<'a> Symbolic<'a> {
     /// Fails with what it cannot do.
     pub fn new(job: &'a Job<'a>, space: &'a Space<'a>) -> Result<Self, String> {
-        let eventually = job.run.properties_of(PropertyKind::Eventually);
-        let eventually =
-            Vec::from_iter(eventually.iter().map(|property| &*property.name)).join(", ");
         let Some(actors) = space.cache().map(|cache| &*cache.space) else {
             return Err(refusal(
                 "check a direct-action model, whose world has no parts",
             ));
         };
-        if !eventually.is_empty() {
-            return Err(refusal(&format!(
-                "check eventually properties ({eventually})"
-            )));
+        if job.takes_fair_runs && job.run.checks(PropertyKind::Eventually) {
+            return Err(refusal(
+                "hold eventually properties to a lowered `live-steps`",
+            ));
         } else if job.limits.coverage {
             return Err(refusal("count coverage"));
         }

@@ -8,9 +8,9 @@ use std::collections::BTreeSet;
 use super::diagram::Set;
 use super::encoding::Slice;
 use super::meter::Paused;
-use super::ops::Sets;
+use super::ops::{Sets, Worlds};
 use super::properties::SetChecker;
-use super::slices::{SliceQueue, Worlds};
+use super::slices::SliceQueue;
 
 /// Worlds with their distances from the start, and those of them in which something fails.
 #[derive(Default)]
@@ -28,8 +28,9 @@ impl Distances {
         slice: Slice,
     ) -> Result<(), Paused> {
         let failing = checker.check(sets, slice, self.reached.get(slice))?;
-        self.on_entry.add(sets, slice, failing.on_entry);
-        self.on_expansion.add(sets, slice, failing.on_expansion);
+        self.on_entry.add(&mut sets.forest, slice, failing.on_entry);
+        self.on_expansion
+            .add(&mut sets.forest, slice, failing.on_expansion);
         Ok(())
     }
 
@@ -125,15 +126,15 @@ impl BreadthFirst {
             while let Some(&slice) = self.unexpanded.first() {
                 sets.start_task()?;
                 let set = self.distances.reached.get(slice);
-                for (program, to) in sets.transitions(slice, set) {
-                    let after = sets.after(program, set, 1);
-                    self.successors.add(sets, to, after);
+                for exit in sets.transitions(slice, set) {
+                    let after = sets.after(exit, 1);
+                    self.successors.add(&mut sets.forest, exit.to, after);
                 }
                 self.unexpanded.remove(&slice);
             }
             self.distance += u32::from(!self.distances.reached.0.is_empty());
             for (slice, set) in std::mem::take(&mut self.successors.0) {
-                if self.distances.reached.add(sets, slice, set) {
+                if self.distances.reached.add(&mut sets.forest, slice, set) {
                     self.unchecked.insert(slice);
                 }
             }

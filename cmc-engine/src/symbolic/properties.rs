@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use super::diagram::Set;
 use super::encoding::{SeenAction, Slice};
 use super::meter::{FAILED_CALL, Paused};
-use super::ops::{Observation, Projection, Sets};
+use super::ops::{Observation, Projection, Sets, Worlds};
 use crate::check::{Findings, Moment, View, Viewer};
 use crate::env::{Environment, LogId};
 use crate::failure::Failure;
@@ -51,6 +51,8 @@ pub struct SetChecker<'a> {
     viewer: Viewer<'a>,
     answers: IndexMap<(LogId, Observation), Answers, FixedState>,
     is_pausing: bool,
+    /// The worlds on fair cycles that fail, once they are known. They have no fault left.
+    pub on_cycles: Worlds,
     /// The first failure met, which need not be the nearest.
     pub failure: Option<Failure>,
 }
@@ -62,6 +64,7 @@ impl<'a> SetChecker<'a> {
             viewer: Viewer::new(env),
             answers: IndexMap::default(),
             is_pausing: false,
+            on_cycles: Worlds::default(),
             failure: None,
         }
     }
@@ -73,7 +76,8 @@ impl<'a> SetChecker<'a> {
 
     pub fn roots(&mut self) -> impl Iterator<Item = &mut Set> {
         let answers = self.answers.values_mut();
-        answers.flat_map(|answers| [&mut answers.judged, &mut answers.failed])
+        let answers = answers.flat_map(|answers| [&mut answers.judged, &mut answers.failed]);
+        answers.chain(self.on_cycles.roots())
     }
 
     fn observations(&self, sets: &Sets) -> Vec<Observation> {
@@ -83,6 +87,9 @@ impl<'a> SetChecker<'a> {
         }
         if self.run.checks(PropertyKind::Quiescent) {
             observations.push(Observation::QuiescentViews);
+        }
+        if self.run.checks(PropertyKind::Eventually) {
+            observations.push(Observation::StoppedViews);
         }
         if self.run.checks(PropertyKind::Action) {
             observations.extend((0..self.run.nodes() as u8).map(Observation::OwnActions));
@@ -126,6 +133,10 @@ impl<'a> SetChecker<'a> {
         if let Err(why) = sets.encoding.env.channels.check_cap(load) {
             sets.encoding.broken.get_or_insert(why);
             failing.on_entry = sets.overloaded(set);
+        }
+        if !self.on_cycles.0.is_empty() {
+            let on_cycles = self.on_cycles.get(sets.encoding.without_faults(slice));
+            failing.on_expansion = sets.among(set, on_cycles);
         }
         for &observation in observations {
             let projection = Projection::new(sets, observation, mode);
@@ -220,6 +231,13 @@ impl<'a> SetChecker<'a> {
             let mut after = path.view;
             after.log = log;
             after.visible[node] = sets.encoding.visible_id(node, seen.visible[1]);
+            if self.run.has_history() {
+                let action = Action::new(seen.kind, node, seen.operand, 0);
+                let Ok(log) = self.viewer.log_after(&path.view, action, &after) else {
+                    return Walked::default();
+                };
+                after.log = log;
+            }
             checker = self.viewer.show(&after, true);
         }
         sets.meter.charge(VIEW_COST);
@@ -231,6 +249,7 @@ impl<'a> SetChecker<'a> {
                     checker.step(Action::new(seen.kind, node, seen.operand, index))
                 }
                 None if path.observation == Observation::Views => checker.enter(Moment::default()),
+                None if path.observation == Observation::StoppedViews => checker.stop(),
                 None => checker.rest(),
             };
             if let Err(failure) = verdict {
@@ -257,7 +276,8 @@ impl<'a> SetChecker<'a> {
         if let Some((log, mode)) = sets.encoding.log_and_mode(slice)
             && to.iter().any(|&depth| depth > set.weight + 1)
         {
-            let views = sets.image(Projection::new(sets, Observation::Views, mode), 0, set);
+            let projection = Projection::new(sets, Observation::Views, mode);
+            let views = sets.image(projection, 0, set);
             let view = View {
                 log,
                 ..View::default()

@@ -5,8 +5,7 @@
 //! the worlds on any such trace; going forwards, the real code takes the first action to each.
 
 use super::nearest::Distances;
-use super::ops::Sets;
-use super::slices::Worlds;
+use super::ops::{Sets, Worlds};
 use crate::Violation;
 use crate::check::Moment;
 use crate::explore::Explorer;
@@ -20,7 +19,7 @@ pub fn corridor(sets: &mut Sets, mut distances: Distances, last: u32) -> Vec<Wor
     let mut layers = vec![Worlds::default()];
     for (&slice, &set) in &distances.on_entry.0 {
         let nearest = sets.forest.nearest(set, last + 1);
-        layers[0].add(sets, slice, nearest);
+        layers[0].add(&mut sets.forest, slice, nearest);
     }
     let slices = Vec::from_iter(distances.reached.0.keys().copied());
     for distance in (1..=last).rev() {
@@ -33,11 +32,12 @@ pub fn corridor(sets: &mut Sets, mut distances: Distances, last: u32) -> Vec<Wor
             let failing = sets
                 .forest
                 .nearest(distances.on_expansion.get(slice), distance);
-            layer.add(sets, slice, failing);
-            for (program, to) in sets.transitions(slice, set) {
-                let sources = sets.sources(program, 0, set, layers[layers.len() - 1].get(to));
+            layer.add(&mut sets.forest, slice, failing);
+            for exit in sets.transitions(slice, set) {
+                let targets = layers[layers.len() - 1].get(exit.to);
+                let sources = sets.sources(exit.program, 0, exit.from, targets);
                 let nearest = sets.forest.nearest(sources, distance);
-                layer.add(sets, slice, nearest);
+                layer.add(&mut sets.forest, slice, nearest);
             }
             let kept = layers.iter_mut().chain([&mut layer]);
             sets.tidy(kept.flat_map(Worlds::roots).chain(distances.roots()));

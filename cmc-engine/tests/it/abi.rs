@@ -60,6 +60,8 @@ pub fn with_run<T>(
         props: properties.as_ptr(),
         nprops: properties.len() as c_int,
         nalways: always as c_int,
+        history_size: shape.has_history.into(),
+        history: shape.has_history.then_some(history),
     };
     // SAFETY: the model is well formed, and outlives the run.
     let model = unsafe { Model::from_raw(&model) }.unwrap();
@@ -229,6 +231,7 @@ unsafe fn read_event(raw: &CmcEvent, msg_max: usize) -> Event<'_> {
         (CMC_EV_RECV, _, 0, 0, Some(body)) => Event::Recv { src, body },
         (CMC_EV_TIMER, 0, _, 0, None) => Event::Timer(arg),
         (CMC_EV_FLUSHED, 0, 0, 0, Some(body)) => Event::Flushed(body),
+        (CMC_EV_WRITE_FAILED, 0, 0, 0, Some(body)) => Event::WriteFailed(body),
         (CMC_EV_WAKE, 0, _, 0, None) => Event::Wake(arg),
         (CMC_EV_CLIENT, 0, _, 0, body) => Event::Client { number: arg, body },
         (CMC_EV_START, 0, 0, 0, None) => Event::Start,
@@ -243,7 +246,9 @@ unsafe fn read_event(raw: &CmcEvent, msg_max: usize) -> Event<'_> {
 unsafe fn push(out: *mut CmcOut, layout: OutputLayout, output: &Output) {
     let (kind, dst, arg, body): (_, _, _, &[u8]) = match *output {
         Output::Send { dst, ref body } => (CMC_OUT_SEND, dst as u8, 77, body),
-        Output::SetTimer(timer) => (CMC_OUT_SET_TIMER, 77, timer.into(), &[]),
+        Output::SetTimer(timer) | Output::SetTimed(timer, _) => {
+            (CMC_OUT_SET_TIMER, 77, timer.into(), &[])
+        }
         Output::CancelTimer(timer) => (CMC_OUT_CANCEL_TIMER, 77, timer.into(), &[]),
         Output::Persist(ref record) => (CMC_OUT_PERSIST, 77, 77, record),
         Output::PersistSync(ref record) => (CMC_OUT_PERSIST_SYNC, 77, 77, record),
@@ -263,6 +268,11 @@ unsafe fn push(out: *mut CmcOut, layout: OutputLayout, output: &Output) {
         ((*slot).kind, (*slot).dst) = (kind as u8, dst);
         ((*slot).len, (*slot).arg) = (body.len() as u16, arg);
         (*slot).has_bytes = 0;
+        (*slot).dur = match *output {
+            Output::SetTimer(_) => 0,
+            Output::SetTimed(_, duration) => u32::from(duration) * 150_000,
+            _ => 77,
+        };
         let bytes = slot.cast::<u8>().add(BODY_OFFSET);
         ptr::write_bytes(bytes, index as u8 + 1, layout.msg_max);
         bytes.copy_from(body.as_ptr(), body.len().min(layout.msg_max));
@@ -293,6 +303,14 @@ fn view(world: WorldRef<'_>) -> View<'_> {
             .map(|reply| (reply.node, cmc_sys::world::value_of_reply(reply.body)))
             .collect(),
         log: log.collect(),
+        down: (0..shape.nodes)
+            .filter(|&node| world.is_down(node))
+            .collect(),
+        cut: (0..shape.nodes * shape.nodes)
+            .map(|it| (it / shape.nodes, it % shape.nodes))
+            .filter(|&(from, to)| world.is_cut(from, to))
+            .collect(),
+        history: world.history().first().copied().unwrap_or(0),
     }
 }
 
@@ -301,6 +319,20 @@ unsafe extern "C" fn holds<const ID: usize>(world: *const CmcWorld, _why: *mut C
     unsafe {
         let world = WorldRef::from_raw(world);
         protocol(world.cfg()).holds(ID, &view(world))
+    }
+}
+
+unsafe extern "C" fn history(
+    before: *const CmcWorld,
+    action: CmcAction,
+    after: *const CmcWorld,
+    byte: *mut u8,
+) {
+    // SAFETY: the engine passes two worlds of a live run, and the history.
+    unsafe {
+        let (before, after) = (WorldRef::from_raw(before), WorldRef::from_raw(after));
+        assert_eq!([*byte], before.history());
+        *byte = protocol(before.cfg()).history(&view(before), action, &view(after));
     }
 }
 

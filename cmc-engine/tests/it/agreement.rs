@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use cmc_engine::{
     Action, ActionKind, Allowance, Engine, Envelope, Limit, NodeSnapshot, PropertyKind, Reply,
-    Report, Search, Snapshot, Verdict, allowances,
+    Report, Search, Snapshot, Stall, Unreachable, Verdict, Violation, allowances,
 };
 
 use crate::case::{Case, cases, is_soak, largest_space};
-use crate::reference::{Ending, Failure, Outcome, World};
+use crate::reference::{Ending, Failure, Outcome, Reference, World};
 
 /// Spaces up to this size are cheap enough to take by the hundred.
 const SMALL: u128 = 2_000;
@@ -29,10 +29,34 @@ pub fn ending(report: &Report) -> Ending {
     }
 }
 
+/// Any cycle will do that the reference finds fair and failing.
+#[track_caller]
+pub fn assert_is_lasso(reference: &Reference, report: &Report, stem: &[u64], context: &str) {
+    let Verdict::Violation(Violation {
+        property,
+        trace: Some(trace),
+        stall: Some(Stall::Cycle(steps)),
+        ..
+    }) = &report.verdict
+    else {
+        panic!("no cycle after {stem:x?}, {context}");
+    };
+    let trace = Vec::from_iter(trace.iter().map(|it| it.0));
+    assert_eq!(trace[..trace.len() - *steps as usize], *stem, "{context}");
+    assert_eq!(
+        reference.failure_of_cycle(&trace, *steps as usize),
+        Some(&**property),
+        "{context}"
+    );
+}
+
 /// Compares the verdict, the trace and the depth; and every count, if the search ran to its end.
 #[track_caller]
 pub fn assert_agrees(case: &Case, report: &Report, expected: &Outcome) {
     let context = format!("seed {}\n{case:?}\n{report:?}", case.recipe.seed);
+    if let Ending::Cycle(stem) = &expected.ending {
+        return assert_is_lasso(&case.reference(), report, stem, &context);
+    }
     assert_eq!(ending(report), expected.ending, "{context}");
     if expected.ending == Ending::NotEnabled {
         return;
@@ -99,18 +123,16 @@ fn exhaustive_searches_agree_on_small_spaces() {
         let mut count = |what: &str| *tally.entry(what.into()).or_default() += 1;
         match &expected.ending {
             Ending::Violation(failure) => count(failure.property.trim_end_matches(['0', '1'])),
+            Ending::Cycle(_) => {}
             _ if expected.distinct >= 100 => count("a pass of some size"),
             _ => count("a tiny pass"),
-        }
-        if expected.rescued {
-            count("a round-robin rescue");
         }
     }
     // Agreement would mean little if the generator drifted toward one kind of result.
     println!("{tally:#?}");
     if !is_soak() {
-        assert_eq!(tally.len(), 11);
-        assert!(tally["a pass of some size"] >= 100 && tally.values().all(|&count| count >= 3));
+        assert_eq!(tally.len(), 10);
+        assert!(tally["a pass of some size"] >= 80 && tally.values().all(|&count| count >= 3));
     }
 }
 
@@ -237,19 +259,24 @@ fn replay_agrees_on_random_and_on_garbled_behaviours() {
 #[test]
 fn a_counterexample_fails_again_when_replayed() {
     for (case, expected) in small_cases(6_000..6_200) {
-        let Ending::Violation(mut failure) = expected.ending else {
+        let found = ending(&case.check(&Search::Exhaustive(Engine::Explicit), 1, None));
+        let Ending::Violation(Failure {
+            property,
+            trace: Some(trace),
+            ..
+        }) = found
+        else {
+            assert!(!matches!(expected.ending, Ending::Cycle(_)));
             continue;
         };
-        let Some(trace) = failure.trace.clone() else {
-            continue;
+        // With no fair runs, the search passed by worlds from which one would fail.
+        let Ending::Violation(again) = assert_replays(&case, &trace) else {
+            panic!("{case:?}");
         };
-        // A replay marks no fair run that has no step.
-        failure
-            .fair_from
-            .take_if(|depth| *depth as usize > trace.len());
-        assert_eq!(
-            assert_replays(&case, &trace),
-            Ending::Violation(failure),
+        let is_same = (&again.property, &again.trace) == (&property, &Some(trace));
+        let is_liveness = |name: &str| ["ErrandsDone", "Eventually1"].contains(&name);
+        assert!(
+            is_same || !is_liveness(&property) && again.fair_from.is_some(),
             "{case:?}"
         );
     }
@@ -257,7 +284,8 @@ fn a_counterexample_fails_again_when_replayed() {
 
 #[test]
 fn a_continuation_finds_what_lies_within_its_steps() {
-    for (case, expected) in small_cases(8_000..8_200) {
+    let takes_fair_runs = |it: &(Case, _)| it.0.budgets.live_steps.get() < 1000;
+    for (case, expected) in small_cases(8_000..8_400).filter(takes_fair_runs) {
         let go_on = |prefix: &[u64], steps| {
             let prefix = prefix.iter().copied().map(Action).collect();
             ending(&case.check(&Search::Continue { prefix, steps }, 2, None))
@@ -274,6 +302,7 @@ fn a_continuation_finds_what_lies_within_its_steps() {
                 let found = go_on(&trace[..shared], (steps - shared) as u32);
                 assert_eq!(found, expected.ending, "{case:?}");
             }
+            Ending::Cycle(_) => {}
             _ => assert_eq!(go_on(&random_actions(&case), 5), Ending::Pass, "{case:?}"),
         }
     }
@@ -281,18 +310,37 @@ fn a_continuation_finds_what_lies_within_its_steps() {
 
 fn snapshot(case: &Case, world: &World) -> Snapshot {
     let bits = |set: &BTreeSet<u8>| set.iter().map(|member| 1 << member).sum::<u16>();
-    let nodes = world.nodes.iter().map(|node| NodeSnapshot {
-        state: node.state.clone(),
-        timers: bits(&node.timers),
-        wakes: bits(&node.wakes) as u8,
-        resets: bits(&node.resets) as u8,
-        writes: [&node.unheard[..], &node.writes].concat(),
-        requests: node.requests,
-        made_after: node.made_after.clone(),
-        durable_writes: node.unheard.len() as u8,
-        held: node.held.as_ref().map(|_| Vec::new()),
-        is_unstarted: node.is_unstarted,
-    });
+    let peers = |has: &dyn Fn(usize) -> bool| {
+        (0..world.nodes.len())
+            .map(|it| u8::from(has(it)) << it)
+            .sum()
+    };
+    let nodes = world
+        .nodes
+        .iter()
+        .enumerate()
+        .map(|(id, node)| NodeSnapshot {
+            timed: (0..16)
+                .map(|timer| u16::from(world.clocks.has((id, timer))) << timer)
+                .sum(),
+            overdue: bits(&node.overdue),
+            is_down: node.is_down,
+            unreachable: Unreachable {
+                down: peers(&|peer| peer != id && world.nodes[peer].is_down),
+                cut: peers(&|peer| world.cut.contains(&(id, peer))),
+                parted: peers(&|peer| world.are_parted(id, peer)),
+            },
+            state: node.state.clone(),
+            timers: bits(&node.timers),
+            wakes: bits(&node.wakes) as u8,
+            resets: bits(&node.resets) as u8,
+            writes: [&node.unheard[..], &node.writes].concat(),
+            requests: node.requests,
+            made_after: node.made_after.clone(),
+            durable_writes: node.unheard.len() as u8,
+            held: node.held.as_ref().map(|_| Vec::new()),
+            is_unstarted: node.is_unstarted,
+        });
     let network = world.network.iter().map(|message| Envelope {
         src: message.src,
         dst: message.dst,
@@ -313,6 +361,12 @@ fn snapshot(case: &Case, world: &World) -> Snapshot {
                 world.timeouts[it.operand.map_or(0, |timer| 1 + usize::from(timer))].unwrap()
             }
             ActionKind::Break => world.resets,
+            ActionKind::Tear => world.torn_writes,
+            ActionKind::Fail => world.failed_writes,
+            ActionKind::Down => world.downs,
+            ActionKind::Cut => world.cuts,
+            ActionKind::Partition => world.partitions,
+            ActionKind::Heal => world.partitions + u8::from(world.parted != 0),
             other => panic!("{other:?} has no budget"),
         },
         ..it
@@ -322,6 +376,8 @@ fn snapshot(case: &Case, world: &World) -> Snapshot {
         network: network.collect(),
         replies: replies.collect(),
         left: allowances(&case.budgets).into_iter().map(left).collect(),
+        zone: Default::default(),
+        history: Vec::from_iter(case.recipe.shape.has_history.then_some(world.history)),
     }
 }
 
@@ -349,6 +405,7 @@ fn a_cursor_shows_the_same_worlds_and_actions() {
                 let mut shown = cursor.snapshot();
                 cursor.restore(&shown);
                 assert_eq!(cursor.snapshot(), shown);
+                shown.zone = Default::default();
                 shown
                     .nodes
                     .iter_mut()

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use cmc_budgets::Value;
 use cmc_engine::{
-    Budgets, Controls, Limits, Net, PropertyKind, Report, Run, Search, Setup, Tuning,
+    Budgets, Controls, Disk, Limits, Net, PropertyKind, Report, Run, Search, Setup, Timing, Tuning,
 };
 
 use crate::abi;
@@ -59,32 +59,23 @@ impl Case {
             dice.shuffle(&mut selected[always..]);
             selected.truncate(always + 1 + dice.below(6));
         }
+        let mut budgets = if recipe.shape.direct {
+            Budgets::libcmc()
+        } else {
+            draw_budgets(dice)
+        };
+        // Or a record could be torn in too many ways.
+        if recipe.shape.msg_max > 100 {
+            budgets.sector = Value::parse("512").unwrap();
+        }
         Self {
             recipe,
-            budgets: if recipe.shape.direct {
-                Budgets::libcmc()
-            } else {
-                draw_budgets(dice)
-            },
+            budgets,
             offered,
             always,
             selected,
             determinism: dice.one_in(2),
             tuning: draw_tuning(&mut Dice::new(("tuning", seed))),
-        }
-    }
-
-    /// Removes one kind of property from the model.
-    pub fn leave_out(&mut self, kind: PropertyKind) {
-        let stays = |property: &Property| property.kind != kind;
-        self.always = self.offered[..self.always]
-            .iter()
-            .filter(|p| stays(p))
-            .count();
-        self.offered.retain(stays);
-        self.selected.retain(stays);
-        if self.selected.len() == self.always {
-            self.selected.clone_from(&self.offered);
         }
     }
 
@@ -131,11 +122,17 @@ impl Case {
             &mut budgets.dups,
             &mut budgets.crashes,
             &mut budgets.resets,
+            &mut budgets.partitions,
+            &mut budgets.downs,
+            &mut budgets.cuts,
+            &mut budgets.failed_writes,
         ];
         dice.shuffle(&mut faults);
+        faults.sort_by_key(|fault| **fault == 0);
         for (rank, fault) in faults.into_iter().enumerate() {
             *fault = u8::from(rank == 0 && *fault > 0);
         }
+        budgets.torn_writes = budgets.torn_writes.min(budgets.crashes);
     }
 
     pub fn with_run<T>(&self, body: impl FnOnce(&Run) -> T) -> T {
@@ -192,7 +189,7 @@ fn draw_tuning(dice: &mut Dice) -> Tuning {
 fn draw_budgets(dice: &mut Dice) -> Budgets {
     let net = dice.pick(&[Net::Fifo, Net::Fifo, Net::Fifo, Net::Bag, Net::Bag]);
     let tight = dice.one_in(20);
-    Budgets {
+    let mut budgets = Budgets {
         clients: dice.pick(&[1, 1, 1, 1, 2]),
         drops: dice.pick(&[0, 0, 1, 1, 2]),
         dups: if net == Net::Bag {
@@ -205,9 +202,25 @@ fn draw_budgets(dice: &mut Dice) -> Budgets {
         net_cap: if tight { dice.pick(&[1, 2, 3, 4]) } else { 40 },
         persist_cap: if tight { dice.pick(&[0, 1, 2]) } else { 12 },
         reply_cap: if tight { dice.pick(&[0, 1, 2]) } else { 20 },
-        live_steps: NonZero::new(dice.pick(&[4, 9, 16, 60, 60, 60, 60, 60, 60, 150])).unwrap(),
+        live_steps: NonZero::new(dice.pick(&[4, 9, 60, 1000, 1000, 1000, 1000, 1000, 1000, 1000]))
+            .unwrap(),
         resets: u8::from(net == Net::Fifo) * dice.pick(&[0, 0, 0, 1, 2]),
         timeouts: Value::parse(dice.pick(&["any", "any", "any", "0", "2", "[1]", "[0,2,1]"]))
             .unwrap(),
+        timing: dice.pick(&[Timing::Timely, Timing::Timely, Timing::Any]),
+        drift: dice.pick(&[0, 200, 500]),
+        disk: dice.pick(&[Disk::Ordered, Disk::Unordered]),
+        sector: Value::parse(dice.pick(&["1", "8", "20"])).unwrap(),
+        ..Budgets::default()
+    };
+    match dice.below(12) {
+        0 => budgets.partitions = dice.pick(&[1, 1, 2]),
+        1 => budgets.downs = dice.pick(&[1, 1, 2]),
+        2 => budgets.cuts = dice.pick(&[1, 1, 2]),
+        3 => budgets.failed_writes = dice.pick(&[1, 2]),
+        4 => (budgets.torn_writes, budgets.crashes) = (1, budgets.crashes.max(1)),
+        5 => (budgets.partitions, budgets.downs, budgets.cuts) = (1, 1, 1),
+        _ => {}
     }
+    budgets
 }

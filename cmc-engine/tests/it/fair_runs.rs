@@ -1,11 +1,11 @@
-//! The engine defers some fair runs and remembers others. Neither may move the limit on their steps.
+//! The engine remembers fair runs, which must not move the limit on their steps.
 
 use cmc_engine::PropertyKind::Eventually;
-use cmc_engine::Verdict;
 
 use crate::protocol::{Event, Output};
 use crate::random::Dice;
-use crate::script::{EXPLICIT, PROPERTY, Script, count, count_up, send, violation};
+use crate::reference::Ending;
+use crate::script::{EXPLICIT, Script, count, count_up, send};
 
 const LINKS: u8 = 7;
 /// The byte of a state that is set while the node is busy.
@@ -42,7 +42,6 @@ fn steps(count: u8) -> std::num::NonZeroU32 {
 #[test]
 fn a_chain_of_any_kind_of_work_needs_each_of_its_steps() {
     for carrier in CARRIERS {
-        // The engine gives a few worlds their own run anyway, so the chain starts at several depths.
         for ticks in 0..3 {
             let mut script = chain(ticks, carrier);
             for live_steps in 1..=2 * LINKS {
@@ -50,28 +49,6 @@ fn a_chain_of_any_kind_of_work_needs_each_of_its_steps() {
                 assert_eq!(script.passes_like_the_reference(), live_steps >= LINKS);
             }
         }
-    }
-}
-
-/// So many different steps come first that the step cache has stepped aside, and the search has
-/// given up deferring, before the chain is met.
-#[test]
-fn a_search_that_gives_up_deferring_still_checks_every_state() {
-    for ticks in [40_000, 40_001] {
-        let mut script = chain(ticks, CARRIERS[0]);
-        script.setup.budgets.live_steps = steps(LINKS);
-        let report = script.check(&EXPLICIT);
-        let states = u128::from(ticks) + u128::from(LINKS) + 2;
-        assert_eq!(
-            (report.verdict, report.counts.distinct),
-            (Verdict::Pass, states)
-        );
-
-        script.setup.budgets.live_steps = steps(LINKS - 1);
-        assert_eq!(
-            violation(script.check(&EXPLICIT), PROPERTY).fair_from,
-            Some(ticks + 2)
-        );
     }
 }
 
@@ -103,7 +80,9 @@ fn runs_that_join_others_fail_and_pass_at_the_same_limit() {
         let mut script = wanderer(seed);
         passes += usize::from((1..30).any(|live_steps| {
             script.setup.budgets.live_steps = steps(live_steps);
-            script.passes_like_the_reference()
+            let expected = script.reference().breadth_first(u128::MAX);
+            script.assert_agrees(&EXPLICIT, &expected);
+            !matches!(expected.ending, Ending::Violation(_))
         }));
     }
     assert!(passes >= 10, "{passes}");

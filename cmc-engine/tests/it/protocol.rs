@@ -14,18 +14,27 @@ pub enum Event<'a> {
     Reset { peer: usize },
     Direct(u64),
     Start,
+    WriteFailed(&'a [u8]),
 }
 
 /// What a step asks for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Output {
-    Send { dst: usize, body: Vec<u8> },
+    Send {
+        dst: usize,
+        body: Vec<u8>,
+    },
     SetTimer(u8),
+    /// A timer and its duration.
+    SetTimed(u8, u8),
     CancelTimer(u8),
     Persist(Vec<u8>),
     PersistSync(Vec<u8>),
     Wake(u8),
-    Reply { request: u8, value: u32 },
+    Reply {
+        request: u8,
+        value: u32,
+    },
 }
 
 /// An entry of the request log.
@@ -44,6 +53,10 @@ pub struct View<'a> {
     pub replies: Vec<(usize, u32)>,
     /// By node and then by number; empty without a request log.
     pub log: Vec<Request>,
+    pub down: Vec<usize>,
+    pub cut: Vec<(usize, usize)>,
+    /// 0 without a history.
+    pub history: u8,
 }
 
 /// The sizes of a core, and which optional hooks it has.
@@ -62,6 +75,7 @@ pub struct Shape {
     pub has_request_log: bool,
     pub direct: bool,
     pub starts: bool,
+    pub has_history: bool,
     /// Whether the engine sees the state as linked lists.
     pub on_heap: bool,
 }
@@ -98,6 +112,10 @@ pub trait Protocol {
     /// Whether any step does.
     fn chooses(&self) -> bool {
         false
+    }
+
+    fn history(&self, _before: &View, _action: u64, _after: &View) -> u8 {
+        0
     }
 
     fn request(&self, _node: usize, _number: u8) -> Vec<u8> {

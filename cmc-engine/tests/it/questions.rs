@@ -104,7 +104,7 @@ fn skipped(protocol: &dyn Protocol, budgets: Budgets, max_states: u128) -> Optio
 #[test]
 fn none_is_skipped_in_random_cores() {
     let mut compared = 0;
-    for case in cases(14_000..14_120) {
+    for case in cases(14_000..14_170) {
         if let Some(skipped) = skipped(&case.recipe, case.budgets, 1_500) {
             assert_eq!(skipped, 0, "{case:?}");
             compared += 1;

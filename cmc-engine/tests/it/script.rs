@@ -7,9 +7,9 @@ use cmc_engine::{
 };
 
 use crate::abi;
-use crate::agreement::ending;
+use crate::agreement::{assert_is_lasso, ending};
 use crate::protocol::{Event, Output, Property, Protocol, Shape, View};
-use crate::reference::{Ending, Reference};
+use crate::reference::{Ending, Outcome, Reference};
 
 /// The name of a script's property.
 pub const PROPERTY: &str = "Property";
@@ -72,6 +72,7 @@ impl Script {
                 direct: false,
                 starts: false,
                 on_heap: false,
+                has_history: false,
             },
             setup: Setup {
                 budgets: Budgets {
@@ -144,12 +145,20 @@ impl Script {
     /// Whether the explicit search passes. It must end as the reference's does.
     #[track_caller]
     pub fn passes_like_the_reference(&self) -> bool {
-        let report = self.check(&EXPLICIT);
         let expected = self.reference().breadth_first(u128::MAX);
-        assert_eq!(ending(&report), expected.ending, "{:?}", self.setup);
-        let passes = expected.ending == Ending::Pass;
-        assert!(!passes || report.counts.distinct == expected.distinct);
-        passes
+        self.assert_agrees(&EXPLICIT, &expected);
+        expected.ending == Ending::Pass
+    }
+
+    #[track_caller]
+    pub fn assert_agrees(&self, search: &Search, expected: &Outcome) -> Report {
+        let report = self.check(search);
+        match &expected.ending {
+            Ending::Cycle(stem) => assert_is_lasso(&self.reference(), &report, stem, ""),
+            other => assert_eq!(ending(&report), *other, "{:?}", self.setup),
+        }
+        assert!(expected.ending != Ending::Pass || report.counts.distinct == expected.distinct);
+        report
     }
 }
 

@@ -5,7 +5,8 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use cmc_engine::{
-    Calls, Controls, Difference, Engine, Limit, Limits, PropertyKind, Report, Search, Twin, Verdict,
+    Budgets, Calls, Controls, Difference, Engine, Limit, Limits, PropertyKind, Report, Search,
+    Twin, Verdict,
 };
 
 use crate::agreement::assert_agrees;
@@ -17,7 +18,7 @@ const SYMBOLIC: Search = Search::Exhaustive(Engine::Symbolic);
 /// The cases that the search can take, with what the reference finds in each.
 fn fitting_cases(seeds: Range<u64>, states: u128) -> impl Iterator<Item = (Case, Outcome)> {
     cases(seeds).filter_map(move |mut case| {
-        case.leave_out(PropertyKind::Eventually);
+        case.budgets.live_steps = Budgets::default().live_steps;
         let expected = case.fit_and_search(states);
         let fits = !case.recipe.shape.direct && expected.ending != Ending::TooManyStates;
         fits.then_some((case, expected))
@@ -82,9 +83,9 @@ fn what_it_cannot_check_is_refused_by_name() {
     for case in cases(12_000..12_050) {
         let mut selected = case.selected.iter();
         let cause = match selected.find(|property| property.kind == PropertyKind::Eventually) {
-            Some(property) => property.name,
-            None if case.recipe.shape.direct => "direct-action",
-            None => continue,
+            Some(_) if case.budgets.live_steps.get() < 1000 => "live-steps",
+            _ if case.recipe.shape.direct => "direct-action",
+            _ => continue,
         };
         let report = case.with_run(|run| {
             cmc_engine::check(run, &SYMBOLIC, &Limits::default(), Controls::default())

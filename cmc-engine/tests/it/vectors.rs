@@ -31,6 +31,7 @@ impl Protocol for Relay {
             direct: false,
             starts: false,
             on_heap: false,
+            has_history: false,
         }
     }
 
@@ -57,6 +58,7 @@ impl Protocol for Relay {
                 value: state[0].into(),
             }],
             Event::Reset { peer } => vec![Output::CancelTimer(0), send(peer, &[])],
+            Event::WriteFailed(_) => unreachable!("no write fails"),
             Event::Restart => vec![Output::SetTimer(0)],
             Event::Direct(_) | Event::Start => unreachable!("the model has neither"),
         }
@@ -120,7 +122,8 @@ fn the_reference_gives_libcmcs_figures() {
     assert_eq!(figures("I", |_| (), bfs), "I 310 128 29 9 9");
     assert_eq!(figures("A", crash, bfs), "A 115 81 55 5 5");
     assert_eq!(figures("Q", |b| b.drops = 1, bfs), "Q 1204 511 169 8 8");
-    assert_eq!(figures("E", crash, bfs), "E 34 29 21 3 7");
+    let fair_runs = |b: &mut Budgets| (b.crashes, b.live_steps) = (1, 999.try_into().unwrap());
+    assert_eq!(figures("E", fair_runs, bfs), "E 34 29 21 3 7");
     assert_eq!(figures("T", |b| (b.clients, b.persist_cap) = (2, 1), bfs), "cmc:engine 43 32 20 5 5");
     assert_eq!(figures("T", crash, |r| r.breadth_first(500)), "incomplete 925 501 266 7");
     assert_eq!(figures("T", crash, |r| r.depth_first(100, u128::MAX)), "pass 15315 3144 0 18");

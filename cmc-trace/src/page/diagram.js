@@ -32,6 +32,12 @@ const KINDS = {
   crash: { name: "crash", tone: "fault", mark: () => [solid("M3-11-8 2h6l-2 9L8-3H1z")] },
   drop: { name: "drop", tone: "fault", mark: () => [ring(7), cross()] },
   break: { name: "broken link", tone: "fault", mark: () => [cross()] },
+  tear: { name: "torn write", tone: "fault", mark: () => [solid("M3-11-8 2h6l-2 9L8-3H1z"), stroke("M-9 9h5M4 9h5")] },
+  fail: { name: "failed write", tone: "fault", mark: () => [stroke("M-10-5H5V5H-10zM-10 5 5-5")] },
+  down: { name: "down", tone: "fault", mark: () => [solid("M-8-3H8V3H-8z")] },
+  cut: { name: "cut link", tone: "fault", mark: () => [stroke("M-8 0h5M3 0h5M2-6-2 6")] },
+  partition: { name: "partition", tone: "fault", mark: () => [stroke("M-3-8V8M3-8V8")] },
+  heal: { name: "healed", tone: "client", mark: () => [stroke("M-6 0-2 5 6-5")] },
   dup: { name: "repeat", tone: "fault", mark: () => [ring(7), stroke("M-3.5 0h7M0-3.5v7")] },
   reset: { name: "reset", tone: "fault", mark: () => [ring(5.5), stroke("M-6 6 6-6")] },
 };

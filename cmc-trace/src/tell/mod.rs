@@ -148,8 +148,8 @@ impl<'a> Teller<'a> {
     fn add(&mut self, Taken { action, outcome }: Taken) {
         let mut step = match action.kind().filter(|_| !self.run.is_direct()) {
             Some(kind) => {
-                let event = outcome.as_ref().and_then(|(did, _)| did.event.as_ref());
-                self.environment_step(kind, action, event)
+                let effects = outcome.as_ref().map(|(effects, _)| effects.clone());
+                self.environment_step(kind, action, &effects.unwrap_or_default())
             }
             None => {
                 let words = one_line(&cmc_engine::describe_action(self.run, action));
@@ -168,12 +168,7 @@ impl<'a> Teller<'a> {
     }
 
     /// Tells what the environment does before the core runs.
-    fn environment_step(
-        &mut self,
-        kind: ActionKind,
-        action: Action,
-        event: Option<&Event>,
-    ) -> Step {
+    fn environment_step(&mut self, kind: ActionKind, action: Action, effects: &Effects) -> Step {
         let (now, node, operand) = (self.steps.len(), action.node(), action.operand());
         let route = (usize::from(operand), node);
         let entry = self.world.network.get(action.index() as usize);
@@ -242,7 +237,7 @@ impl<'a> Teller<'a> {
             ),
             ActionKind::Client => {
                 let number = before.requests;
-                let label = match event {
+                let label = match &effects.event {
                     Some(Event::Client(_, Some(body))) if !body.is_empty() => {
                         format!("request {number}: {}", self.naming.request(body))
                     }
@@ -250,25 +245,56 @@ impl<'a> Teller<'a> {
                 };
                 (format!("node {node} gets client {label}"), label)
             }
-            ActionKind::Crash => {
+            ActionKind::Crash | ActionKind::Tear | ActionKind::Down => {
+                let kept = cmc_engine::kept_writes(&self.run.setup().budgets, operand);
                 for (position, record) in pending.iter().enumerate() {
-                    let lost = position >= usize::from(operand);
-                    self.writes.end(now, (node, node), record, lost);
-                    let fate = if lost {
-                        "is lost"
-                    } else {
-                        "reaches the disk first"
+                    let fate = match effects.tear {
+                        Some(tear) if tear.write == position => {
+                            format!("is torn after {} of its {} bytes", tear.len, record.len())
+                        }
+                        _ if kept.contains(&position) => "reaches the disk first".to_owned(),
+                        _ => "is lost".to_owned(),
                     };
+                    self.writes
+                        .end(now, (node, node), record, !kept.contains(&position));
                     results.push(format!(
                         "its write of {} {fate}",
                         self.naming.record(record)
                     ));
                 }
+                match kind {
+                    ActionKind::Down => (format!("node {node} stops for good"), "down".to_owned()),
+                    _ => (
+                        format!("node {node} crashes and restarts"),
+                        "crash".to_owned(),
+                    ),
+                }
+            }
+            ActionKind::Fail => {
+                let record = if before.held.is_some() {
+                    pending.last()
+                } else {
+                    pending.first()
+                };
+                let record = record.map(Vec::as_slice).unwrap_or_default();
+                self.writes.end(now, (node, node), record, true);
                 (
-                    format!("node {node} crashes and restarts"),
-                    "crash".to_owned(),
+                    format!("node {node} fails to write {}", self.naming.record(record)),
+                    "write fails".to_owned(),
                 )
             }
+            ActionKind::Cut => (
+                format!("from now on, all that node {node} sends to node {operand} is lost"),
+                format!("cut off from {operand}"),
+            ),
+            ActionKind::Partition => {
+                let group = words::numbered("node", words::members(operand)).unwrap_or_default();
+                (
+                    format!("a partition parts {group} from the others"),
+                    format!("partition: {group}"),
+                )
+            }
+            ActionKind::Heal => ("the partition heals".to_owned(), "healed".to_owned()),
             ActionKind::Reset => (
                 format!("node {node} learns that its connection to node {operand} was reset"),
                 format!("reset from {operand}"),
@@ -349,7 +375,7 @@ impl<'a> Teller<'a> {
                     Some(result)
                 }
                 Output::Wake(waiter) => Some(format!("wakes waiter {waiter}")),
-                Output::SetTimer(_) | Output::CancelTimer(_) => None,
+                Output::SetTimer(..) | Output::CancelTimer(_) => None,
             };
             step.results.extend(result);
         }

@@ -26,7 +26,10 @@ pub(super) fn budgets(budgets: &Budgets) -> String {
         Net::Bag => "bag network",
     };
     let requests = count(budgets.clients.into(), "request a node", "requests a node");
-    let faults = allowances(budgets).into_iter().map(|it| it.to_string());
+    let faults = allowances(budgets)
+        .into_iter()
+        .filter(|it| it.kind.nouns().is_some())
+        .map(|it| it.to_string());
     let all: Vec<_> = [net.to_owned(), requests]
         .into_iter()
         .chain(faults)
@@ -35,7 +38,10 @@ pub(super) fn budgets(budgets: &Budgets) -> String {
 }
 
 pub(super) fn faults_left(world: &Snapshot) -> String {
-    let left = world.left.iter().filter(|it| it.amount != 0);
+    let left = world
+        .left
+        .iter()
+        .filter(|it| it.amount != 0 && it.kind.nouns().is_some());
     Vec::from_iter(left.map(ToString::to_string)).join(", ")
 }
 

@@ -38,6 +38,11 @@ impl Bodies {
         }
     }
 
+    /// The duration that an output of a timer has.
+    pub fn duration(&self, body: BodyId) -> u32 {
+        cmc_sys::world::value_of_reply(self.get(body))
+    }
+
     /// The inline slot for the channel that holds a message and nothing else.
     #[inline]
     pub fn channel_slot(&self, body: BodyId) -> &AtomicU32 {

@@ -84,7 +84,7 @@ pub struct Emitted {
     pub dst: u16,
     /// Of a timer or a waiter.
     pub arg: u32,
-    /// Of a message, a record or a reply.
+    /// Of a message, a record or a reply, or the four bytes of a duration that is not 0.
     pub body: BodyId,
 }
 

@@ -4,8 +4,8 @@ use bytemuck::{Pod, Zeroable, cast_slice};
 use smallvec::SmallVec;
 
 use super::{BodyId, OutputsId, StateId};
-use crate::Budgets;
 use crate::store::{Id, Lists, exhausted, ids};
+use crate::{Budgets, Unreachable};
 
 ids! {
     PendingId,
@@ -25,6 +25,10 @@ pub struct Local {
 #[derive(Clone, Default)]
 pub struct Pending {
     pub timers: u16,
+    /// Those of them that have a duration which is still running.
+    pub timed: u16,
+    /// Those whose duration ran out while the node was blocked. They fire before all else.
+    pub overdue: u16,
     pub wakes: u8,
     /// The peers whose connection was reset, and of which the node has yet to hear. Until it has,
     /// it gets nothing from such a peer, and what it sends there is lost.
@@ -37,12 +41,56 @@ pub struct Pending {
     /// If the last write blocks the node, the outputs that wait for it.
     pub held: Option<OutputsId>,
     pub is_unstarted: bool,
+    pub is_down: bool,
+    pub unreachable: Unreachable,
+}
+
+/// What has become of a node's link to a peer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Mark {
+    /// The node gets a pending reset.
+    Reset,
+    /// The peer is down.
+    Down,
+    /// A partition has parted the two.
+    Parted,
+    /// It has healed.
+    Healed,
 }
 
 impl Pending {
     /// Whether the node can be given an event.
     pub fn is_ready(&self) -> bool {
-        self.held.is_none() && !self.is_unstarted
+        self.held.is_none() && !self.is_unstarted && !self.is_down && self.overdue == 0
+    }
+
+    /// Whether what the node sends to a peer is lost.
+    pub fn loses_sends_to(&self, peer: usize) -> bool {
+        let Unreachable { down, cut, parted } = self.unreachable;
+        (self.resets | down | cut | parted) >> peer & 1 != 0
+    }
+
+    /// The writes that are not yet durable.
+    pub fn undurable_writes(&self) -> &[BodyId] {
+        &self.writes[self.durable_writes.into()..]
+    }
+
+    /// What is left once the node has stopped.
+    pub fn stopped(&self) -> Self {
+        Self {
+            requests: self.requests,
+            unreachable: self.unreachable,
+            ..Self::default()
+        }
+    }
+
+    pub fn mark(&mut self, peer: usize, mark: Mark) {
+        match mark {
+            Mark::Reset => self.resets |= u8::from(!self.is_down) << peer,
+            Mark::Down => self.unreachable.down |= 1 << peer,
+            Mark::Parted => self.unreachable.parted |= 1 << peer,
+            Mark::Healed => self.unreachable.parted &= !(1 << peer),
+        }
     }
 }
 
@@ -83,15 +131,20 @@ impl Locals {
         let words = self.pendings.get(local.pending);
         let [low, high, wakes, resets] = words[0].to_le_bytes();
         let [requests, durable_writes, is_unstarted, _] = words[1].to_le_bytes();
+        let [down, cut, parted, is_down] = words[4].to_le_bytes();
         Pending {
             timers: u16::from_le_bytes([low, high]),
+            timed: words[3] as u16,
+            overdue: (words[3] >> 16) as u16,
+            is_down: is_down != 0,
+            unreachable: Unreachable { down, cut, parted },
             wakes,
             resets,
             requests,
             durable_writes,
             is_unstarted: is_unstarted != 0,
             held: words[2].checked_sub(1).map(OutputsId::of),
-            writes: SmallVec::from_slice(cast_slice(&words[3..])),
+            writes: SmallVec::from_slice(cast_slice(&words[5..])),
         }
     }
 
@@ -105,8 +158,11 @@ impl Locals {
             pending.is_ready().into(),
         ];
         let held = pending.held.map_or(0, |held| held.number() + 1);
-        let mut words =
-            SmallVec::<[u32; 12]>::from_slice(&[sets, u32::from_le_bytes(counts), held]);
+        let clocks = u32::from(pending.timed) | u32::from(pending.overdue) << 16;
+        let Unreachable { down, cut, parted } = pending.unreachable;
+        let [counts, faults] =
+            [counts, [down, cut, parted, pending.is_down.into()]].map(u32::from_le_bytes);
+        let mut words = SmallVec::<[u32; 16]>::from_slice(&[sets, counts, held, clocks, faults]);
         words.extend_from_slice(cast_slice(&pending.writes));
         let pending = self.pendings.intern(&words);
         Local { state, pending }
@@ -121,9 +177,9 @@ impl Locals {
         }
     }
 
-    pub fn with_reset(&self, local: Local, peer: usize) -> Local {
+    pub fn with_mark(&self, local: Local, peer: usize, mark: Mark) -> Local {
         let mut pending = self.pending(local);
-        pending.resets |= 1 << peer;
+        pending.mark(peer, mark);
         self.intern(local.state, &pending)
     }
 

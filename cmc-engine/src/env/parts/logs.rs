@@ -1,4 +1,6 @@
-//! The log of replies and, for a core with a `request` hook, of requests among them.
+//! The *log* is what properties see of a world besides its nodes. It has the model's history, then
+//! the nodes that are down and the links that are cut, then the replies and, for a core with a
+//! `request` hook, the requests among those.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -14,33 +16,51 @@ ids! {
     AppendId,
 }
 
+/// What an entry says.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Logged {
+    History(BodyId),
+    Down { node: u8 },
+    Cut { node: u8, peer: u8 },
+    Request { node: u8, number: u8 },
+    Reply { node: u8, number: u8, body: BodyId },
+}
+
+/// A [`Logged`], packed. Entries that no reply comes between are in this order.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct LogEntry {
-    is_reply: u16,
-    pub node: u8,
-    pub request: u8,
-    /// Of a reply.
-    pub body: BodyId,
+    key: [u8; 4],
+    body: BodyId,
+}
+
+impl From<Logged> for LogEntry {
+    fn from(logged: Logged) -> Self {
+        let (key, body) = match logged {
+            Logged::History(body) => ([0; 4], body),
+            Logged::Down { node } => ([1, node, 0, 0], BodyId::default()),
+            Logged::Cut { node, peer } => ([2, node, peer, 0], BodyId::default()),
+            Logged::Request { node, number } => ([3, node, number, 0], BodyId::default()),
+            Logged::Reply { node, number, body } => ([4, node, number, 0], body),
+        };
+        Self { key, body }
+    }
 }
 
 impl LogEntry {
-    /// A reply with this body or, without one, the request itself.
-    pub fn new(node: usize, request: u8, reply: Option<BodyId>) -> Self {
-        Self {
-            is_reply: reply.is_some().into(),
-            node: node as u8,
-            request,
-            body: reply.unwrap_or_default(),
+    #[inline]
+    pub fn read(&self) -> Logged {
+        match (self.key, self.body) {
+            ([0, ..], body) => Logged::History(body),
+            ([1, node, ..], _) => Logged::Down { node },
+            ([2, node, peer, _], _) => Logged::Cut { node, peer },
+            ([3, node, number, _], _) => Logged::Request { node, number },
+            ([_, node, number, _], body) => Logged::Reply { node, number, body },
         }
     }
 
-    pub fn is_reply(&self) -> bool {
-        self.is_reply != 0
-    }
-
-    fn key(&self) -> (u8, u8) {
-        (self.node, self.request)
+    fn is_reply(&self) -> bool {
+        matches!(self.read(), Logged::Reply { .. })
     }
 }
 
@@ -65,32 +85,57 @@ impl Logs {
     pub fn appended(&self, log: LogId, append: AppendId) -> Result<LogId, Broken> {
         let mut entries = self.logs.get(log).to_vec();
         for &entry in self.appends.get(append) {
-            if entry.is_reply() {
-                self.check_reply(&entries, entry)?;
-                entries.push(entry);
-            } else {
-                // Only replies order requests, so those since the last reply are kept sorted.
-                let comes_first = |other: &LogEntry| other.is_reply() || other.key() < entry.key();
-                let after = entries.iter().rposition(comes_first);
-                entries.insert(after.map_or(0, |position| position + 1), entry);
-            }
+            let after_replies = entries
+                .iter()
+                .rposition(LogEntry::is_reply)
+                .map_or(0, |it| it + 1);
+            let from = match entry.read() {
+                Logged::Reply { node, number, .. } => {
+                    self.check_reply(&entries, node, number)?;
+                    entries.len()
+                }
+                // Only replies order requests.
+                Logged::Request { .. } => after_replies,
+                _ => 0,
+            };
+            let before = entries[from..]
+                .iter()
+                .take_while(|it| it.key < entry.key)
+                .count();
+            entries.insert(from + before, entry);
         }
         Ok(self.logs.intern(&entries))
     }
 
-    fn check_reply(&self, entries: &[LogEntry], reply: LogEntry) -> Result<(), Broken> {
-        let (cap, (node, request)) = (self.reply_cap, reply.key());
+    /// The same log with another history, if it has one.
+    pub fn with_history(&self, log: LogId, history: BodyId) -> LogId {
+        match self.logs.get(log) {
+            [first, rest @ ..] if matches!(first.read(), Logged::History(_)) => self
+                .logs
+                .intern(&[&[Logged::History(history).into()], rest].concat()),
+            _ => log,
+        }
+    }
+
+    fn check_reply(&self, entries: &[LogEntry], node: u8, number: u8) -> Result<(), Broken> {
+        let cap = self.reply_cap;
         if entries.iter().filter(|entry| entry.is_reply()).count() >= cap {
             return Err(format!("there are more replies than reply-cap {cap}"));
         }
-        let problem = match entries.iter().rfind(|entry| entry.key() == reply.key()) {
-            _ if !self.has_requests => return Ok(()),
-            None => ", which was not made",
-            Some(last) if last.is_reply() => " a second time",
-            Some(_) => return Ok(()),
-        };
-        Err(format!(
-            "node {node} answered its request {request}{problem}"
-        ))
+        let problem = entries.iter().rev().find_map(|entry| match entry.read() {
+            Logged::Reply { .. } if entry.key[1..3] == [node, number] => {
+                Some(Some(" a second time"))
+            }
+            other => (other == Logged::Request { node, number }).then_some(None),
+        });
+        match problem
+            .unwrap_or(Some(", which was not made"))
+            .filter(|_| self.has_requests)
+        {
+            Some(problem) => Err(format!(
+                "node {node} answered its request {number}{problem}"
+            )),
+            None => Ok(()),
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! The *step cache* in front of the core, by which each different call is made once.
 
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use bytemuck::cast;
@@ -67,8 +67,8 @@ pub struct Steps<'a> {
     results: Paged<AtomicU64>,
     pub outputs: Lists<OutputsId, Emitted>,
     broken: Mutex<HashMap<u32, Broken>>,
-    /// Whether some calls were made and not kept; see [`Payoff`].
-    has_gaps: AtomicBool,
+    /// See [`Payoff`]. The audit of heaps and the search for cycles need every call.
+    may_bypass: bool,
     /// For a core with a heap.
     classes: Option<Classes<'a>>,
     /// Why a call failed that had once had a result, which every recheck from then on must say.
@@ -93,7 +93,7 @@ impl<'a> Steps<'a> {
             results: Paged::default(),
             outputs: Lists::default(),
             broken: Mutex::default(),
-            has_gaps: AtomicBool::new(false),
+            may_bypass: !run.has_heap() && !run.checks_cycles(),
             classes: (run.heaps.as_ref()).map(|heaps| Classes::new(heaps, context.identity)),
             unrepeatable: OnceLock::new(),
         }
@@ -131,10 +131,7 @@ impl<'a> Steps<'a> {
         stepper: &mut Stepper,
         input: Input,
     ) -> Result<(StateId, SmallVec<[Emitted; 8]>), Broken> {
-        if self.classes.is_none() && stepper.payoff.should_bypass(self.context.tuning) {
-            if !self.has_gaps.load(Ordering::Relaxed) {
-                self.has_gaps.store(true, Ordering::Relaxed);
-            }
+        if self.may_bypass && stepper.payoff.should_bypass(self.context.tuning) {
             let state = self.call(stepper, input, false)?;
             return Ok((state, SmallVec::from_slice(&stepper.outputs)));
         }
@@ -170,12 +167,10 @@ impl<'a> Steps<'a> {
         })
     }
 
-    /// Each call made, with its outputs, if all were kept. No thread may be adding any.
-    pub fn all_calls(&self) -> Option<impl Iterator<Item = (Input, OutputsId)>> {
-        let calls = self
-            .cached()
-            .filter_map(|(_, input, result)| Some((input, unpack(result)?.1)));
-        (!self.has_gaps.load(Ordering::Relaxed)).then_some(calls)
+    /// Each call that was kept, with its new state and outputs. No thread may be adding any.
+    pub fn all_calls(&self) -> impl Iterator<Item = (Input, StateId, OutputsId)> {
+        (self.cached())
+            .filter_map(|(_, input, result)| unpack(result).map(|it| (input, it.0, it.1)))
     }
 
     fn mark_broken(&self, number: u32, why: Broken) {
@@ -237,6 +232,10 @@ impl<'a> Steps<'a> {
                 | cmc_sys::CMC_OUT_PERSIST_SYNC => (0, self.bodies.intern(body)),
                 cmc_sys::CMC_OUT_REPLY if header.has_bytes != 0 => (0, self.bodies.intern(body)),
                 cmc_sys::CMC_OUT_REPLY => (0, self.bodies.intern(&header.arg.to_le_bytes())),
+                _ if header.duration != 0 => (
+                    header.arg,
+                    self.bodies.intern(&header.duration.to_le_bytes()),
+                ),
                 _ => (header.arg, BodyId::default()),
             };
             // Outputs that wait for a write are part of a world, so they must hold nothing unused.

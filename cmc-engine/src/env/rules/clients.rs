@@ -2,14 +2,14 @@
 
 use cmc_sys::CMC_EV_CLIENT;
 
-use crate::env::parts::{Input, LogEntry};
+use crate::env::parts::{Input, Logged};
 use crate::env::rule::{Role, Rule, Subject};
 
 pub static CLIENT: Rule = Rule {
     role: Role::Request,
     subject: Subject::Node {
         operands: 1,
-        enabled: |run, node, pending, _| {
+        enabled: |run, _, node, pending, _| {
             pending.is_ready() && pending.requests < run.requests_allowed(node)
         },
         obstacle: |it| format!("node {} takes no requests", it.node()),
@@ -22,9 +22,11 @@ pub static CLIENT: Rule = Rule {
             .request_body(node, number)
             .map(|body| draft.bodies.intern(body));
         draft.pending.requests += 1;
-        draft
-            .log
-            .extend(body.map(|_| LogEntry::new(node, number, None)));
+        let request = Logged::Request {
+            node: node as u8,
+            number,
+        };
+        draft.log.extend(body.map(|_| request.into()));
         draft.step(Input::new(CMC_EV_CLIENT, 0, number, body))
     },
     text: |it, _| format!("CLIENT node {}", it.node()),

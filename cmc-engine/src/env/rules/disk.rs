@@ -9,7 +9,9 @@ pub static FLUSH: Rule = Rule {
     role: Role::Work,
     subject: Subject::Node {
         operands: 1,
-        enabled: |_, _, pending, _| !pending.writes.is_empty(),
+        enabled: |_, _, _, pending, _| {
+            pending.held.is_some() || pending.is_ready() && !pending.writes.is_empty()
+        },
         obstacle: |it| format!("node {} has no write pending", it.node()),
     },
     budget: None,

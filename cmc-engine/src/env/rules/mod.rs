@@ -2,9 +2,12 @@
 
 mod clients;
 mod disk;
-mod faults;
 mod network;
+mod network_faults;
+mod node_faults;
 mod time;
+
+pub use node_faults::kept_writes;
 
 use super::rule::{Role, Rule};
 use crate::{Action, ActionKind, Run};
@@ -25,10 +28,16 @@ impl ActionKind {
             Self::Wake => &time::WAKE,
             Self::Flush => &disk::FLUSH,
             Self::Client => &clients::CLIENT,
-            Self::Drop => &faults::DROP,
-            Self::Dup => &faults::DUP,
-            Self::Crash => &faults::CRASH,
-            Self::Break => &faults::BREAK,
+            Self::Drop => &network_faults::DROP,
+            Self::Dup => &network_faults::DUP,
+            Self::Break => &network_faults::BREAK,
+            Self::Cut => &network_faults::CUT,
+            Self::Partition => &network_faults::PARTITION,
+            Self::Heal => &network_faults::HEAL,
+            Self::Crash => &node_faults::CRASH,
+            Self::Tear => &node_faults::TEAR,
+            Self::Fail => &node_faults::FAIL,
+            Self::Down => &node_faults::DOWN,
         }
     }
 
@@ -43,8 +52,8 @@ impl ActionKind {
         self.rule().role == Role::Fault
     }
 
-    /// If it has a budget, the word for one such action and for several.
+    /// If it has a budget that people know of, the word for one such action and for several.
     pub fn nouns(self) -> Option<[&'static str; 2]> {
-        Some(self.rule().budget.as_ref()?.nouns)
+        self.rule().budget.as_ref()?.nouns
     }
 }

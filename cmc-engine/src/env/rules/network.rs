@@ -21,7 +21,7 @@ pub static RESET: Rule = Rule {
     role: Role::Work,
     subject: Subject::Node {
         operands: CMC_MAX_NODES,
-        enabled: |_, _, pending, peer| pending.is_ready() && pending.resets & 1 << peer != 0,
+        enabled: |_, _, _, pending, peer| pending.is_ready() && pending.resets & 1 << peer != 0,
         obstacle: |it| {
             format!(
                 "node {} has no reset due from node {}",

@@ -10,20 +10,40 @@ pub static FIRE: Rule = Rule {
     role: Role::Timer,
     subject: Subject::Node {
         operands: CMC_MAX_TIMERS,
-        enabled: |_, _, pending, timer| pending.is_ready() && pending.timers & 1 << timer != 0,
-        obstacle: |it| format!("timer {} is not set at node {}", it.operand(), it.node()),
+        enabled: |_, _, _, pending, timer| {
+            let firable = match pending.held {
+                Some(_) => pending.timed,
+                None if pending.overdue != 0 => pending.overdue,
+                None => pending.timers,
+            };
+            firable & 1 << timer != 0
+        },
+        obstacle: |it| {
+            format!(
+                "timer {} is not set or not due at node {}",
+                it.operand(),
+                it.node()
+            )
+        },
     },
-    budget: Some(Budget {
-        nouns: ["timeout", "timeouts"],
-        quota: |budgets, timer| match budgets.timeouts {
+    budget: Budget::new(["timeout", "timeouts"], |budgets, timer| {
+        match budgets.timeouts {
             Timeouts::Total(total) => Quota::Shared(total),
             Timeouts::Each(limits) => {
                 limits[usize::from(timer)].map_or(Quota::Unlimited, Quota::Own)
             }
-        },
+        }
     }),
     take: |draft, it| {
-        draft.pending.timers &= !(1 << it.operand);
+        let (pending, timer) = (&mut draft.pending, 1 << it.operand);
+        draft.fired = (pending.timed & timer != 0).then_some(it.operand);
+        pending.timed &= !timer;
+        // A write may take longer than any timer.
+        if pending.held.is_some() {
+            pending.overdue |= timer;
+            return Ok(());
+        }
+        (pending.timers, pending.overdue) = (pending.timers & !timer, pending.overdue & !timer);
         draft.step(Input::new(CMC_EV_TIMER, 0, it.operand, None))
     },
     text: |it, _| format!("FIRE node {} timer {}", it.node(), it.operand()),
@@ -33,7 +53,7 @@ pub static WAKE: Rule = Rule {
     role: Role::Work,
     subject: Subject::Node {
         operands: CMC_MAX_WAKES,
-        enabled: |_, _, pending, waiter| pending.is_ready() && pending.wakes & 1 << waiter != 0,
+        enabled: |_, _, _, pending, waiter| pending.is_ready() && pending.wakes & 1 << waiter != 0,
         obstacle: |it| format!("waiter {} is not due at node {}", it.operand(), it.node()),
     },
     budget: None,
@@ -48,7 +68,7 @@ pub static START: Rule = Rule {
     role: Role::Work,
     subject: Subject::Node {
         operands: 1,
-        enabled: |_, _, pending, _| pending.is_unstarted,
+        enabled: |_, _, _, pending, _| pending.is_unstarted,
         obstacle: |it| format!("node {} has started", it.node()),
     },
     budget: None,

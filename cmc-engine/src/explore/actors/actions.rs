@@ -21,6 +21,9 @@ pub fn judge_actions<const N: usize>(
     summary: &Summary<N>,
     entry: usize,
 ) -> bool {
+    if inspector.reader.env.run.has_history() {
+        return false;
+    }
     let judged = inspector.views.table.judged(entry);
     if summary.is_broken || summary.has_only(judged) {
         return !summary.is_broken;

@@ -29,8 +29,6 @@ pub struct Known<const N: usize> {
 pub struct Checks<'a, const N: usize> {
     pub inspector: Inspector<'a, N>,
     pub fair_runs: FairRuns<N>,
-    /// See [`crate::explore::LevelOptions::defers_fair_runs`].
-    pub defers_fair_runs: bool,
     pub known: BranchlessVec<Known<N>>,
     /// Positions in the batch: the worlds to summarise, and those that were tried in vain.
     waiting: BranchlessVec<u8>,
@@ -39,7 +37,7 @@ pub struct Checks<'a, const N: usize> {
     recent: Vec<Option<Wanted>>,
     /// Positions in `known` of the worlds whose views lack some judgement.
     unjudged: BranchlessVec<u8>,
-    /// Positions in the batch of the worlds that need nothing but their fair run.
+    /// Positions in the batch of the worlds that need nothing but to be shown live.
     short_of_goal: BranchlessVec<u8>,
 }
 
@@ -48,7 +46,6 @@ impl<'a, const N: usize> Checks<'a, N> {
         Self {
             inspector,
             fair_runs: FairRuns::default(),
-            defers_fair_runs: false,
             known: BranchlessVec::default(),
             waiting: BranchlessVec::default(),
             unknown: BranchlessVec::default(),
@@ -73,13 +70,21 @@ impl<'a, const N: usize> Checks<'a, N> {
         }
         let judged =
             !inspector.reader.checks_actions || judge_actions(inspector, world, summary, entry);
-        if inspector.reader.checks_liveness
-            && !inspector.meets_goal(&summary.view, entry)?
-            && !(self.defers_fair_runs && summary.stats.has(Flag::Working))
-        {
-            self.fair_runs.check(inspector, world)?;
+        if inspector.reader.checks_liveness && !inspector.meets_goal(&summary.view, entry)? {
+            self.require_progress(world)?;
         }
-        Ok(judged)
+        let space = &self.inspector.reader.cache.space;
+        match space.cycles.get() {
+            Some(cycles)
+                if cycles
+                    .worlds
+                    .number_of(&space.without_faults(world))
+                    .is_some() =>
+            {
+                Err(cycles.failure.clone())
+            }
+            _ => Ok(judged),
+        }
     }
 
     /// Checks eventually properties alone.
@@ -87,10 +92,24 @@ impl<'a, const N: usize> Checks<'a, N> {
         if self.inspector.reader.checks_liveness {
             let (view, entry) = self.inspector.find(world)?;
             if !self.inspector.meets_goal(&view, entry)? {
-                self.fair_runs.check(&mut self.inspector, world)?;
+                self.require_progress(world)?;
             }
         }
         Ok(())
+    }
+
+    /// For a world that does not meet the goal. Without a fair run, cycles are left until later.
+    #[inline(always)]
+    fn require_progress(&mut self, world: &World) -> Result<(), Failure> {
+        let inspector = &mut self.inspector;
+        if inspector.reader.env.context.takes_fair_runs {
+            return self.fair_runs.check(inspector, world);
+        }
+        let Summary { stats, view, .. } = inspector.summarise(world)?;
+        match stats.has(Flag::Running) {
+            true => Ok(()),
+            false => inspector.viewer.show(&view.view(), false).stop(),
+        }
     }
 
     /// Fills `known`, in any order. Any failure of the worlds or their moves may be returned.
@@ -161,8 +180,8 @@ impl<'a, const N: usize> Checks<'a, N> {
         mut enter: impl FnMut(&mut Inspector<N>, &Summary<N>) -> Result<usize, Failure>,
     ) -> Result<u64, Failure> {
         let generated = self.find_unjudged();
-        for &world in &*self.short_of_goal {
-            (self.fair_runs).check(&mut self.inspector, &worlds[usize::from(world)])?;
+        for position in 0..self.short_of_goal.len() {
+            self.require_progress(&worlds[usize::from(self.short_of_goal[position])])?;
         }
         for position in 0..self.unjudged.len() {
             let Known { summary, world, .. } = self.known[usize::from(self.unjudged[position])];
@@ -185,10 +204,11 @@ impl<'a, const N: usize> Checks<'a, N> {
         self.short_of_goal.clear();
         let mut unjudged = self.unjudged.fill(self.known.len());
         let mut short_of_goal = self.short_of_goal.fill(self.known.len());
-        let mut generated = 0;
+        let (mut generated, takes_fair_runs) = (0, reader.env.context.takes_fair_runs);
+        let trusts_views = u8::from(reader.cache.space.cycles.get().is_none());
         for (position, known) in self.known.iter().enumerate() {
-            let flags = flags_if_judged(reader, views, known);
-            let is_deferred = self.defers_fair_runs & known.summary.stats.has(Flag::Working);
+            let flags = flags_if_judged(reader, views, known) * trusts_views;
+            let is_deferred = !takes_fair_runs & known.summary.stats.has(Flag::Running);
             unjudged.offer(position as u8, flags == 0);
             short_of_goal.offer(
                 known.world,

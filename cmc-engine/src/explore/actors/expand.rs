@@ -11,16 +11,12 @@ use bytemuck::Zeroable;
 
 use super::batch::{Checks, Known};
 use crate::check::Moment;
-use crate::explore::explorer::{Batch, LevelOptions};
+use crate::explore::explorer::Batch;
 use crate::explore::successors::{FieldChange, Successor, Successors};
 use crate::failure::Failure;
 use crate::model::MAX_NODES;
 use crate::space::{Effect, EffectQuery, MoveCache, MoveId, SleepSet, World};
 use crate::store::{BranchlessVec, Id, Probe};
-
-/// While fair runs are deferred, one world in this many batches gets its own all the same, so
-/// that a common failure is met early.
-const BATCHES_PER_FAIR_RUN: u32 = 4;
 
 /// Some consecutive moves of one node, to take from one world of the batch.
 #[repr(align(16))]
@@ -60,7 +56,6 @@ pub struct Expander<'a> {
     unapplied: BranchlessVec<Unapplied>,
     probes: Vec<Probe<'a>>,
     queries: BranchlessVec<EffectQuery>,
-    batches: u32,
 }
 
 /// For each set of nodes, its members and how many they are.
@@ -85,7 +80,7 @@ impl<'a> Expander<'a> {
         &mut self,
         checks: &mut Checks<'a, N>,
         batch: Batch,
-        options: LevelOptions,
+        depth: u32,
         successors: &mut Successors,
     ) -> Result<u64, Failure> {
         let (cache, worlds) = (checks.inspector.reader.cache, batch.worlds);
@@ -100,13 +95,8 @@ impl<'a> Expander<'a> {
         self.take_tasks(cache, &mut successors.list);
         self.probe_effects::<N>(cache, worlds);
 
-        let moment = Moment::at_depth(options.depth);
-        checks.defers_fair_runs = options.defers_fair_runs;
+        let moment = Moment::at_depth(depth);
         let generated = checks.check(worlds, |it, summary| it.enter(&summary.view, moment))?;
-        self.batches = self.batches.wrapping_add(1);
-        if options.defers_fair_runs && self.batches % BATCHES_PER_FAIR_RUN == 1 {
-            (worlds.iter().take(1)).try_for_each(|world| checks.check_liveness(world))?;
-        }
 
         self.recall_effects(worlds, &mut successors.changes);
         checks.inspector.learner.answer(&mut self.queries)?;

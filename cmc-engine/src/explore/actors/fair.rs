@@ -1,9 +1,10 @@
-//! Eventually properties: from each world, a run with no more faults or requests must reach a
-//! world in which all of them hold.
+//! A *fair run* is one behaviour from a world, with no more faults or requests, which must reach a
+//! world in which all eventually properties hold. It is how searches that see only some of a space
+//! judge those.
 
 use std::convert::Infallible;
 
-use hashbrown::HashSet;
+use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::inspector::Inspector;
@@ -11,20 +12,21 @@ use super::run_cache::{Point, RunCache};
 use crate::env::Role;
 use crate::failure::Failure;
 use crate::space::{Flag, Move, MoveStats, Slot, Wanted, World};
-use crate::{Action, ActionKind};
+use crate::{Action, ActionKind, Stall};
 
 /// What an explorer keeps between fair runs.
 #[derive(Default)]
 pub struct FairRuns<const N: usize> {
     cache: RunCache<N>,
-    round_starts: HashSet<World>,
+    /// With the steps before each.
+    round_starts: HashMap<World, u32>,
 }
 
 /// Why a run stops.
 enum End {
     /// It reached the goal, or a timer that has no budget left, which is no failure of the core.
     Reached,
-    Missed,
+    Missed(Stall),
     /// Out of steps while draining, which may have starved what would have reached the goal.
     Starved,
     Failed(Failure),
@@ -40,8 +42,7 @@ impl<const N: usize> FairRuns<N> {
     /// Checks a world that does not itself meet the goal.
     #[inline(always)]
     pub fn check(&mut self, inspector: &mut Inspector<N>, world: &World) -> Result<(), Failure> {
-        let global = inspector.reader.env.globals.without_faults(world.global);
-        let start = World { global, ..*world };
+        let start = inspector.reader.cache.space.without_faults(world);
         let most = inspector.reader.env.run.budgets().live_steps.get();
         match self.cache.recall(&Point::new(&start, 0), most) {
             Some(_) => Ok(()),
@@ -86,17 +87,12 @@ impl<'a, const N: usize> FairRun<'_, 'a, N> {
         let Err(end) = self.drain_first();
         let steps = std::mem::take(&mut self.steps);
         self.world = start;
-        let steps = match end {
-            End::Reached => {
-                self.runs.cache.end_run(steps);
-                steps
-            }
+        match end {
+            End::Reached => self.runs.cache.end_run(steps),
             // It may not work from the worlds that lead here, so nothing may rest on it.
-            End::Starved if matches!(self.round_robin(), Err(End::Reached)) => u32::MAX,
+            End::Starved if matches!(self.round_robin(), Err(End::Reached)) => {}
             _ => return Err(self.tell_failure(start)),
-        };
-        let longest = &mut self.inspector.viewer.checker.findings.longest_fair_run;
-        *longest = steps.max(*longest);
+        }
         Ok(())
     }
 
@@ -108,7 +104,14 @@ impl<'a, const N: usize> FairRun<'_, 'a, N> {
             self.inspector.reader.outline(&self.world),
         ) {
             (Err(End::Failed(failure)), _) | (_, Err(failure)) => failure,
-            (_, Ok(last)) => (self.inspector.viewer.show(&last.view.view(), false)).missed_goal(),
+            (end, Ok(last)) => {
+                let stall = if let Err(End::Missed(stall)) = end {
+                    stall
+                } else {
+                    Stall::OutOfSteps
+                };
+                (self.inspector.viewer.show(&last.view.view(), false)).missed_goal(stall)
+            }
         };
         failure.after_fair_run(self.actions.unwrap_or_default())
     }
@@ -118,8 +121,8 @@ impl<'a, const N: usize> FairRun<'_, 'a, N> {
         self.runs.round_starts.clear();
         loop {
             let (start, steps) = (self.world, self.steps);
-            if self.runs.round_starts.contains(&start) {
-                return Err(End::Missed);
+            if let Some(earlier) = self.runs.round_starts.get(&start) {
+                return Err(End::Missed(Stall::Cycle(steps - earlier)));
             }
             self.drain(self.actions.is_none())?;
             let moves = (0..N).flat_map(|node| first_outcomes(self.moves(node)));
@@ -130,9 +133,9 @@ impl<'a, const N: usize> FairRun<'_, 'a, N> {
                 }
             }
             if self.steps == steps {
-                return Err(End::Missed);
+                return Err(End::Missed(Stall::Stopped));
             }
-            self.runs.round_starts.insert(start);
+            self.runs.round_starts.insert(start, steps);
         }
     }
 
@@ -199,7 +202,7 @@ impl<'a, const N: usize> FairRun<'_, 'a, N> {
                 .filter(move |it| it.rule().role == role && !it.has_index())
         };
         self.runs.round_starts.clear();
-        while self.runs.round_starts.insert(self.world) {
+        while self.runs.round_starts.insert(self.world, 0).is_none() {
             for node in 0..N {
                 if self.slot(node).stats().has(Flag::OutOfBudget) {
                     return Err(End::Reached);
@@ -212,7 +215,7 @@ impl<'a, const N: usize> FairRun<'_, 'a, N> {
                 }
             }
         }
-        Err(End::Missed)
+        Err(End::Starved)
     }
 
     /// Delivers each message that one channel offers now.
@@ -228,7 +231,7 @@ impl<'a, const N: usize> FairRun<'_, 'a, N> {
             let is_from_src = |it: &&Move| it.kind().has_index() && usize::from(it.operand) == src;
             let mut deliveries = first_outcomes(self.moves(node)).filter(is_from_src);
             if let Some(step) = position.and_then(|position| deliveries.nth(position)) {
-                self.step(step, End::Missed)?;
+                self.step(step, End::Missed(Stall::OutOfSteps))?;
             }
         }
         Ok(())
@@ -255,7 +258,8 @@ impl<'a, const N: usize> FairRun<'_, 'a, N> {
         let mut moves = self.moves(earlier.node()).iter();
         let found = moves.find(|it| (it.kind(), it.operand) == (earlier.kind(), earlier.operand));
         found.map_or(Ok(false), |step| {
-            self.step(step, End::Missed).map(|()| true)
+            self.step(step, End::Missed(Stall::OutOfSteps))
+                .map(|()| true)
         })
     }
 
@@ -272,7 +276,7 @@ impl<'a, const N: usize> FairRun<'_, 'a, N> {
         if let Some(actions) = &mut self.actions {
             actions.push(step.action(reader.outline(&self.world)?.entries_before[step.node()]));
         }
-        (reader.cache.apply(&mut self.world, step)).map_err(Failure::engine)?;
+        self.world = self.inspector.after(&self.world, step)?;
         let (view, entry) = self.inspector.find(&self.world)?;
         match self.inspector.meets_goal(&view, entry)? {
             true => Err(End::Reached),

@@ -12,7 +12,7 @@ use crate::check::view_cache::{
 use crate::check::{Checker, Moment, Viewer};
 use crate::explore::explorer::Choice;
 use crate::failure::Failure;
-use crate::space::{Learner, MoveId, Slot, World};
+use crate::space::{Learner, Move, MoveId, Slot, World};
 use crate::store::Id;
 
 pub struct Inspector<'a, const N: usize> {
@@ -123,10 +123,24 @@ impl<'a, const N: usize> Inspector<'a, N> {
         }
     }
 
-    pub fn apply(&self, world: &World, choice: Choice) -> Result<World, Failure> {
-        let (cache, mut after) = (self.reader.cache, *world);
-        cache.apply(&mut after, cache.move_at(choice.step))?;
+    pub fn apply(&mut self, world: &World, choice: Choice) -> Result<World, Failure> {
+        let after = self.after(world, self.reader.cache.move_at(choice.step))?;
         self.reader.outline(&after)?;
+        Ok(after)
+    }
+
+    /// The world after a move. The net cap may be left to the caller.
+    #[inline(always)]
+    pub fn after(&mut self, world: &World, step: &Move) -> Result<World, Failure> {
+        let (reader, mut after) = (self.reader, *world);
+        reader.cache.apply(&mut after, step)?;
+        if reader.env.run.has_history() {
+            let views = [reader.outline(world)?, reader.outline(&after)?].map(|it| it.view.view());
+            let log = self
+                .viewer
+                .log_after(&views[0], step.action(0), &views[1])?;
+            after.global = reader.env.globals.with_log(after.global, log);
+        }
         Ok(after)
     }
 
@@ -148,6 +162,9 @@ impl<'a, const N: usize> Inspector<'a, N> {
         let mut choices = Vec::new();
         self.summarise(world)?;
         self.list(world, !self.reader.checks_actions, &mut choices);
-        (choices.into_iter()).try_for_each(|it| self.judge(world, it, &self.apply(world, it)?))
+        (choices.into_iter()).try_for_each(|it| {
+            let after = self.apply(world, it)?;
+            self.judge(world, it, &after)
+        })
     }
 }

@@ -10,7 +10,7 @@ mod lockstep;
 mod run_cache;
 mod summary;
 
-use super::explorer::{Batch, BoxedExplorer, Choice, Explorer, LevelOptions, Random, WalkTotals};
+use super::explorer::{Batch, BoxedExplorer, Choice, Explorer, Random, WalkTotals};
 use super::successors::Successors;
 use crate::check::view_cache::ViewCache;
 use crate::check::{Findings, Moment, View};
@@ -77,6 +77,15 @@ impl<'a, const N: usize> Explorer<'a> for ActorExplorer<'a, N> {
         self.checks.check_liveness(world)
     }
 
+    fn meets_goal(&mut self, world: &World) -> Result<bool, Failure> {
+        let (view, entry) = self.checks.inspector.find(world)?;
+        self.checks.inspector.meets_goal(&view, entry)
+    }
+
+    fn is_quiescent(&mut self, world: &World) -> Result<bool, Failure> {
+        Ok(self.checks.inspector.summarise(world)?.is_quiescent())
+    }
+
     fn apply(&mut self, world: &World, choice: Choice) -> Result<World, Failure> {
         self.checks.inspector.apply(world, choice)
     }
@@ -88,10 +97,14 @@ impl<'a, const N: usize> Explorer<'a> for ActorExplorer<'a, N> {
     fn advance(
         &mut self,
         batch: Batch,
-        options: LevelOptions,
+        depth: u32,
         successors: &mut Successors,
     ) -> Result<u64, Failure> {
-        (self.expander).advance(&mut self.checks, batch, options, successors)
+        match self.space.env.run.has_history() {
+            // It depends on the whole view, so no move says what an action does to it.
+            true => self.advance_one_by_one(batch.worlds, depth, successors),
+            false => (self.expander).advance(&mut self.checks, batch, depth, successors),
+        }
     }
 
     fn view(&self, world: &World) -> View {
@@ -109,7 +122,8 @@ impl<'a, const N: usize> Explorer<'a> for ActorExplorer<'a, N> {
         randoms: &mut dyn Iterator<Item = Random>,
         depth: u32,
     ) -> Option<WalkTotals> {
-        lockstep::walk(&mut self.checks, start, randoms, depth)
+        let has_history = self.space.env.run.has_history();
+        (!has_history).then(|| lockstep::walk(&mut self.checks, start, randoms, depth))?
     }
 
     fn snapshot(&mut self, world: &World) -> Snapshot {

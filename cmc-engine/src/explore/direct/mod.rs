@@ -4,7 +4,7 @@ mod words;
 
 use bytemuck::{cast_slice, cast_slice_mut, pod_read_unaligned};
 
-use super::explorer::{Batch, BoxedExplorer, Choice, Explorer, LevelOptions};
+use super::explorer::{Batch, BoxedExplorer, Choice, Explorer};
 use super::successors::Successors;
 use crate::check::{Checker, Findings, Moment, View};
 use crate::failure::{Broken, Failure};
@@ -170,11 +170,6 @@ impl<'a> Explorer<'a> for DirectExplorer<'a> {
         Ok(())
     }
 
-    fn check_liveness(&mut self, _: &World) -> Result<(), Failure> {
-        // A run of a direct-action model cannot be made with an eventually property.
-        Ok(())
-    }
-
     fn apply(&mut self, world: &World, choice: Choice) -> Result<World, Failure> {
         let call = Call {
             action: choice.action.0,
@@ -209,30 +204,18 @@ impl<'a> Explorer<'a> for DirectExplorer<'a> {
     fn advance(
         &mut self,
         Batch { worlds, .. }: Batch,
-        options: LevelOptions,
+        depth: u32,
         successors: &mut Successors,
     ) -> Result<u64, Failure> {
         self.advanced += worlds.len();
         let _turn = self.run.core_guard().take_turn();
         if self.advanced > self.space.context.tuning.careful_worlds
-            && let Some(generated) = self.advance_quickly(worlds, options.depth, successors)?
+            && let Some(generated) = self.advance_quickly(worlds, depth, successors)?
         {
             return Ok(generated);
         }
         successors.clear();
-        let mut choices = Vec::new();
-        for (parent, world) in worlds.iter().enumerate() {
-            let first = choices.len();
-            self.enter(world, Moment::at_depth(options.depth))?;
-            self.expand(world, &mut choices)?;
-            for &choice in &choices[first..] {
-                let after = self.take(world, choice)?;
-                if after != *world {
-                    successors.push_world(parent, world, &after);
-                }
-            }
-        }
-        Ok(choices.len() as u64)
+        self.advance_one_by_one(worlds, depth, successors)
     }
 
     fn view(&self, world: &World) -> View {
@@ -266,7 +249,7 @@ impl<'a> Explorer<'a> for DirectExplorer<'a> {
     fn effects(&mut self, _: &World, action: Action) -> Effects {
         Effects {
             event: Some(Event::Direct(action)),
-            outputs: Vec::new(),
+            ..Effects::default()
         }
     }
 

@@ -5,7 +5,6 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use crossbeam_utils::CachePadded;
 
 use super::{Chunk, Frontier, KeyLayout, Visited};
-use crate::explore::LevelOptions;
 use crate::search::Job;
 use crate::space::MoveCache;
 use crate::{Limit, Progress};
@@ -19,7 +18,7 @@ pub struct Level<'a> {
     pub visited: &'a Visited,
     pub frontier: &'a Frontier,
     pub counters: &'a Counters,
-    pub options: LevelOptions,
+    pub depth: u32,
     /// Whether it has one thread.
     pub alone: bool,
     /// Whether the limit on states has been passed.
@@ -76,7 +75,7 @@ impl Level<'_> {
     }
 
     pub fn check(&self) -> Result<(), Limit> {
-        let depth = self.options.depth.saturating_sub(1);
+        let depth = self.depth.saturating_sub(1);
         self.job.monitor.check(|| self.counters.counts(depth))
     }
 

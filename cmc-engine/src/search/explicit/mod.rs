@@ -15,11 +15,10 @@ mod worker;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::{Duration, Instant};
 
-use super::{Ending, Job, Outcome, Stop};
+use super::{Ending, Job, Outcome, Stop, require_no_cycle};
 use crate::check::Findings;
-use crate::explore::LevelOptions;
 use crate::space::Space;
-use crate::{Limit, Progress, PropertyKind};
+use crate::{Limit, Progress};
 pub use chunk::Chunk;
 use explorers::Explorers;
 use frontier::Frontier;
@@ -40,10 +39,6 @@ struct Explicit<'a> {
     /// The counts when the last level was done. Unlike the counters, they never depend on timing.
     settled: Progress,
     findings: Findings,
-    /// See [`LevelOptions`].
-    defers_fair_runs: bool,
-    /// Whether it ended because deferring turned out not to be sound.
-    gave_up: bool,
     last_width: u64,
     /// In the last level.
     time_per_chunk: Duration,
@@ -53,14 +48,12 @@ struct Explicit<'a> {
 
 /// `goes_on` is asked between levels, with counts that do not depend on timing.
 pub fn search(job: &Job, space: &Space, goes_on: &mut dyn FnMut(&Progress) -> bool) -> Outcome {
-    // A search that is asked to stop early must have checked each state so far in full.
-    let may_defer = job.run.checks(PropertyKind::Eventually) && !job.limits.depend_on_order();
-    let mut search = Explicit::new(job, space, may_defer);
-    let mut result = search.run(goes_on);
-    if search.gave_up || result.is_ok() && !search.deferring_is_sound() {
-        search = Explicit::new(job, space, false);
-        result = search.run(goes_on);
-    }
+    let mut search = Explicit::new(job, space);
+    let result = search.run(goes_on).and_then(|()| {
+        let mut unpacker = Unpacker::new(space.cells());
+        unpacker.update(&search.layout);
+        require_no_cycle(space, |offer| search.visited.for_each(&unpacker, offer))
+    });
     Outcome::new(result, search.settled, search.findings)
 }
 
@@ -70,11 +63,11 @@ pub struct Levels {
     pub unpacker: Unpacker,
 }
 
-/// Searches to a depth with no fair run deferred, and also returns its levels.
+/// Searches to a depth, and also returns its levels.
 pub fn search_keeping_levels(job: &Job, space: &Space, depth: u32) -> (Outcome, Levels) {
     let mut search = Explicit {
         levels: Some(Vec::new()),
-        ..Explicit::new(job, space, false)
+        ..Explicit::new(job, space)
     };
     let result = search.run(&mut |counts| counts.depth < Some(depth));
     let mut unpacker = Unpacker::new(space.cells());
@@ -90,7 +83,7 @@ pub fn search_keeping_levels(job: &Job, space: &Space, depth: u32) -> (Outcome, 
 }
 
 impl<'a> Explicit<'a> {
-    fn new(job: &'a Job<'a>, space: &'a Space<'a>, defers_fair_runs: bool) -> Self {
+    fn new(job: &'a Job<'a>, space: &'a Space<'a>) -> Self {
         Self {
             job,
             space,
@@ -101,19 +94,10 @@ impl<'a> Explicit<'a> {
             counters: Counters::default(),
             settled: Progress::default(),
             findings: Findings::new(job.run),
-            defers_fair_runs,
-            gave_up: false,
             last_width: 0,
             time_per_chunk: Duration::ZERO,
             levels: None,
         }
-    }
-
-    /// Whether every fair run that was deferred so far would end within its steps.
-    fn deferring_is_sound(&self) -> bool {
-        let most = self.job.run.budgets().live_steps.get().into();
-        let fits = |drain: u64| drain.saturating_add(self.findings.longest_fair_run.into()) <= most;
-        !self.defers_fair_runs || self.space.longest_drain().is_some_and(fits)
     }
 
     fn run(&mut self, goes_on: &mut dyn FnMut(&Progress) -> bool) -> Result<(), Ending> {
@@ -125,7 +109,6 @@ impl<'a> Explicit<'a> {
         let limits = self.job.limits;
         // Level 0 has no worlds, and the initial one for its only successor.
         let mut frontier = Frontier::default();
-        let mut next_review = self.job.tuning.first_capacity;
         for depth in 0..u32::MAX {
             let distinct = *self.counters.distinct.get_mut();
             let is_last = limits.max_states.is_some_and(|most| distinct > most);
@@ -154,12 +137,6 @@ impl<'a> Explicit<'a> {
                 return Err(Limit::Witnesses.into());
             } else if !goes_on(&self.settled) {
                 return Err(Limit::Interrupted.into());
-            } else if distinct > next_review {
-                next_review = distinct * 8;
-                self.gave_up = !self.deferring_is_sound();
-                if self.gave_up {
-                    return Err(Limit::Interrupted.into());
-                }
             }
         }
         Err(Limit::Depth.into())
@@ -194,10 +171,7 @@ impl<'a> Explicit<'a> {
                     visited: &self.visited,
                     frontier,
                     counters: &self.counters,
-                    options: LevelOptions {
-                        depth,
-                        defers_fair_runs: self.defers_fair_runs,
-                    },
+                    depth,
                     alone: threads == 1,
                     is_last,
                     cache: space.cache().map(|cache| (cache, allowance)),

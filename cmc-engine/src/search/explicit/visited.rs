@@ -1,4 +1,8 @@
 //! The set of visited keys, which all workers add to with no lock.
+//!
+//! Like the table of Laarman, van de Pol and Weber ("Boosting Multi-Core Reachability Performance
+//! with Shared Hash Tables", 2010), it probes within a cache line and claims a place with one
+//! compare-and-swap. Unlike theirs it holds the keys themselves, and grows between levels.
 
 use std::hint::select_unpredictable;
 use std::ops::Range;
@@ -7,8 +11,9 @@ use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, Ordering};
 use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 use memmap2::MmapMut;
 
-use super::keys::{Key, TAIL_MARK, with_tail};
+use super::keys::{Key, TAIL_MARK, Unpacker, with_tail};
 use crate::search::Threads;
+use crate::space::World;
 use crate::store::{SCATTER, exhausted, extend_map, prefetch_to_write, scan_line, zeroed_map};
 
 /// Keys in a bucket. Their heads fill one cache line.
@@ -83,6 +88,28 @@ impl Visited {
                 tails: std::slice::from_raw_parts(self.tails.as_ptr().cast(), count),
                 alone,
             }
+        }
+    }
+
+    /// Shows `visit` the world of each key.
+    pub fn for_each(&self, unpacker: &Unpacker, visit: &mut dyn FnMut(&World)) {
+        let all_heads: &[u64] = &cast_slice(&self.heads)[..(self.homes + SPILL) * BUCKET];
+        let all_tails: &[u32] = if self.tail == 0 {
+            &[]
+        } else {
+            cast_slice(&self.tails)
+        };
+        let (mut heads, mut tails, mut worlds) =
+            (Vec::new(), Vec::new(), vec![World::default(); STRETCH]);
+        for (first, stretch) in (0..).step_by(STRETCH).zip(all_heads.chunks(STRETCH)) {
+            for (place, &head) in (first..).zip(stretch).filter(|it| *it.1 != 0) {
+                heads.push(head);
+                tails.extend_from_slice(&all_tails[place * self.tail..][..self.tail]);
+            }
+            unpacker.unpack(&heads, &tails, &mut worlds);
+            worlds[..heads.len()].iter().for_each(&mut *visit);
+            heads.clear();
+            tails.clear();
         }
     }
 

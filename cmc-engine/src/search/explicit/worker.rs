@@ -142,7 +142,7 @@ impl Worker {
         let sleep_sets = &self.chunk.sleep_sets[self.position..][..len];
         self.generated += explorer.advance(
             Batch { worlds, sleep_sets },
-            level.options,
+            level.depth,
             &mut self.successors,
         )?;
         if level.drops_successors() {

@@ -158,6 +158,19 @@ impl<'a> Forest<'a> {
         !rest.is_empty()
     }
 
+    /// Shows `visit` each tuple that starts with `prefix`, of which `set` has the rest.
+    pub fn each_tuple(&self, set: Set, prefix: &mut Vec<u32>, visit: &mut impl FnMut(&[u32])) {
+        if set.node == Set::END.node {
+            return visit(prefix);
+        }
+        for place in self.visit(set.node) {
+            let edge = self.edge(place);
+            prefix.push(edge.value);
+            self.each_tuple(edge.rest, prefix, visit);
+            prefix.pop();
+        }
+    }
+
     pub fn singleton(&mut self, tuple: &[u32]) -> Set {
         tuple.iter().rev().fold(Set::END, |rest, &value| {
             let start = self.begin();

@@ -72,6 +72,11 @@ impl Encoding<'_> {
         value as u32
     }
 
+    /// Unless it is poisoned.
+    pub fn channel(&self, value: u32) -> Option<ChannelId> {
+        self.channels.ids[value as usize]
+    }
+
     #[inline]
     pub fn entries(&self, value: u32) -> u32 {
         self.channels.entries[value as usize]

@@ -5,11 +5,11 @@ use std::ops::Range;
 use cmc_sys::CMC_MAX_ACTIONS;
 use hashbrown::HashMap;
 
-use super::program::Listing;
-use super::{Class, Encoding, Instruction, Message, Numbered, Program, number};
+use super::program::{ClassKey, Listing};
+use super::{Class, Encoding, Instruction, Message, Numbered, Program, SeenAction, number};
 use crate::ActionKind;
 use crate::env::{
-    AppendId, Change, Cost, Local, MessageRule, Reads, Reception, Subject, Transition, Trigger,
+    Change, Cost, Local, Mark, MessageRule, Reads, Reception, Subject, Transition, Trigger,
     VisibleId,
 };
 use crate::failure::Broken;
@@ -49,7 +49,7 @@ pub(super) struct Locals {
     /// By local, message and kind of action.
     on_messages: HashMap<(u32, u32, ActionKind), Range<u32>>,
     /// By local and peer.
-    resets: HashMap<(u32, u8), u32>,
+    marks: HashMap<(u32, u8, Mark), u32>,
     /// The different locals that each one's free moves are known to lead to.
     successors: Vec<Vec<u32>>,
     links: usize,
@@ -75,7 +75,7 @@ impl Default for Locals {
             visible: Numbered::default(),
             paid_moves: HashMap::new(),
             on_messages: HashMap::new(),
-            resets: HashMap::new(),
+            marks: HashMap::new(),
             successors: vec![Vec::new()],
             links: 0,
             most_actions: 0,
@@ -136,16 +136,21 @@ impl Encoding<'_> {
         self.locals[node].visible[visible as usize]
     }
 
-    pub fn with_reset(&mut self, node: usize, value: u32, peer: u8) -> u32 {
-        let Some(local) = self.locals[node].ids[value as usize] else {
+    /// Unless it is poisoned.
+    pub fn local(&self, node: usize, value: u32) -> Option<Local> {
+        self.locals[node].ids[value as usize]
+    }
+
+    pub fn with_mark(&mut self, node: usize, value: u32, peer: u8, mark: Mark) -> u32 {
+        let Some(local) = self.local(node, value) else {
             return value;
         };
-        if let Some(&known) = self.locals[node].resets.get(&(value, peer)) {
+        if let Some(&known) = self.locals[node].marks.get(&(value, peer, mark)) {
             return known;
         }
-        let reset = self.local_number(node, self.env.locals.with_reset(local, peer.into()));
-        self.locals[node].resets.insert((value, peer), reset);
-        reset
+        let marked = self.local_number(node, self.env.locals.with_mark(local, peer.into(), mark));
+        self.locals[node].marks.insert((value, peer, mark), marked);
+        marked
     }
 
     #[inline]
@@ -169,7 +174,7 @@ impl Encoding<'_> {
         if let Some(local) = self.locals[node].ids[value as usize] {
             let triggers = self.env.triggers(node, local).filter(|it| it.1 == cost);
             let more: usize = triggers
-                .map(|(it, _)| self.learn(node, value, it).len() - 1)
+                .map(|(it, _)| self.learn(node, value, it, cost).len() - 1)
                 .sum();
             let most = &mut self.locals[node].most_own_outcomes;
             *most = (more * (1 + self.env.globals.allowances.len())).max(*most);
@@ -205,7 +210,7 @@ impl Encoding<'_> {
         {
             return known.clone();
         }
-        let learnt = self.learn(node, value, rule.trigger(src, body));
+        let learnt = self.learn(node, value, rule.trigger(src, body), rule.cost);
         let locals = &mut self.locals[node];
         locals
             .on_messages
@@ -227,14 +232,14 @@ impl Encoding<'_> {
 
     /// Adds a move for each outcome.
     #[cold]
-    fn learn(&mut self, node: usize, value: u32, trigger: Trigger) -> Range<u32> {
+    fn learn(&mut self, node: usize, value: u32, trigger: Trigger, cost: Cost) -> Range<u32> {
         let local = self.locals[node].ids[value as usize].expect("a poisoned local has no moves");
         let first = self.moves.len() as u32;
         for transition in self
             .env
             .transitions(&mut self.stepper, node, local, trigger)
         {
-            let encoded = self.encode_move(node, value, trigger, transition);
+            let encoded = self.encode_move(node, value, (trigger, cost), transition);
             self.moves.push(encoded);
         }
         first..self.moves.len() as u32
@@ -244,7 +249,7 @@ impl Encoding<'_> {
         &mut self,
         node: usize,
         value: u32,
-        trigger: Trigger,
+        (trigger, cost): (Trigger, Cost),
         transition: Result<Transition, Broken>,
     ) -> EncodedMove {
         let Trigger {
@@ -253,11 +258,8 @@ impl Encoding<'_> {
             body,
             ..
         } = trigger;
-        let (level, cost) = (
-            self.order.of_local[node],
-            self.env.globals.cost(kind, operand),
-        );
-        let (to, append, ops) = match transition {
+        let level = self.order.of_local[node];
+        let (to, change, ops) = match transition {
             Ok(transition) => {
                 assert!(
                     cost != Cost::FREE || transition.is_plain(node, trigger),
@@ -266,17 +268,30 @@ impl Encoding<'_> {
                 let ops = Listing::from_iter(transition.ops.iter().filter_map(|it| self.place(it)));
                 (
                     self.local_number(node, transition.local),
-                    transition.change.append,
+                    transition.change,
                     ops,
                 )
             }
             Err(why) => {
                 self.broken.get_or_insert(why);
                 self.meter.charge(FAILED_CALL);
-                (POISONED_LOCAL, AppendId::default(), Listing::new())
+                (
+                    POISONED_LOCAL,
+                    Change {
+                        cost,
+                        ..Change::default()
+                    },
+                    Listing::new(),
+                )
             }
         };
         self.meter.charge(TRANSITION_COST);
+        let seen = (self.env.run.has_history() && to != POISONED_LOCAL).then(|| SeenAction {
+            visible: [value, to].map(|it| self.visible(node, it)),
+            kind,
+            operand,
+            append: change.append,
+        });
         let locals = &mut self.locals[node];
         let successors = &mut locals.successors[value as usize];
         if cost == Cost::FREE && to != value && !successors.contains(&to) {
@@ -301,7 +316,15 @@ impl Encoding<'_> {
                 ),
             );
         }
-        let class = programs.class(order, Change { cost, append }, above, level);
+        let class = programs.class(
+            order,
+            ClassKey {
+                change,
+                above,
+                seen,
+                level: Some(level),
+            },
+        );
         let whole = programs.program(order, below);
         EncodedMove {
             kind,

@@ -25,7 +25,7 @@ use super::meter::Meter;
 use crate::ActionKind;
 use crate::env::{AppendId, Environment, Stepper};
 use crate::failure::Broken;
-use crate::space::{ActorSpace, World};
+use crate::space::{ActorSpace, Cell, World};
 use channels::Channels;
 use globals::Globals;
 use locals::Locals;
@@ -92,6 +92,29 @@ impl<'a> Encoding<'a> {
         });
         let values = values.collect();
         (self.slice_of(world.global), values)
+    }
+
+    /// The inverse of [`Self::encode`], unless something is poisoned.
+    pub fn decode(&self, slice: Slice, values: &[u32]) -> Option<World> {
+        let mut world = World {
+            global: self.global_of(slice)?,
+            ..World::default()
+        };
+        for &dst in &self.order.nodes {
+            let mut cell = Cell {
+                local: self.local(dst, values[self.order.of_local[dst]])?,
+                channels: Default::default(),
+            };
+            for &src in &self.order.nodes {
+                cell.channels[src] = self.channel(
+                    self.order
+                        .of_channel(src, dst)
+                        .map_or(EMPTY_CHANNEL, |it| values[it]),
+                )?;
+            }
+            world.cells[dst] = self.space.cells.intern(dst, &cell);
+        }
+        Some(world)
     }
 
     pub fn seen_number(&mut self, seen: SeenAction) -> u32 {

@@ -5,7 +5,7 @@
 use indexmap::IndexMap;
 use smallvec::SmallVec;
 
-use super::{Encoding, Level, Numbered, Order, number};
+use super::{Encoding, Level, Numbered, Order, SeenAction, number};
 use crate::env::{BodyId, Change, Fate, LinkOp, Op};
 use crate::symbolic::meter::Abort;
 
@@ -53,8 +53,18 @@ pub(super) type Listing = SmallVec<[(usize, Instruction); 8]>;
 
 pub(super) struct Programs {
     steps: Numbered<Step>,
-    /// Each class as its change, the instructions above and, if it has any, the level of its node.
-    classes: IndexMap<(Change, Listing, Option<usize>), Program, foldhash::fast::FixedState>,
+    classes: IndexMap<ClassKey, Program, foldhash::fast::FixedState>,
+}
+
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(super) struct ClassKey {
+    pub change: Change,
+    /// The instructions above the level of its node.
+    pub above: Listing,
+    /// For a model with a history, all that this can see of the action.
+    pub seen: Option<SeenAction>,
+    /// That level, unless it is the same class at any.
+    pub level: Option<usize>,
 }
 
 impl Programs {
@@ -69,7 +79,7 @@ impl Programs {
             steps: Numbered::from_iter([end]),
             classes: IndexMap::default(),
         };
-        programs.class(order, Change::default(), Listing::new(), 0);
+        programs.class(order, ClassKey::default());
         programs
     }
 
@@ -98,16 +108,18 @@ impl Programs {
             })
     }
 
-    /// The class of a move of the local at `level`, which does `above` to higher ones.
-    pub fn class(&mut self, order: &Order, change: Change, above: Listing, level: usize) -> Class {
-        let key = (change, above.clone(), (!above.is_empty()).then_some(level));
+    pub fn class(&mut self, order: &Order, mut key: ClassKey) -> Class {
+        key.level
+            .take_if(|_| key.above.is_empty() && key.seen.is_none());
         if let Some(known) = self.classes.get_index_of(&key) {
             return Class(known as u32);
         }
         let class = Class(self.classes.len() as u32);
         let levels = order.nodes.iter().map(|&node| order.of_local[node]);
-        let actors = levels.filter(|&it| key.2.is_none_or(|level| level == it));
-        let listing = above
+        let actors = levels.filter(|&it| key.level.is_none_or(|level| level == it));
+        let listing = key
+            .above
+            .clone()
             .into_iter()
             .chain(actors.map(|it| (it, Instruction::Act(class))));
         let program = self.program(order, listing.collect());
@@ -127,7 +139,20 @@ impl Encoding<'_> {
     pub fn class(&self, class: Class) -> (Change, Program) {
         let (key, program) =
             (self.programs.classes.get_index(class.0 as usize)).expect("it was numbered");
-        (key.0, *program)
+        (key.change, *program)
+    }
+
+    /// For a model with a history, the node of a class and what can be seen of its action.
+    pub fn seen_of(&self, class: Class) -> Option<(usize, SeenAction)> {
+        let (key, _) = self.programs.classes.get_index(class.0 as usize)?;
+        Some((
+            *self
+                .order
+                .nodes
+                .iter()
+                .find(|&&it| Some(self.order.of_local[it]) == key.level)?,
+            key.seen?,
+        ))
     }
 
     /// The program by which any one message meets a fate, if there are channels.
@@ -144,7 +169,7 @@ impl Encoding<'_> {
     pub(super) fn place(&self, &LinkOp { src, dst, op }: &LinkOp) -> Option<(usize, Instruction)> {
         let (instruction, src, dst) = (Instruction::Link(op, src), src.into(), dst.into());
         let level = match (op, self.order.of_channel(src, dst)) {
-            (Op::Reset, _) => self.order.of_local[dst],
+            (Op::Mark(_), _) => self.order.of_local[dst],
             (Op::Send(_), None) => Abort::NewChannel { src, dst }.raise(),
             (Op::Send(_) | Op::Clear, level) => level?,
         };

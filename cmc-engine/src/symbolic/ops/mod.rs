@@ -7,16 +7,19 @@ mod relation;
 mod saturate;
 mod transitions;
 mod worklist;
+mod worlds;
 
 use std::rc::Rc;
 
 pub use count::add;
 pub use projection::{Observation, Projection};
 pub use saturate::Closing;
+pub use worlds::Worlds;
 
 use super::diagram::{Forest, Set};
 use super::encoding::Encoding;
 use super::meter::{Meter, Paused};
+use crate::check::Viewer;
 use count::Counts;
 use worklist::Worklist;
 
@@ -42,6 +45,8 @@ pub struct Sets<'a> {
     worklists: Vec<Option<Box<Worklist>>>,
     offered: Vec<offers::Offered>,
     counts: Counts,
+    /// For a model with a history.
+    viewer: Option<Viewer<'a>>,
 }
 
 impl<'a> Sets<'a> {
@@ -57,6 +62,7 @@ impl<'a> Sets<'a> {
             step_cost: 0,
             offered: Vec::new(),
             counts: Counts::default(),
+            viewer: None,
         }
     }
 

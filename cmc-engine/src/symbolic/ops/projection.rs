@@ -15,6 +15,8 @@ pub enum Observation {
     Views,
     /// The views of the worlds that are quiescent.
     QuiescentViews,
+    /// The views of the worlds in which nothing more can happen.
+    StoppedViews,
     /// A node's actions that need no message.
     OwnActions(u8),
     /// The actions on the messages of one channel.
@@ -25,7 +27,7 @@ impl Observation {
     /// The node whose level holds a [`SeenAction`].
     pub fn actor(self) -> Option<usize> {
         match self {
-            Self::Views | Self::QuiescentViews => None,
+            Self::Views | Self::QuiescentViews | Self::StoppedViews => None,
             Self::OwnActions(node) | Self::MessageActions { dst: node, .. } => Some(node.into()),
         }
     }
@@ -34,8 +36,8 @@ impl Observation {
 #[derive(Clone, Copy)]
 pub struct Projection {
     observation: Observation,
-    /// Down to the actor's level, those of the costs that can be paid which matter.
-    mode: Mode,
+    /// Down to the actor's level, the number of the set of allowed costs that matter. Then 0.
+    mode: u32,
     /// From there down to the channel, the message acted on.
     message: u32,
     /// The network entries so far that come before the message.
@@ -43,14 +45,15 @@ pub struct Projection {
 }
 
 impl Projection {
-    pub fn new(sets: &Sets, observation: Observation, mode: Mode) -> Self {
-        let rules = sets.encoding.env.message_rules.iter();
-        let on_messages = rules.fold(0, |costs, rule| costs | 1 << rule.cost.0);
-        let mode = Mode(match observation {
-            Observation::Views | Observation::QuiescentViews => 0,
-            Observation::OwnActions(_) => mode.0,
-            Observation::MessageActions { .. } => mode.0 & on_messages,
-        });
+    pub fn new(sets: &mut Sets, observation: Observation, mode: Mode) -> Self {
+        let on_messages = sets.encoding.env.message_rules.iter().map(|rule| rule.cost);
+        let mode = match observation {
+            Observation::OwnActions(_) => sets.encoding.mode_number(mode),
+            Observation::MessageActions { .. } => sets
+                .encoding
+                .mode_number(on_messages.filter(|&it| mode.allows(it)).collect()),
+            _ => 0,
+        };
         Self {
             observation,
             mode,
@@ -60,7 +63,8 @@ impl Projection {
     }
 
     fn at_actor(self, sets: &mut Sets, node: usize, edge: Edge, arcs: &mut Arcs<Self>) {
-        let (visible, mode) = (sets.encoding.visible(node, edge.value), Mode(0));
+        let (visible, mode) = (sets.encoding.visible(node, edge.value), 0);
+        let allowed = sets.encoding.mode(self.mode);
         let mut add = |sets: &mut Sets, step: EncodedMove, below: Self| {
             if step.to != POISONED_LOCAL {
                 let seen = SeenAction {
@@ -75,7 +79,7 @@ impl Projection {
         let Observation::MessageActions { src, .. } = self.observation else {
             // Below the actor this is a plain view, whose results are cached already.
             let observation = Observation::Views;
-            for cost in self.mode.costs() {
+            for cost in allowed.costs() {
                 for number in sets.encoding.own_moves(node, edge.value, cost) {
                     add(
                         sets,
@@ -94,7 +98,7 @@ impl Projection {
         for place in sets.forest.visit(offers.node) {
             let message = sets.forest.edge(place).value;
             for &rule in &sets.encoding.env.message_rules {
-                if self.mode.allows(rule.cost) && sets.encoding.message(node, message).src == src {
+                if allowed.allows(rule.cost) && sets.encoding.message(node, message).src == src {
                     for number in sets.encoding.on_message(node, edge.value, message, rule) {
                         add(
                             sets,
@@ -114,7 +118,9 @@ impl Projection {
     /// The projection below a channel, unless the channel rules the world out.
     fn past_channel(mut self, sets: &mut Sets, ends: (usize, usize), value: u32) -> Option<Self> {
         let before = match self.observation {
-            Observation::QuiescentViews if value != EMPTY_CHANNEL => return None,
+            Observation::QuiescentViews | Observation::StoppedViews if value != EMPTY_CHANNEL => {
+                return None;
+            }
             Observation::MessageActions { src, dst } if ends == (dst.into(), src.into()) => {
                 let message = sets
                     .encoding
@@ -141,12 +147,13 @@ impl Relation for Projection {
         let observation = match self.observation {
             Observation::Views => 0,
             Observation::QuiescentViews => 1,
+            Observation::StoppedViews => 2,
             Observation::OwnActions(node) => 8 + node,
             Observation::MessageActions { src, dst } => 64 + src * 8 + dst,
         };
-        // A mode is never empty above the actor, and there is no message until it is.
-        let low = u32::from_le_bytes([observation, (self.mode.0 != 0).into(), self.index, 0]);
-        u64::from(self.mode.0 | self.message) << 24 | u64::from(low)
+        // A mode is never 0 above the actor, and there is no message until it is.
+        let low = u32::from_le_bytes([observation, (self.mode != 0).into(), self.index, 0]);
+        u64::from(self.mode | self.message) << 24 | u64::from(low)
     }
 
     /// Images are much smaller than the sets they come from, so the index is added to the image.
@@ -165,9 +172,14 @@ impl Relation for Projection {
                 self.at_actor(sets, node, edge, arcs);
             }
             Level::Local(node) => {
-                if self.observation != Observation::QuiescentViews
-                    || sets.encoding.is_idle(node, edge.value)
-                {
+                let encoding = &mut sets.encoding;
+                let is_seen = match self.observation {
+                    Observation::QuiescentViews => encoding.is_idle(node, edge.value),
+                    Observation::StoppedViews => (encoding.local(node, edge.value))
+                        .is_some_and(|it| encoding.env.has_stopped(node, it)),
+                    _ => true,
+                };
+                if is_seen {
                     arcs.push((sets.encoding.visible(node, edge.value), Some(self)));
                 }
             }

@@ -1,10 +1,22 @@
 //! Single transitions of whole worlds, within a slice or out of it.
 
-use super::Sets;
 use super::relation::{Arcs, HIDDEN, Relation};
+use super::{Observation, Projection, Sets, Worlds};
+use crate::Action;
+use crate::check::{View, Viewer};
 use crate::env::{Change, Cost, Op, Reads};
 use crate::symbolic::diagram::{Edge, Operation, Set};
-use crate::symbolic::encoding::{Class, EncodedMove, Instruction, Level, Program, Slice};
+use crate::symbolic::encoding::{
+    Class, EncodedMove, Instruction, Level, Program, SeenAction, Slice,
+};
+
+/// A transition from some worlds of one slice. The set is good until the next task.
+#[derive(Clone, Copy)]
+pub struct Exit {
+    pub program: Program,
+    pub from: Set,
+    pub to: Slice,
+}
 
 impl Relation for Program {
     const OPERATION: Operation = Operation::Program;
@@ -34,8 +46,9 @@ impl Relation for Program {
                     arcs.push((value, next));
                 }
             }
-            (Instruction::Link(Op::Reset, peer), Level::Local(node)) => {
-                arcs.push((sets.encoding.with_reset(node, value, peer), next));
+            (Instruction::Link(Op::Mark(mark), peer), Level::Local(node)) => {
+                let value = sets.encoding.with_mark(node, value, peer, mark);
+                step.next.arcs(sets, level, Edge { value, ..edge }, arcs);
             }
             (Instruction::Message(fate, None), _) => {
                 for position in 0..sets.encoding.offers(value).len() {
@@ -122,54 +135,119 @@ impl Sets<'_> {
         }
     }
 
-    /// The transitions by which worlds of `set` leave their slice, and the slice each leads to.
-    pub fn exits(&mut self, slice: Slice, set: Set) -> Vec<(Program, Slice)> {
-        let mut exits = Vec::new();
-        for cost in self
-            .encoding
-            .log_and_mode(slice)
-            .into_iter()
-            .flat_map(|(_, mode)| mode.costs())
-        {
+    /// The transitions by which worlds of `set` leave their slice.
+    pub fn exits(&mut self, slice: Slice, set: Set) -> Vec<Exit> {
+        let (mut exits, env) = (Vec::new(), self.encoding.env);
+        let mode = self.encoding.log_and_mode(slice).map(|it| it.1);
+        for cost in mode.unwrap_or_default().costs() {
             // Such a rule is the same at every node, so one pass over the channels takes it.
-            let rules = &self.encoding.env.message_rules;
-            if let Some(rule) = rules
-                .iter()
-                .find(|it| (it.cost, it.reads) == (cost, Reads::Nothing))
-            {
-                let after = self.encoding.slice_after(
+            let mut rules = env.message_rules.iter().filter(|_| !env.run.has_history());
+            if let Some(rule) = rules.find(|it| (it.cost, it.reads) == (cost, Reads::Nothing)) {
+                let to = self.encoding.slice_after(
                     slice,
                     Change {
                         cost,
                         ..Change::default()
                     },
                 );
-                exits.extend(
-                    self.encoding
-                        .anywhere(rule.fate)
-                        .map(|program| (program, after)),
-                );
+                exits.extend(self.encoding.anywhere(rule.fate).map(|program| Exit {
+                    program,
+                    from: set,
+                    to,
+                }));
                 continue;
             }
             let classes = self.image(Exits(cost), 0, set);
-            for edge in self.forest.edges(classes.node) {
-                let (change, program) = self.encoding.class(Class(edge.value));
-                exits.push((program, self.encoding.slice_after(slice, change)));
+            for place in self.forest.places(classes.node) {
+                let class = Class(self.forest.edge(place).value);
+                let (change, program) = self.encoding.class(class);
+                let exit = Exit {
+                    program,
+                    from: set,
+                    to: self.encoding.slice_after(slice, change),
+                };
+                match self.encoding.seen_of(class) {
+                    Some(seen) => exits.extend(self.split_by_history(slice, exit, seen)),
+                    None => exits.push(exit),
+                }
             }
         }
         exits
     }
 
+    /// A history is worked out from a whole view, so each view may lead to a slice of its own.
+    fn split_by_history(
+        &mut self,
+        slice: Slice,
+        exit: Exit,
+        (node, seen): (usize, SeenAction),
+    ) -> Vec<Exit> {
+        let [Some((log, mode)), Some((longer, _))] =
+            [slice, exit.to].map(|it| self.encoding.log_and_mode(it))
+        else {
+            return vec![exit];
+        };
+        let moved = self.image(exit.program, 0, exit.from);
+        let able = self.sources(exit.program, 0, exit.from, moved);
+        let projection = Projection::new(self, Observation::Views, mode);
+        let (views, mut tuples) = (self.image(projection, 0, able), Vec::new());
+        self.forest
+            .each_tuple(views, &mut Vec::new(), &mut |it| tuples.push(it.to_vec()));
+        let mut views_to = Worlds::default();
+        for tuple in tuples {
+            let mut before = View {
+                log,
+                ..View::default()
+            };
+            for (&node, &visible) in self.encoding.order.nodes.iter().zip(&tuple) {
+                before.visible[node] = self.encoding.visible_id(node, visible);
+            }
+            let mut after = View {
+                log: longer,
+                ..before
+            };
+            after.visible[node] = self.encoding.visible_id(node, seen.visible[1]);
+            let viewer = self
+                .viewer
+                .get_or_insert_with(|| Viewer::new(self.encoding.env));
+            let log = viewer.log_after(
+                &before,
+                Action::new(seen.kind, node, seen.operand, 0),
+                &after,
+            );
+            let to = self
+                .encoding
+                .with_log(exit.to, log.map_err(|it| it.untraced().why));
+            let view = self.forest.singleton(&tuple);
+            views_to.add(&mut self.forest, to, view);
+        }
+        let exit_to = |(to, views)| Exit {
+            from: self.sources(projection, 0, able, views),
+            to,
+            ..exit
+        };
+        views_to.0.into_iter().map(exit_to).collect()
+    }
+
     /// As [`Self::exits`], with the transitions that stay in the slice.
-    pub fn transitions(&mut self, slice: Slice, set: Set) -> Vec<(Program, Slice)> {
-        let inner = (self.encoding.class(Class::INNER).1, slice);
+    pub fn transitions(&mut self, slice: Slice, set: Set) -> Vec<Exit> {
+        let inner = Exit {
+            program: self.encoding.class(Class::INNER).1,
+            from: set,
+            to: slice,
+        };
         let mut transitions = self.exits(slice, set);
         transitions.extend(self.encoding.log_and_mode(slice).map(|_| inner));
         transitions
     }
 
     /// The worlds after a transition, each this much further from the start.
-    pub fn after(&mut self, program: Program, set: Set, distance: u32) -> Set {
-        self.image(program, 0, set).plus(distance)
+    pub fn after(&mut self, exit: Exit, distance: u32) -> Set {
+        self.image(exit.program, 0, exit.from).plus(distance)
+    }
+
+    /// The worlds of `set` that are also in `others`.
+    pub fn among(&mut self, set: Set, others: Set) -> Set {
+        self.sources(Program::NOTHING, 0, set, others)
     }
 }

@@ -231,6 +231,13 @@ impl Protocol for Recipe {
             }
         }
         for output in &mut outputs {
+            if let Output::SetTimer(timer) = *output
+                && self.keeps_time
+                && (timer == 0 || (node, timer) == (0, 1))
+                && !own.one_in(8)
+            {
+                *output = Output::SetTimed(timer, own.pick(&[1, 2]));
+            }
             if let Output::Persist(record) = output
                 && self.errand != Errand::Flush
                 && own.one_in(self.blocks)
@@ -283,6 +290,15 @@ impl Protocol for Recipe {
             _ => action >> 32,
         };
         odds == 0 || !Dice::new((self.seed, id, before, seen, after)).one_in(odds)
+    }
+
+    fn history(&self, before: &View, action: u64, after: &View) -> u8 {
+        let dice = &mut Dice::new((self.seed, before, action, after));
+        if dice.one_in(4) {
+            dice.byte() % 3
+        } else {
+            before.history
+        }
     }
 
     fn request(&self, node: usize, number: u8) -> Vec<u8> {

@@ -64,6 +64,8 @@ pub struct Recipe {
     /// The odds that a step makes a choice, and that a write blocks.
     pub chooses: u16,
     pub blocks: u16,
+    /// Whether timer 0, and timer 1 of node 0, mostly have durations.
+    pub keeps_time: bool,
     /// For each property, the odds that it is false (a witness: true) of a view. 0 is never.
     pub odds: [u16; PROPERTIES.len()],
 }
@@ -101,6 +103,7 @@ impl Recipe {
         let mut recipe = Self {
             chooses: 0,
             blocks: 0,
+            keeps_time: false,
             seed,
             shape,
             phases: dice.pick(&[1, 2, 2, 3, 5]),
@@ -129,6 +132,11 @@ impl Recipe {
             } else {
                 0
             };
+        }
+        if !shape.direct && shape.nodes <= 3 {
+            recipe.shape.has_history = dice.one_in(8);
+            recipe.keeps_time = dice.one_in(5);
+            recipe.weights[2] += 4 * u8::from(recipe.keeps_time);
         }
         recipe
     }
@@ -163,6 +171,7 @@ fn draw_shape(dice: &mut Dice) -> Shape {
         direct,
         starts: false,
         on_heap: false,
+        has_history: false,
     }
 }
 

@@ -1,6 +1,6 @@
 //! Which actions are enabled, and what each does.
 
-use cmc_engine::{Budgets, Net};
+use cmc_engine::{Budgets, Disk, Net};
 
 use super::Reference;
 use super::world::*;
@@ -25,15 +25,17 @@ impl Reference<'_> {
         for id in 0..world.nodes.len() {
             let start = pack(START, id, 0, 0);
             if world.nodes[id].is_unstarted && self.outcomes(&world, start).len() == 1 {
-                world = self.apply(&world, start)?;
+                // It is no action, and takes no time.
+                self.act(&mut world, start, &mut |_| 0)?;
             }
         }
+        world.clocks.tick_any_number_of_times();
         Ok(world)
     }
 
     /// The answers of each way in which an action's choices can go, up to one that breaks a rule.
-    fn outcomes(&self, world: &World, action: u64) -> Vec<Vec<usize>> {
-        if !self.protocol.chooses() {
+    pub(super) fn outcomes(&self, world: &World, action: u64) -> Vec<Vec<usize>> {
+        if !self.protocol.chooses() && (unpack(action).0 != TEAR || self.protocol.shape().direct) {
             return vec![Vec::new()];
         }
         let budgets = Budgets {
@@ -81,6 +83,15 @@ impl Reference<'_> {
             dups: self.budgets.dups,
             crashes: self.budgets.crashes,
             resets: self.budgets.resets,
+            partitions: self.budgets.partitions,
+            downs: self.budgets.downs,
+            cuts: self.budgets.cuts,
+            torn_writes: self.budgets.torn_writes,
+            failed_writes: self.budgets.failed_writes,
+            parted: 0,
+            cut: Default::default(),
+            clocks: Default::default(),
+            history: 0,
             timeouts: std::array::from_fn(|at| match self.budgets.timeouts {
                 cmc_budgets::Timeouts::Total(total) => (at == 0).then_some(total),
                 cmc_budgets::Timeouts::Each(limits) => limits[at.checked_sub(1)?],
@@ -103,7 +114,7 @@ impl Reference<'_> {
             if self.is_fifo() && waits {
                 continue;
             }
-            if world.nodes[dst].held.is_none() && !world.nodes[dst].is_unstarted {
+            if world.nodes[dst].takes_events() {
                 actions.push(pack(DELIVER, dst, src, index));
             }
             if world.drops > 0 {
@@ -117,11 +128,15 @@ impl Reference<'_> {
             let mut offer = |kind, operand| actions.push(pack(kind, id, operand, 0));
             if node.is_unstarted {
                 offer(START, 0);
-            } else if node.held.is_some() {
+            }
+            for (timer, pays) in world.firable(id) {
+                if (!pays || world.may_fire(timer)) && !world.is_early(id, timer) {
+                    offer(FIRE, timer);
+                }
+            }
+            if node.held.is_some() {
                 offer(FLUSH, 0);
-            } else {
-                let timers = node.timers.iter().filter(|&&timer| world.may_fire(timer));
-                timers.for_each(|&timer| offer(FIRE, timer));
+            } else if node.takes_events() {
                 if !node.writes.is_empty() || !node.unheard.is_empty() {
                     offer(FLUSH, 0);
                 }
@@ -131,12 +146,9 @@ impl Reference<'_> {
                     offer(CLIENT, 0);
                 }
             }
-            if shape.crashable >> id & 1 == 1 && world.crashes > 0 && !node.is_unstarted {
-                let most = node.writes.len() * usize::from(shape.durable_size > 0);
-                (0..=most).for_each(|kept| offer(CRASH, kept as u8));
-            }
-            if world.resets > 0 {
-                (id + 1..shape.nodes).for_each(|peer| offer(BREAK, peer as u8));
+            self.offer_faults(world, id, &mut offer);
+            if id == 0 && world.parted != 0 {
+                offer(HEAL, 0);
             }
         }
         let each = |action| {
@@ -145,21 +157,84 @@ impl Reference<'_> {
         Ok(actions.into_iter().flat_map(each).collect())
     }
 
+    fn offer_faults(&self, world: &World, id: usize, offer: &mut dyn FnMut(u8, u8)) {
+        let (shape, node) = (self.protocol.shape(), &world.nodes[id]);
+        let can_stop = shape.crashable >> id & 1 == 1 && !node.is_unstarted && !node.is_down;
+        let writes = node.writes.len() * usize::from(shape.durable_size > 0);
+        let most = if self.budgets.disk == Disk::Ordered {
+            writes
+        } else {
+            (1 << writes.min(8)) - 1
+        };
+        let crashes = (0..=most as u8).filter(|_| can_stop && world.crashes > 0);
+        let peers = (0..shape.nodes)
+            .filter(|&peer| peer != id && !node.is_down && !world.nodes[peer].is_down);
+        crashes.clone().for_each(|kept| offer(CRASH, kept));
+        (peers.clone().filter(|&peer| peer > id && world.resets > 0))
+            .for_each(|peer| offer(BREAK, peer as u8));
+        (crashes.filter(|&kept| world.torn_writes > 0 && !self.tears(node, kept).is_empty()))
+            .for_each(|kept| offer(TEAR, kept));
+        let flushes = node.held.is_some()
+            || node.takes_events() && node.unheard.is_empty() && !node.writes.is_empty();
+        if flushes && world.failed_writes > 0 {
+            offer(FAIL, 0);
+        }
+        if can_stop && world.downs > 0 {
+            offer(DOWN, 0);
+        }
+        (peers.filter(|&peer| world.cuts > 0 && !world.cut.contains(&(id, peer))))
+            .for_each(|peer| offer(CUT, peer as u8));
+        if id == 0 && world.parted == 0 && world.partitions > 0 {
+            (1..1u16 << (shape.nodes - 1)).for_each(|others| offer(PARTITION, (others << 1) as u8));
+        }
+    }
+
+    fn keeps(&self, kept: u8, write: usize) -> bool {
+        match self.budgets.disk {
+            Disk::Ordered => write < kept.into(),
+            Disk::Unordered => write < 8 && kept >> write & 1 == 1,
+        }
+    }
+
+    /// Each write that a crash could tear, with each length that it could be left with.
+    fn tears(&self, node: &Node, kept: u8) -> Vec<(usize, usize)> {
+        let mut tears = Vec::new();
+        for (write, record) in node.writes.iter().enumerate() {
+            let is_followed = self.budgets.disk == Disk::Ordered && self.keeps(kept, write + 1);
+            let lens =
+                (1..record.len()).filter(|len| len % self.budgets.sector.0.get() as usize == 0);
+            tears.extend(
+                lens.filter(|_| self.keeps(kept, write) && !is_followed)
+                    .map(|len| (write, len)),
+            );
+        }
+        tears
+    }
+
     /// The world after an enabled action.
     pub fn apply(&self, before: &World, action: u64) -> Result<World, Broken> {
         let outcomes = self.outcomes(before, action & !OUTCOME);
-        let outcome = usize::from((action >> 32) as u8) * usize::from(self.protocol.chooses());
+        let outcome =
+            usize::from((action >> 32) as u8) * usize::from(!self.protocol.shape().direct);
         let mut answers = outcomes[outcome].iter();
         self.apply_choosing(before, action, &mut |_| *answers.next().unwrap())
     }
 
     fn apply_choosing(&self, before: &World, action: u64, choose: Choose) -> Result<World, Broken> {
         let mut after = before.clone();
-        let world = &mut after;
+        self.act(&mut after, action, choose)?;
+        after.clocks.tick_any_number_of_times();
+        if self.protocol.shape().has_history {
+            after.history =
+                (self.protocol).history(&before.view(), action >> 40 << 40, &after.view());
+        }
+        Ok(after)
+    }
+
+    pub(super) fn act(&self, world: &mut World, action: u64, choose: Choose) -> Result<(), Broken> {
         let shape = self.protocol.shape();
         if shape.direct {
-            self.step(world, choose, 0, Event::Direct(action))?;
-            return Ok(after);
+            return self.step(world, choose, 0, Event::Direct(action));
         }
         let (kind, id, operand, index) = unpack(action);
         let peer = usize::from(operand);
@@ -172,8 +247,8 @@ impl Reference<'_> {
                 world.drops -= u8::from(kind == DROP);
                 world.resets -= u8::from(kind == BREAK);
                 world.empty_channels(id, peer);
-                world.nodes[id].resets.insert(operand);
-                world.nodes[peer].resets.insert(id as u8);
+                world.tell_of_reset(id, peer);
+                world.tell_of_reset(peer, id);
             }
             DROP => {
                 world.drops -= 1;
@@ -184,11 +259,20 @@ impl Reference<'_> {
                 world.network[index].copies += 1;
             }
             FIRE => {
-                for at in [0, 1 + peer] {
-                    world.timeouts[at] = world.timeouts[at].map(|left| left - 1);
+                if !world.nodes[id].overdue.remove(&operand) {
+                    for at in [0, 1 + peer] {
+                        world.timeouts[at] = world.timeouts[at].map(|left| left - 1);
+                    }
                 }
-                world.nodes[id].timers.remove(&operand);
-                self.step(world, choose, id, Event::Timer(operand))?;
+                if world.clocks.has((id, operand)) {
+                    world.clocks.fire((id, operand));
+                }
+                if world.nodes[id].held.is_some() {
+                    world.nodes[id].overdue.insert(operand);
+                } else {
+                    world.nodes[id].timers.remove(&operand);
+                    self.step(world, choose, id, Event::Timer(operand))?;
+                }
             }
             START => {
                 world.nodes[id].is_unstarted = false;
@@ -231,34 +315,97 @@ impl Reference<'_> {
                 self.step(world, choose, id, Event::Client { number, body })?;
             }
             CRASH => self.crash(world, choose, id, operand)?,
+            TEAR => {
+                world.torn_writes -= 1;
+                let tears = self.tears(&world.nodes[id], operand);
+                let (write, len) = tears[choose(tears.len())];
+                world.nodes[id].writes[write].truncate(len);
+                self.crash(world, choose, id, operand)?;
+            }
+            FAIL => {
+                world.failed_writes -= 1;
+                let node = &mut world.nodes[id];
+                let record = if node.held.take().is_some() {
+                    node.writes.pop().unwrap()
+                } else {
+                    node.writes.remove(0)
+                };
+                self.step(world, choose, id, Event::WriteFailed(&record))?;
+            }
+            DOWN => {
+                world.downs -= 1;
+                self.stop(world, id);
+                world.nodes[id].is_down = true;
+                world.network.retain(|message| message.dst != id);
+            }
+            CUT => {
+                world.cuts -= 1;
+                world.cut.insert((id, peer));
+                world
+                    .network
+                    .retain(|message| (message.src, message.dst) != (id, peer));
+            }
+            PARTITION | HEAL => {
+                world.partitions -= u8::from(kind == PARTITION);
+                world.parted |= operand;
+                for (a, b) in (0..shape.nodes).flat_map(|a| (0..shape.nodes).map(move |b| (a, b))) {
+                    if world.are_parted(a, b) {
+                        world.empty_channels(a, b);
+                        self.is_fifo().then(|| world.tell_of_reset(a, b));
+                    }
+                }
+                world.parted = operand;
+            }
             _ => unreachable!("no such action is ever enabled"),
         }
-        Ok(after)
+        Ok(())
     }
 
     fn crash(&self, world: &mut World, choose: Choose, id: usize, kept: u8) -> Result<(), Broken> {
         world.crashes -= 1;
         let node = &mut world.nodes[id];
-        for _ in 0..kept {
-            self.write_oldest(node)?;
+        require(
+            self.budgets.disk == Disk::Ordered || node.writes.len() <= 8,
+            "too many unordered writes",
+        )?;
+        for write in 0..node.writes.len() {
+            match self.keeps(kept, write) {
+                true => self.write_oldest(node)?,
+                false => node.writes.remove(0),
+            };
         }
         node.state[self.protocol.shape().durable_size..].fill(0);
-        node.writes.clear();
-        node.unheard.clear();
-        node.held = None;
-        node.timers.clear();
-        node.wakes.clear();
-        node.resets.clear();
+        self.stop(world, id);
+        self.step(world, choose, id, Event::Restart)
+    }
+
+    /// Ends all that is pending at a node, and its connections.
+    fn stop(&self, world: &mut World, id: usize) {
+        let Node {
+            state,
+            requests,
+            made_after,
+            timers,
+            ..
+        } = std::mem::take(&mut world.nodes[id]);
+        world.nodes[id] = Node {
+            state,
+            requests,
+            made_after,
+            ..Node::default()
+        };
+        timers
+            .into_iter()
+            .for_each(|timer| world.clocks.cancel((id, timer)));
         if !self.own_messages_survive_a_crash {
             world.empty_channels(id, id);
         }
         for peer in 0..world.nodes.len() {
             if self.is_fifo() && peer != id {
                 world.empty_channels(id, peer);
-                world.nodes[peer].resets.insert(id as u8);
+                world.tell_of_reset(peer, id);
             }
         }
-        self.step(world, choose, id, Event::Restart)
     }
 
     fn write_oldest(&self, node: &mut Node) -> Result<Vec<u8>, Broken> {
@@ -313,21 +460,29 @@ impl Reference<'_> {
 
     fn carry_out(&self, world: &mut World, id: usize, output: Output) -> Result<(), Broken> {
         let shape = self.protocol.shape();
+        let is_lost = |dst: usize| {
+            world.nodes[dst].is_down || world.cut.contains(&(id, dst)) || world.are_parted(id, dst)
+        };
+        let is_lost =
+            matches!(output, Output::Send { dst, .. } if dst < shape.nodes && is_lost(dst));
         let node = &mut world.nodes[id];
         match output {
             Output::Send { dst, body } => {
                 require(dst < shape.nodes, "no such node")?;
-                if !node.resets.contains(&(dst as u8)) {
+                if !is_lost && !node.resets.contains(&(dst as u8)) {
                     self.send(&mut world.network, id, dst, body)?;
                 }
             }
-            Output::SetTimer(timer) => {
+            Output::SetTimer(timer) | Output::SetTimed(timer, _) | Output::CancelTimer(timer) => {
                 require(timer < 16, "no such timer")?;
-                node.timers.insert(timer);
-            }
-            Output::CancelTimer(timer) => {
-                require(timer < 16, "no such timer")?;
+                node.overdue.remove(&timer);
                 node.timers.remove(&timer);
+                world.clocks.cancel((id, timer));
+                node.timers
+                    .extend((output != Output::CancelTimer(timer)).then_some(timer));
+                if let Output::SetTimed(_, duration) = output {
+                    world.clocks.set((id, timer), duration, self.budgets.drift);
+                }
             }
             Output::Wake(waiter) => {
                 require(waiter < 8, "no such waiter")?;

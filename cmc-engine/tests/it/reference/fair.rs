@@ -9,10 +9,8 @@ use super::world::*;
 
 /// How the fair runs from one state went.
 pub enum Fairness {
-    /// The state meets the goal, or the first schedule does.
+    /// The state meets the goal, or one of the schedules does.
     Reached,
-    /// Only the round-robin schedule does.
-    Rescued,
     /// Neither does; this is what the first did.
     Missed {
         property: &'static str,
@@ -49,7 +47,7 @@ impl Reference<'_> {
         let property = match first.repeat(FairRun::drain_then_fire) {
             Stop::Goal => return Fairness::Reached,
             Stop::EndlessDrain if new_run().repeat(FairRun::round_robin) == Stop::Goal => {
-                return Fairness::Rescued;
+                return Fairness::Reached;
             }
             Stop::BrokenRule => ENGINE_PROPERTY,
             Stop::EndlessDrain | Stop::Stuck => first.unmet().expect("the goal was missed"),
@@ -106,7 +104,8 @@ impl FairRun<'_> {
     }
 
     fn drain(&mut self) -> Result<(), Stop> {
-        let drains = |(kind, ..): Parts| matches!(kind, DELIVER | START | FLUSH | WAKE | RESET);
+        let drains =
+            |(kind, ..): Parts| matches!(kind, DELIVER | START | FLUSH | WAKE | RESET | HEAL);
         while let Some(&action) = self.enabled(drains).first() {
             self.take(action)?;
         }
@@ -136,7 +135,7 @@ impl FairRun<'_> {
             for src in 0..nodes {
                 self.deliver_each_once(node, src as u8)?;
             }
-            for group in [START, FLUSH, WAKE, RESET, FIRE] {
+            for group in [START, FLUSH, WAKE, RESET, HEAL, FIRE] {
                 for action in self.enabled(|(kind, at, ..)| (kind, at) == (group, node)) {
                     self.take_if_enabled(action)?;
                 }

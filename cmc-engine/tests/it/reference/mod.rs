@@ -1,6 +1,8 @@
 //! The rules of `docs/environment.md`, written to be plainly right: whole worlds are cloned and
 //! hashed, and nothing is cached. Of the engine it uses only the types that name options.
 
+mod clocks;
+mod cycles;
 mod environment;
 mod fair;
 mod search;

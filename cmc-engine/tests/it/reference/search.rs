@@ -1,12 +1,13 @@
 //! The four searches, each made of the same three steps: enter, expand and take.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::HashMap;
 
 use cmc_engine::{ENGINE_PROPERTY, PropertyKind};
 use rand_xoshiro::Xoshiro256StarStar;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
 use super::Reference;
+use super::cycles::Graph;
 use super::fair::Fairness;
 use super::world::*;
 use crate::protocol::Property;
@@ -25,6 +26,8 @@ pub enum Ending {
     #[default]
     Pass,
     Violation(Failure),
+    /// The way to the first world that is on a fair cycle which violates a property.
+    Cycle(Vec<u64>),
     TooManyStates,
     TooDeep,
     NotEnabled,
@@ -40,8 +43,6 @@ pub struct Outcome {
     /// The depth at which each witness was first seen.
     pub witnessed: HashMap<&'static str, u32>,
     pub saw_quiescence: bool,
-    /// Whether some state met its goal only on the round-robin schedule.
-    pub rescued: bool,
     pub peaks: Peaks,
 }
 
@@ -51,10 +52,11 @@ struct Searcher<'a> {
     /// The actions that lead to the state in hand.
     path: Vec<u64>,
     seed: Option<u64>,
+    takes_fair_runs: bool,
 }
 
 impl Reference<'_> {
-    fn of_kind(&self, kind: PropertyKind) -> impl Iterator<Item = &Property> {
+    pub(super) fn of_kind(&self, kind: PropertyKind) -> impl Iterator<Item = &Property> {
         self.properties.iter().filter(move |p| p.kind == kind)
     }
 
@@ -63,22 +65,49 @@ impl Reference<'_> {
         self.of_kind(kind).find(fails).map(|p| p.name)
     }
 
-    fn is_quiescent(&self, world: &World, enabled: &[u64]) -> bool {
+    pub(super) fn is_quiescent(&self, world: &World, enabled: &[u64]) -> bool {
         if self.protocol.shape().direct {
             return enabled.is_empty();
         }
-        // A timer counts even when there is no budget left for it.
-        let timeouts = Default::default();
-        let world = &World {
+        // A timer counts even when there is no budget left for it, and before it is due.
+        let (timeouts, clocks) = Default::default();
+        let free = &World {
             timeouts,
+            clocks,
             ..world.clone()
         };
-        let enabled = self.enabled(world).expect("not direct mode");
-        enabled.iter().all(|&action| match unpack(action).0 {
-            CRASH | BREAK => true,
-            FIRE => self.apply(world, action).as_ref() == Ok(world),
-            _ => false,
-        })
+        let changes_nothing = |action| {
+            let (_, node, timer, _) = unpack(action);
+            let outcomes = self.outcomes(free, action & !OUTCOME);
+            let (mut after, mut answers) = (
+                free.clone(),
+                outcomes[usize::from((action >> 32) as u8)].iter(),
+            );
+            after.clocks = world.clocks.clone();
+            after.clocks.cancel((node, timer));
+            let is_timed =
+                |it: &World| Vec::from_iter((0..16).map(|timer| it.clocks.has((node, timer))));
+            self.act(&mut after, action, &mut |_| *answers.next().unwrap())
+                .is_ok()
+                && is_timed(&after) == is_timed(world)
+                && World {
+                    clocks: Default::default(),
+                    ..after
+                } == *free
+        };
+        self.enabled(free)
+            .expect("not direct mode")
+            .into_iter()
+            .all(|action| match unpack(action).0 {
+                FIRE => changes_nothing(action),
+                kind => !is_work(action) && kind != CLIENT,
+            })
+    }
+
+    /// An eventually property that is false in a world where nothing more can happen.
+    fn has_stopped_short(&self, world: &World) -> Option<&'static str> {
+        self.first_false(PropertyKind::Eventually, world)
+            .filter(|_| self.duties(world).is_empty())
     }
 
     fn search(&self, body: impl FnOnce(&mut Searcher) -> Result<(), Ending>) -> Outcome {
@@ -87,6 +116,7 @@ impl Reference<'_> {
             outcome: Outcome::default(),
             path: Vec::new(),
             seed: None,
+            takes_fair_runs: true,
         };
         searcher.outcome.ending = body(&mut searcher).err().unwrap_or(Ending::Pass);
         searcher.outcome
@@ -96,25 +126,38 @@ impl Reference<'_> {
         self.search(|searcher| {
             let initial = searcher.start()?;
             searcher.outcome.distinct = 1;
-            let mut seen = HashSet::from([initial.clone()]);
-            let mut queue = VecDeque::from([(initial, Vec::new())]);
-            while let Some((world, path)) = queue.pop_front() {
-                searcher.path = path;
-                searcher.outcome.left = queue.len();
+            searcher.takes_fair_runs = self.budgets.live_steps.get() < 1000;
+            let (mut numbers, mut paths) =
+                (HashMap::from([(initial.clone(), 0)]), vec![Vec::new()]);
+            let mut graph = Graph {
+                worlds: vec![initial],
+                edges: Vec::new(),
+            };
+            while let Some(world) = graph.worlds.get(graph.edges.len()).cloned() {
+                searcher.path = paths[graph.edges.len()].clone();
+                searcher.outcome.left = paths.len() - graph.edges.len() - 1;
+                let mut edges = Vec::new();
                 for action in searcher.expand(&world)? {
                     let next = searcher.take(&world, action)?;
-                    if !seen.contains(&next) {
+                    if !numbers.contains_key(&next) {
                         searcher.outcome.distinct += 1;
                         searcher.enter(&next)?;
-                        seen.insert(next.clone());
-                        queue.push_back((next, searcher.path.clone()));
-                        searcher.outcome.left = queue.len();
+                        numbers.insert(next.clone(), paths.len());
+                        graph.worlds.push(next.clone());
+                        paths.push(searcher.path.clone());
                     }
+                    edges.extend(is_progress(action).then_some((action, numbers[&next])));
                     searcher.path.pop();
+                    searcher.outcome.left = paths.len() - graph.edges.len() - 1;
                 }
+                graph.edges.push(edges);
+                searcher.outcome.left = paths.len() - graph.edges.len();
                 if searcher.outcome.distinct >= max_states {
                     return Err(Ending::TooManyStates);
                 }
+            }
+            if let Some(first) = self.first_on_cycle(&graph) {
+                return Err(Ending::Cycle(paths.swap_remove(first)));
             }
             searcher.require_witnesses()
         })
@@ -127,6 +170,8 @@ impl Reference<'_> {
             let mut depths = HashMap::from([(initial.clone(), 1)]);
             if searcher.visit(&initial, &mut depths, bound, max_generated)? {
                 return Err(Ending::TooDeep);
+            } else if let cycle @ Ending::Cycle(_) = self.breadth_first(u128::MAX).ending {
+                return Err(cycle);
             }
             searcher.require_witnesses()
         })
@@ -155,13 +200,31 @@ impl Reference<'_> {
     pub fn replay(&self, actions: &[u64]) -> Outcome {
         self.search(|searcher| {
             let mut world = searcher.start()?;
+            let is_direct = self.protocol.shape().direct;
+            let cycle = (1..=actions.len())
+                .rev()
+                .filter(|_| !is_direct)
+                .find_map(|steps| self.failure_of_cycle(actions, steps));
+            let last = actions.iter().try_fold(world.clone(), |world, action| {
+                self.enabled(&world)
+                    .ok()?
+                    .contains(action)
+                    .then(|| self.apply(&world, *action).ok())?
+            });
+            searcher.takes_fair_runs =
+                cycle.is_none() && last.is_none_or(|it| self.has_stopped_short(&it).is_none());
             for &action in actions {
-                searcher.check_goal(&world, true)?;
+                if searcher.takes_fair_runs {
+                    searcher.check_goal(&world, true)?;
+                }
                 if !searcher.list(&world)?.contains(&action) {
                     return Err(Ending::NotEnabled);
                 }
                 world = searcher.take(&world, action)?;
                 searcher.enter(&world)?;
+            }
+            if let Some(property) = cycle {
+                return Err(searcher.stall(property));
             }
             let enabled = searcher.list(&world)?;
             searcher.check_rest(&world, &enabled)?;
@@ -183,6 +246,17 @@ impl Searcher<'_> {
             fair_from: fair_steps.map(|_| self.depth()),
             seed: self.seed,
         })
+    }
+
+    /// For a path that ends by stopping, or with a cycle.
+    fn stall(&mut self, property: &str) -> Ending {
+        let unfair = self
+            .path
+            .iter()
+            .rposition(|&it| !is_progress(it))
+            .map_or(0, |it| it + 1);
+        let rest = self.path.split_off(unfair);
+        self.fail(property, Some(&rest))
     }
 
     fn require(&mut self, kind: PropertyKind, world: &World) -> Result<(), Ending> {
@@ -228,9 +302,11 @@ impl Searcher<'_> {
     }
 
     fn check_goal(&mut self, world: &World, with_steps: bool) -> Result<(), Ending> {
+        if !self.takes_fair_runs {
+            return (self.rules.has_stopped_short(world)).map_or(Ok(()), |it| Err(self.stall(it)));
+        }
         match self.rules.run_fairly(world) {
             Fairness::Reached => {}
-            Fairness::Rescued => self.outcome.rescued = true,
             Fairness::Missed { property, steps } => {
                 return Err(self.fail(property, with_steps.then_some(&steps)));
             }

@@ -1,4 +1,4 @@
-//! The worlds that a search on one thread has seen, numbered in that order.
+//! A set of worlds for one thread, numbered in the order in which they were added.
 
 use std::hash::BuildHasher;
 
@@ -6,7 +6,7 @@ use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 
-use crate::space::{Space, World};
+use super::world::World;
 use crate::store::exhausted;
 
 pub struct WorldSet {
@@ -16,9 +16,9 @@ pub struct WorldSet {
 }
 
 impl WorldSet {
-    pub fn new(space: &Space) -> Self {
+    pub fn new(cells: usize) -> Self {
         Self {
-            width: 1 + space.cells(),
+            width: 1 + cells,
             words: Vec::new(),
             index: HashTable::new(),
         }
@@ -33,6 +33,20 @@ impl WorldSet {
         world.fields_mut()[..self.width]
             .copy_from_slice(&self.words[number * self.width..][..self.width]);
         world
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = World> {
+        (0..self.len()).map(|number| self.get(number))
+    }
+
+    pub fn number_of(&self, world: &World) -> Option<usize> {
+        let (words, width) = (&world.fields()[..self.width], self.width);
+        let is_same = |&number: &u32| self.words[number as usize * width..][..width] == *words;
+        Some(
+            *self
+                .index
+                .find(FixedState::default().hash_one(words), is_same)? as usize,
+        )
     }
 
     /// The world's number, and whether it is new.
