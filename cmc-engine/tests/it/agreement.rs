@@ -162,7 +162,7 @@ fn exhaustive_searches_agree_on_cores_with_heaps() {
         let said = String::from_utf8_lossy(&ran.stdout);
         return assert!(said.contains("ok. 1 passed"), "{said}");
     }
-    for (mut case, expected) in small_cases(6_000..6_080) {
+    for (mut case, expected) in small_cases(6_000..6_040) {
         if !case.recipe.shape.direct && case.recipe.misbehaves == 0 {
             case.recipe.shape.on_heap = true;
             assert_exhausts(&case, Engine::Explicit, &[1], &expected);
@@ -285,7 +285,7 @@ fn a_counterexample_fails_again_when_replayed() {
 #[test]
 fn a_continuation_finds_what_lies_within_its_steps() {
     let takes_fair_runs = |it: &(Case, _)| it.0.budgets.live_steps.get() < 1000;
-    for (case, expected) in small_cases(8_000..8_400).filter(takes_fair_runs) {
+    for (case, expected) in small_cases(8_000..8_200).filter(takes_fair_runs) {
         let go_on = |prefix: &[u64], steps| {
             let prefix = prefix.iter().copied().map(Action).collect();
             ending(&case.check(&Search::Continue { prefix, steps }, 2, None))

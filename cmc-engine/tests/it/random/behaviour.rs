@@ -233,7 +233,7 @@ impl Protocol for Recipe {
         for output in &mut outputs {
             if let Output::SetTimer(timer) = *output
                 && self.keeps_time
-                && (timer == 0 || (node, timer) == (0, 1))
+                && (timer == 0 && node < 2 || (node, timer) == (0, 1))
                 && !own.one_in(8)
             {
                 *output = Output::SetTimed(timer, own.pick(&[1, 2]));

@@ -64,7 +64,7 @@ pub struct Recipe {
     /// The odds that a step makes a choice, and that a write blocks.
     pub chooses: u16,
     pub blocks: u16,
-    /// Whether timer 0, and timer 1 of node 0, mostly have durations.
+    /// Whether three of the timers mostly have durations.
     pub keeps_time: bool,
     /// For each property, the odds that it is false (a witness: true) of a view. 0 is never.
     pub odds: [u16; PROPERTIES.len()],

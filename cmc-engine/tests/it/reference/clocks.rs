@@ -1,14 +1,21 @@
 //! Time in whole ticks: every way in which the armed timers could stand, one by one.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 /// A node and one of its timers.
 type Timer = (usize, u8);
 
 /// Each possibility gives the ticks until each timer fires.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Clocks(Rc<BTreeSet<BTreeMap<Timer, u8>>>);
+
+impl Hash for Clocks {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.0.len(), self.0.last()).hash(hasher);
+    }
+}
 
 impl Default for Clocks {
     fn default() -> Self {
@@ -18,7 +25,7 @@ impl Default for Clocks {
 
 impl Clocks {
     pub fn has(&self, timer: Timer) -> bool {
-        self.0.iter().all(|it| it.contains_key(&timer))
+        self.0.first().is_some_and(|it| it.contains_key(&timer))
     }
 
     pub fn is_due(&self, timer: Timer) -> bool {
@@ -57,13 +64,14 @@ impl Clocks {
     }
 
     pub fn tick_any_number_of_times(&mut self) {
-        self.replace_each(|now| {
-            let most = now.values().copied().min().unwrap_or(0);
-            (0..=most).map(move |ticks| {
-                now.iter()
-                    .map(|(&timer, left)| (timer, left - ticks))
-                    .collect()
-            })
-        });
+        let (all, mut open) = (Rc::make_mut(&mut self.0), Vec::new());
+        open.extend(all.iter().cloned());
+        while let Some(now) = open.pop() {
+            let later = now
+                .iter()
+                .map(|(&timer, left)| Some((timer, left.checked_sub(1)?)));
+            let later: Option<BTreeMap<_, _>> = later.collect();
+            open.extend(later.filter(|it| all.insert(it.clone())));
+        }
     }
 }

@@ -223,7 +223,9 @@ impl Reference<'_> {
     fn apply_choosing(&self, before: &World, action: u64, choose: Choose) -> Result<World, Broken> {
         let mut after = before.clone();
         self.act(&mut after, action, choose)?;
-        after.clocks.tick_any_number_of_times();
+        if after.clocks != before.clocks {
+            after.clocks.tick_any_number_of_times();
+        }
         if self.protocol.shape().has_history {
             after.history =
                 (self.protocol).history(&before.view(), action >> 40 << 40, &after.view());
