@@ -7,6 +7,10 @@ use std::sync::LazyLock;
 use crate::WORD;
 use crate::process::Allocator;
 
+/// The block that holds the state.
+pub const ROOT: usize = 0;
+/// The block that holds the words in which the node's statics differ from the baseline.
+pub const STATICS: usize = 1;
 /// The most bytes that one node may have allocated.
 pub const HEAP_LIMIT: usize = 16 << 20;
 const OVER_LIMIT: &str = "took its node's heap past the limit of 16 MiB";
@@ -123,7 +127,7 @@ impl Arena {
     #[inline]
     pub fn bytes_of<'a>(&self, block: usize) -> &'a [u8] {
         match block {
-            crate::image::STATICS => bytes(self.statics.0, self.statics.1),
+            STATICS => bytes(self.statics.0, self.statics.1),
             _ => self.blocks[block].bytes(),
         }
     }

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use crate::WORD;
-use crate::arena::{Arena, DANGLING, Side};
+use crate::arena::{Arena, DANGLING, ROOT, STATICS, Side};
 use crate::capture::{self, Marks, Sides, Walk};
-use crate::image::{FREED, Identity, ImageId, Images, Keys, ROOT, STATICS, Variation};
+use crate::image::{FREED, Identity, ImageId, Images, Keys, Variation};
 use crate::process::{self, Active, Allocator, Host, Mode, Module, Statics};
 use crate::show::{Gallery, Placed, Shown};
 use crate::types::{Ignored, Type, Types};

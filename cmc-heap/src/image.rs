@@ -3,10 +3,6 @@
 use crate::arena::Side;
 use crate::{IndexSet, WORD};
 
-/// The block that holds the state.
-pub const ROOT: usize = 0;
-/// The block that holds the words in which the node's statics differ from the baseline.
-pub const STATICS: usize = 1;
 /// In place of a block: it was freed.
 pub const FREED: u32 = u32::MAX;
 
@@ -71,7 +67,7 @@ pub struct Image {
     pub shapes: Vec<u32>,
     /// The block that each pointer leads to.
     pub targets: Vec<u32>,
-    /// For each word of [`STATICS`], its offset among all statics.
+    /// For each word of [`STATICS`](crate::arena::STATICS), its offset among all statics.
     pub static_offsets: Vec<u32>,
 }
 

@@ -60,11 +60,10 @@ impl Replayer {
 
     /// Resets the statics, as a crash does.
     pub fn crash(&mut self) {
-        if std::mem::take(&mut self.is_in_place) {
+        if self.is_in_place {
             // SAFETY: the caller of `call` vouches for the threads.
-            unsafe { self.statics.exchange() };
+            unsafe { self.statics.reset_in_place() };
         }
-        self.statics.take_changes();
     }
 
     /// Forgets the node.
@@ -77,11 +76,20 @@ impl Replayer {
             .for_each(|(block, _)| unsafe { libc::free(block as *mut _) });
     }
 
+    /// Forgets the node, and gives the library its own statics back.
+    pub fn finish(&mut self) {
+        self.reset();
+        if std::mem::take(&mut self.is_in_place) {
+            // SAFETY: the caller of `call` vouches for the threads.
+            unsafe { self.statics.exchange() };
+        }
+    }
+
     /// Runs the core on the node.
     ///
     /// # Safety
     ///
-    /// No other thread may run the core's code until [`Self::reset`]. `call` must not unwind.
+    /// No other thread may run the core's code until [`Self::finish`]. `call` must not unwind.
     pub unsafe fn call(&mut self, call: impl FnOnce()) {
         unsafe extern "C" fn abandon(_: *const c_char, _: *const c_void) {}
         let (mode, host) = (

@@ -59,7 +59,7 @@ pub fn repeat_calls(
     if let Some(heaps) = &run.heaps
         && let Some(replayer) = &mut *heaps.replayer.lock()
     {
-        replayer.reset();
+        replayer.finish();
     }
     difference
 }

@@ -2,7 +2,8 @@
 
 use super::sides::{Sides, Word};
 use crate::WORD;
-use crate::image::{FREED, Image, Images, ROOT, STATICS, Shape};
+use crate::arena::{ROOT, STATICS};
+use crate::image::{FREED, Image, Images, Shape};
 use crate::runs::{common_prefix, first_run};
 
 /// A byte of data, or the first of a pointer.

@@ -13,7 +13,7 @@ use hashbrown::{HashMap, HashSet};
 use super::marks::{DATA, IGNORED_SHIFT, Marks, POINTER};
 use super::sides::{Byte, Sides, Word};
 use crate::WORD;
-use crate::arena::Side;
+use crate::arena::{ROOT, Side};
 use crate::runs::common_prefix;
 use crate::types::{Contents, Ignored, Kind, Memory, Number, Pointer, Type, Types};
 
@@ -89,7 +89,7 @@ impl<'a> Walk<'a> {
         let (key, numbers, mut seen, waiting, pointees): (_, _, HashSet<_>, _, _) =
             Default::default();
         // The caller walks the root, in its two parts.
-        seen.insert((crate::image::ROOT, None, Mode::Value));
+        seen.insert((ROOT, None, Mode::Value));
         Self {
             sides,
             types,

@@ -257,7 +257,31 @@ impl Statics {
         held
     }
 
-    /// The same for the modules' own data, while the copy is exchanged for it.
+    /// Makes the modules' own data the baseline, while the copy is exchanged for it.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::exchange`].
+    pub unsafe fn reset_in_place(&self) {
+        for region in &self.regions {
+            let (chunks, rest) = self.baseline[region.in_copy.clone()].as_chunks::<16>();
+            let theirs = region.address() as *mut u128;
+            // SAFETY: the region has this many bytes. Neither loop can become a `memcpy`.
+            unsafe {
+                for (at, &chunk) in chunks.iter().enumerate() {
+                    let (place, word) = (theirs.add(at), u128::from_ne_bytes(chunk));
+                    if place.read_unaligned() != word {
+                        place.write_unaligned(word);
+                    }
+                }
+                for (at, &byte) in rest.iter().enumerate() {
+                    (theirs.add(chunks.len()).cast::<u8>().add(at)).write_volatile(byte);
+                }
+            }
+        }
+    }
+
+    /// The same for the transient variables alone.
     ///
     /// # Safety
     ///

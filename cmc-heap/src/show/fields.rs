@@ -6,8 +6,7 @@ use hashbrown::HashSet;
 
 use super::placed::Placed;
 use crate::WORD;
-use crate::arena::DANGLING;
-use crate::image::STATICS;
+use crate::arena::{DANGLING, STATICS};
 use crate::process::{Module, Statics};
 use crate::types::{Contents, Kind, Memory, Number, Type, Types, unsigned};
 

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::arena::Side;
-use crate::image::{ImageId, Images, ROOT, STATICS};
+use crate::arena::{ROOT, STATICS, Side};
+use crate::image::{ImageId, Images};
 
 pub struct Placed {
     memory: Vec<u8>,
