@@ -102,6 +102,43 @@ fn an_archive_is_checked_without_what_its_unused_parts_need() {
 }
 
 #[test]
+fn an_adapter_has_a_twin_and_planted_bugs_beside_an_archive() {
+    let project = queue(&format!(
+        "archives = \"queue\"\nreplace = \"getenv\"\n{TWICE}"
+    ));
+    project.run("").exits(3).says("cannot find `libqueue.a`");
+    project.replace(
+        "Cargo.toml",
+        "archives = \"queue",
+        "archives = \"libqueue.a",
+    );
+    project.replace("Cargo.toml", SOURCES, "sources = \"src/adapter.c\"");
+    on_push(&project, "last_number += !!getenv(\"SKIP\");");
+    project.shell("cc -O2 -fPIE -c src/queue.c && ar rcs libqueue.a queue.o");
+    project.write(
+        "src/adapter.c",
+        "#include \"queue.h\"\nvoid offer(Queue *queue)\n{\nqueue_push(queue);\n\
+         #if BUG\nqueue->first->number = 1;\n#endif\n}\n",
+    );
+    project.replace(MODEL, "queue_push(", "offer(");
+    project.replace(
+        MODEL,
+        "/* replacements */",
+        "void offer(Queue *queue);\nchar *getenv(const char *name) { return 0; }",
+    );
+    let ran = project.json("").exits(0);
+    assert_eq!(ran.event("check")["distinct"], 5);
+    assert_eq!(ran.event("bug")["outcome"], "caught");
+    // Counting lines needs the real `getenv`.
+    let coverage = ran.event("coverage");
+    assert!(coverage["reached"].as_u64() > Some(1), "{coverage}");
+
+    let overflow = "{\nvolatile int most = 2147483647;\nmost++;\n";
+    project.replace("src/adapter.c", "{\n", overflow);
+    project.run("check").exits(1).says("instrumented twin");
+}
+
+#[test]
 fn only_what_a_callback_reaches_is_judged() {
     let project = queue("");
     on_push(
@@ -281,4 +318,18 @@ fn the_hash_of_an_address_is_told_with_its_place() {
         let ran = project.run("check").exits(1);
         ran.says("goes by an address").says(place);
     }
+}
+
+#[test]
+fn the_twin_starts_each_history_with_fresh_statics() {
+    let project = queue("");
+    let mut model = project.read(MODEL);
+    model = model.replace(
+        "{ return 1; }\nstatic void init",
+        "{ return 2; }\nstatic void init",
+    );
+    project.write(MODEL, model);
+    // Replies carry `last_number`, so the twin would differ if it kept another node's.
+    let check = project.json("check --crashes 1").exits(0).event("check");
+    assert!(check["distinct"].as_u64() > Some(25), "{check}");
 }

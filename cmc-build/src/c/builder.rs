@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use super::replace::{Code, keeping_calls};
+use super::replace::{Code, keeping_calls, yielding};
 use super::sanitizers::{self, Runtime};
 use super::sources::{MODEL_FLAGS, Objects, Part, Sources};
-use super::weaken::weaken;
+use super::symbols::{rename, weaken};
 use super::{Compiler, CoreObject, gcov, ready_made, scan};
 use crate::code_hash::code_hash;
 use crate::manifest::{Bug, CCore, Define, Manifest, ManifestPath, ReadyMade};
@@ -154,7 +154,8 @@ impl Shared {
             compiler.compile(&source, &object)?;
             Ok(object)
         };
-        let may_print = self.core.compiler.allowances.heap && self.c.ready_made.is_some();
+        let is_foreign = self.c.ready_made.is_some() || !self.c.archives.is_empty();
+        let may_print = self.core.compiler.allowances.heap && is_foreign;
         let streams = may_print.then_some(("streams.c", include_str!("streams.c")));
         let sources = [("shim.c", cmc_sys::SHIM)].into_iter().chain(streams);
         self.shim
@@ -231,6 +232,7 @@ impl Variant {
         core: Vec<PathBuf>,
         flags: &[String],
         to: PathBuf,
+        is_twin: bool,
     ) -> Result<Library> {
         let (model, allowances) = (self.model()?, &with.allowances);
         require_replacements(&model, allowances, "it must be neither `static` nor weak")?;
@@ -238,7 +240,16 @@ impl Variant {
             true => self.without_unneeded_imports(&core, &to)?,
             false => core.clone(),
         };
-        let objects = [linked, model.clone(), self.shared.shim()?].concat();
+        let mut objects = [linked, model.clone()].concat();
+        if is_twin && !allowances.replace.is_empty() {
+            // What counts its lines is linked in too, and needs the real `getenv` or `fopen`.
+            for (index, object) in objects.iter_mut().enumerate() {
+                let copy = to.with_file_name(format!("renamed-{index}.o"));
+                rename(object, &copy, &allowances.replace, "cmc_replaced_")?;
+                *object = copy;
+            }
+        }
+        objects.extend(self.shared.shim()?);
         // Without `-Bsymbolic`, a core's `step` would lose to the one that glibc exports.
         let mut all_flags = ["-shared", "-Wl,-Bsymbolic"].map(String::from).to_vec();
         all_flags.extend_from_slice(flags);
@@ -288,7 +299,7 @@ impl Built for Variant {
         let path = self.dir.join("model.so");
         let core = vec![self.replaceable()?];
         let flags = ["-Wl,-z,defs".to_owned()];
-        self.link(&self.shared.core.compiler, core, &flags, path)
+        self.link(&self.shared.core.compiler, core, &flags, path, false)
     }
 
     fn twin(&self) -> Result<Option<Library>> {
@@ -303,10 +314,24 @@ impl Built for Variant {
             false => &shared.twin,
         };
         let dir = self.dir.join("twin");
-        let objects = self.compile(sources, &dir)?.paths;
-        gcov::reset(&objects)?;
+        let parts = self.compile(sources, &dir)?;
+        gcov::reset(&parts.paths)?;
+        let objects = match shared.c.archives.is_empty() {
+            true => parts.paths,
+            false => {
+                // With its own flags, the compiler would put the sanitizers' runtimes in too.
+                let joined = CoreObject::join(parts, &shared.core.compiler, &dir)?;
+                vec![yielding(&joined.path, &shared.core.compiler, &dir)?]
+            }
+        };
         let path = dir.join("model.so");
-        let library = self.link(&sources.compiler, objects, &runtime.link_flags(), path)?;
+        let library = self.link(
+            &sources.compiler,
+            objects,
+            &runtime.link_flags(),
+            path,
+            true,
+        )?;
         let env = [runtime.env(), gcov::env(&sources.compiler, &dir)].concat();
         Ok(Some(Library { env, ..library }))
     }

@@ -33,6 +33,8 @@ pub struct Compiler {
     pub(super) is_clang: bool,
     /// What the manifest allows the core.
     pub(super) allowances: Allowances,
+    /// The static libraries that are joined to each build of the core.
+    pub(super) archives: Vec<PathBuf>,
     flags: Vec<String>,
     /// Where the manifest's `core-cflags` are among them.
     core_only: Range<usize>,
@@ -93,6 +95,7 @@ impl Compiler {
             program: toolchain.program,
             is_clang: toolchain.is_clang,
             allowances: core.allowances.clone(),
+            archives: Vec::new(),
             flags,
             core_only,
             variables: script.configured(),
@@ -100,7 +103,26 @@ impl Compiler {
             warnings: Arc::default(),
         };
         compiler.behaviour = Behaviour::of(compiler.command(), &compiler.root)?;
+        let archives = c.archives.iter().map(|it| compiler.find(manifest, it));
+        compiler.archives = archives.collect::<Result<_>>()?;
         Ok(compiler)
+    }
+
+    /// A bare name is looked for in the compiler's own folders, where a distribution installs it.
+    fn find(&self, manifest: &Manifest, archive: &ManifestPath) -> Result<PathBuf> {
+        if archive.contains('/') || archive.ends_with(".a") {
+            manifest.existing(archive)?;
+            return Ok(self.root.join(&**archive));
+        }
+        let file = format!("lib{archive}.a");
+        let path = PathBuf::from(self.ask(&format!("-print-file-name={file}"))?);
+        if !path.is_absolute() {
+            let message = format!("the compiler cannot find `{file}`");
+            return Err(manifest
+                .error(archive.span(), message)
+                .with_help("install the library's development package, or give the file's path"));
+        }
+        Ok(path)
     }
 
     /// The compiler with its flags, and no input or output.

@@ -35,13 +35,15 @@ impl CoreObject {
         Self::join(parts, compiler, dir)
     }
 
-    /// Makes one object of several, or of an archive.
+    /// Makes one object of some objects or archives, and the core's `archives`.
     pub(super) fn join(parts: Objects, compiler: &Compiler, dir: &Path) -> Result<Self> {
         let Objects {
-            paths,
+            mut paths,
             mut inputs,
             mut compiled,
         } = parts;
+        paths.extend_from_slice(&compiler.archives);
+        inputs.extend_from_slice(&compiler.archives);
         let path = dir.join("core.o");
         match &paths[..] {
             [only] if only.extension().is_none_or(|extension| extension != "a") => {

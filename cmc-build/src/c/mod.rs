@@ -14,8 +14,8 @@ mod replace;
 mod sanitizers;
 mod scan;
 mod sources;
+mod symbols;
 mod toolchain;
-mod weaken;
 
 pub use builder::CBuilder;
 pub use compiler::Compiler;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::sources::{Part, Sources};
-use super::weaken::weaken;
+use super::symbols::weaken;
 use super::{Compiler, CoreObject};
 use crate::manifest::{CCore, Define, Manifest, ReadyMade};
 use crate::purity::{Uses, is_built_in};
@@ -31,31 +31,36 @@ impl Code<'_> {
         if allowances.replace.is_empty() {
             return Ok(self.object.to_owned());
         }
-        let dir = self.object.with_file_name("replaced");
-        let Some(ReadyMade { objects, .. }) = self.ready_made else {
-            return self.compile(&dir);
-        };
-        let paths = objects.iter().map(|it| self.compiler.root.join(&**it));
-        let uses = Uses::read(&Vec::from_iter(paths))?;
-        if let Some(name) = allowances.replace.iter().find(|name| is_built_in(name)) {
+        let is_all_compiled = self.ready_made.is_none() && self.c.archives.is_empty();
+        let built_in = allowances.replace.iter().find(|name| is_built_in(name));
+        if let Some(name) = built_in.filter(|_| !is_all_compiled) {
             return Err(refusal(
                 name,
                 "compilers expand it in place, or call another function for it",
             )
             .with_help(
-                "leave out `objects`, and the `sources` are compiled so that it is called",
+                "leave out `objects` and `archives`, and the `sources` are compiled so that it \
+                 is called",
             ));
         }
+        let dir = self.object.with_file_name("replaced");
+        let Some(ReadyMade { objects, .. }) = self.ready_made else {
+            return self.compile(&dir);
+        };
+        let paths = objects.iter().map(|it| self.compiler.root.join(&**it));
+        let uses = self.uses(paths)?;
         self.require_replaceable(
             &uses,
             "define it weak or in a file of its own, or compile its file with `gcc -g -fPIC` and \
              default visibility; or leave out `objects`, and have the `sources` compiled",
         )?;
-        let copy = dir.join("core.o");
-        weaken(self.object, &copy, |name, is_defined| {
-            is_defined && allowances.replaces(name)
-        })?;
-        Ok(copy)
+        yielding(self.object, self.compiler, &dir)
+    }
+
+    /// Of some objects, and of the core's archives.
+    fn uses(&self, objects: impl IntoIterator<Item = PathBuf>) -> Result<Uses> {
+        let archives = self.compiler.archives.iter().cloned();
+        Uses::read(&Vec::from_iter(objects.into_iter().chain(archives)))
     }
 
     fn compile(&self, dir: &Path) -> Result<PathBuf> {
@@ -73,8 +78,9 @@ impl Code<'_> {
         let parts = sources
             .compile(self.manifest)
             .map_err(|error| error.with_help(help))?;
-        self.require_replaceable(&Uses::read(&parts.paths)?, help)?;
-        Ok(CoreObject::join(parts, &compiler, dir)?.path)
+        self.require_replaceable(&self.uses(parts.paths.clone())?, help)?;
+        let joined = CoreObject::join(parts, &compiler, dir)?;
+        yielding(&joined.path, &compiler, dir)
     }
 
     fn require_replaceable(&self, uses: &Uses, help: &str) -> Result<()> {
@@ -94,6 +100,15 @@ impl Code<'_> {
         }
         Ok(())
     }
+}
+
+/// Makes a copy of an object in `dir`, whose replaced functions yield to the model's.
+pub(super) fn yielding(object: &Path, compiler: &Compiler, dir: &Path) -> Result<PathBuf> {
+    let copy = dir.join("yielding.o");
+    weaken(object, &copy, |name, is_defined| {
+        is_defined && compiler.allowances.replaces(name)
+    })?;
+    Ok(copy)
 }
 
 /// The same compiler, set to assume nothing about the functions that are replaced.

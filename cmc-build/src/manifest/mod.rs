@@ -124,6 +124,8 @@ pub struct CCore {
     pub sources: Vec<ManifestPath>,
     /// Whether it says `sources = false`, which accepts that there is no twin and no source rule.
     pub sources_waived: bool,
+    /// Static libraries that each build of the core includes as they are: names or paths.
+    pub archives: Vec<ManifestPath>,
     /// Folders to search for headers.
     pub include: Vec<ManifestPath>,
     /// Macros for the core and the model.

@@ -109,6 +109,7 @@ impl Manifest {
                 "is for C cores, and this model is in Rust",
                 [
                     ("sources", span(&table.sources)),
+                    ("archives", span(&table.archives)),
                     ("include", span(&table.include)),
                     ("defines", span(&table.defines)),
                     ("cflags", span(&table.cflags)),
@@ -142,6 +143,7 @@ impl Manifest {
         Ok(Language::C(Box::new(CCore {
             sources,
             sources_waived: matches!(table.sources.as_deref(), Some(Strings::False)),
+            archives: items(&table.archives),
             include: items(&table.include),
             defines: self.defines(&table.defines)?,
             cflags: texts(&table.cflags),

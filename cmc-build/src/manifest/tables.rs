@@ -123,6 +123,8 @@ pub(super) struct CoreTable {
     pub package: Optional<String>,
     /// C: the core's files, or `false` to check `objects` without them.
     pub sources: Optional<Strings>,
+    /// C: static libraries that are part of the core, as names (`raft`) or paths.
+    pub archives: Optional<Strings>,
     /// C: folders to search for headers.
     pub include: Optional<Strings>,
     /// C: macros for the core and the model, as `NAME` or `NAME=VALUE`.
