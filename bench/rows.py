@@ -26,6 +26,8 @@ class Row:
     @property
     def files(self) -> list[Path]:
         """The model's sources and headers."""
+        if self.model == "sets":
+            return [ROOT / "libcmc/tests/c/sets.c"]
         single = SHAPES / f"{self.model}.c"
         if single.exists():
             return [single, SHAPES / "model.h"]
@@ -84,7 +86,8 @@ _SHAPES = _read(SHAPES / "expected.tsv")
 
 ACTORS = [row for row in _BENCH if row.model != "tcommit"]
 DIRECT = [row for row in _BENCH if row.model == "tcommit"]
-OTHER_SHAPES = [row for row in _SHAPES if row.model != "history"]
+OTHER_SHAPES = [row for row in _SHAPES if row.model not in ("history", "sets")]
+FLAT_FORMS = [row for row in _SHAPES if row.model == "sets"]
 NO_REPEATS = [row for row in _SHAPES if row.model == "history"]
 LARGE = _read(CONFORMANCE / "large.tsv")
 ALL = _BENCH + _SHAPES + LARGE

@@ -1,12 +1,12 @@
 """What the benchmark reports. Times are CPU seconds on one worker, unless a column says not."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import geometric_mean
 
 from .meter import Meter
 from .peers.builds import BASELINE
-from .rows import ACTORS, DIRECT, LARGE, NO_REPEATS, OTHER_SHAPES, Row
+from .rows import ACTORS, DIRECT, FLAT_FORMS, LARGE, NO_REPEATS, OTHER_SHAPES, Row
 from .table import Table
 
 Figures = dict[str, float]
@@ -74,6 +74,16 @@ def _determinism(meter: Meter, row: Row) -> Figures:
     return {"off s": off, "on s": on, "cost": on / off}
 
 
+def _heaps(meter: Meter, row: Row) -> Figures:
+    flat = meter.search(row, "--det").cpu_s
+    args = tuple("heap" if arg == "flat" else arg for arg in row.args)
+    figures = {"flat s": flat}
+    for form in ("list", "array", "static"):
+        heap = meter.search(replace(row, args=args), "--det", "--cfg", f"form={form}").cpu_s
+        figures |= {f"{form} s": heap, f"{form} / flat": heap / flat}
+    return figures
+
+
 def _simulation(meter: Meter, row: Row) -> Figures:
     rate, peer_rate = meter.steps_per_second(row), row.distinct / meter.peer(row).cpu_s
     return {"steps/s": rate, f"x {BASELINE} states/s": rate / peer_rate}
@@ -119,6 +129,7 @@ SECTIONS = {
     "workers": Section("Two workers", ACTORS + DIRECT + OTHER_SHAPES + NO_REPEATS, _workers),
     "properties": Section("All properties against invariants", ACTORS + OTHER_SHAPES, _properties),
     "determinism": Section("The determinism gate", ACTORS, _determinism),
+    "heaps": Section("One protocol, flat and with a heap", FLAT_FORMS, _heaps),
     "simulation": Section("Simulation", ACTORS, _simulation),
     "engines": Section("The choice of engine", ACTORS + DIRECT, _engines),
     "large": Section("The symbolic search", LARGE, _large, by_default=False),
