@@ -45,6 +45,24 @@ fn the_pages_commands_pass() {
 }
 
 #[test]
+fn the_page_on_libraries_quotes_the_examples() {
+    let files = [
+        "canonical-raft/Cargo.toml",
+        "canonical-raft/src/adapter.c",
+        "canonical-raft/src/adapter.h",
+        "canonical-raft/src/model.c",
+        "tikv-raft/Cargo.toml",
+    ];
+    let read = |file| fs::read_to_string(repository().join("examples").join(file)).unwrap();
+    let (examples, page) = (files.map(read).concat(), page("libraries.md"));
+    let quoted = Vec::from_iter(blocks(&page, "c").chain(blocks(&page, "toml")));
+    assert!(quoted.len() > 5);
+    for code in quoted {
+        assert!(examples.contains(code), "{code}");
+    }
+}
+
+#[test]
 fn the_reference_names_every_manifest_key_and_json_field() {
     let reference = page("reference.md");
     let require = |object: &serde_json::Value| {
