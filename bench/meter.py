@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from .peers.builds import BASELINE, PEERS
+from .peers.builds import BASELINE, PEERS, spin_under_weak_fairness
 from .rows import Row
 from .tools import CACHE, CC, TARGET, BenchError, Command, Cost, measure, run
 
@@ -108,6 +108,15 @@ class Meter:
         right = cost.status == 0 or "Error: Witness" in cost.output
         _require(right, f"walks failed on {row.name}", cost)
         return int(_count(cost, COUNTS["generated"])) / cost.cpu_s
+
+    def fair_spin(self, row: Row) -> Cost:
+        """Spin's search for weakly fair cycles. It may store a world twice."""
+        peer, label = spin_under_weak_fairness(row), f"{row.name} spin, weak fairness"
+        cost = self._measure(label, peer.command)
+        found = _count(cost, peer.pattern)
+        right = cost.status == 0 and found != "nothing" and float(found) >= row.distinct
+        _require(right, f"{label} did not pass on all states", cost)
+        return cost
 
     def peer(self, row: Row, name: str = BASELINE) -> Cost:
         peer, label = PEERS[name](row), f"{row.name} {name}"

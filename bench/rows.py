@@ -88,6 +88,11 @@ ACTORS = [row for row in _BENCH if row.model != "tcommit"]
 DIRECT = [row for row in _BENCH if row.model == "tcommit"]
 OTHER_SHAPES = [row for row in _SHAPES if row.model not in ("history", "sets")]
 FLAT_FORMS = [row for row in _SHAPES if row.model == "sets"]
+LIVE = [
+    row
+    for row in ACTORS + OTHER_SHAPES
+    if any("CMC_EVENTUALLY_PROP" in source.read_text() for source in row.sources)
+]
 NO_REPEATS = [row for row in _SHAPES if row.model == "history"]
 LARGE = _read(CONFORMANCE / "large.tsv")
 ALL = _BENCH + _SHAPES + LARGE

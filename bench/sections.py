@@ -6,7 +6,7 @@ from statistics import geometric_mean
 
 from .meter import Meter
 from .peers.builds import BASELINE
-from .rows import ACTORS, DIRECT, FLAT_FORMS, LARGE, NO_REPEATS, OTHER_SHAPES, Row
+from .rows import ACTORS, DIRECT, FLAT_FORMS, LARGE, LIVE, NO_REPEATS, OTHER_SHAPES, Row
 from .table import Table
 
 Figures = dict[str, float]
@@ -65,8 +65,14 @@ def _workers(meter: Meter, row: Row) -> Figures:
 
 
 def _properties(meter: Meter, row: Row) -> Figures:
-    few, every = meter.search(row, only=row.invariants).cpu_s, meter.search(row).cpu_s
-    return {"invariants s": few, "all s": every, "cost": every / few}
+    few, every = meter.search(row, only=row.invariants), meter.search(row)
+    times = {"invariants s": few.cpu_s, "all s": every.cpu_s, "cost": every.cpu_s / few.cpu_s}
+    return times | {"cost in memory": every.peak_bytes / few.peak_bytes}
+
+
+def _liveness(meter: Meter, row: Row) -> Figures:
+    ours, spin = meter.search(row, "--timing", "any").cpu_s, meter.fair_spin(row).cpu_s
+    return {"states": row.distinct, f"{OURS} s": ours, "spin s": spin, "x spin": spin / ours}
 
 
 def _determinism(meter: Meter, row: Row) -> Figures:
@@ -128,6 +134,7 @@ SECTIONS = {
     "shapes-memory": Section("Memory at peak, other shapes", OTHER_SHAPES, _memory),
     "workers": Section("Two workers", ACTORS + DIRECT + OTHER_SHAPES + NO_REPEATS, _workers),
     "properties": Section("All properties against invariants", ACTORS + OTHER_SHAPES, _properties),
+    "liveness": Section("Liveness, against Spin under weak fairness", LIVE, _liveness),
     "determinism": Section("The determinism gate", ACTORS, _determinism),
     "heaps": Section("One protocol, flat and with a heap", FLAT_FORMS, _heaps),
     "simulation": Section("Simulation", ACTORS, _simulation),

@@ -13,6 +13,7 @@ from .sizing import sized
 
 HERE = Path(__file__).parent
 SPIN_DEPTH = 10000
+FAIR_DEPTH = 1_000_000
 SPIN_FLAGS = ("-DSAFETY", "-DNOREDUCE", "-DNOFAIR", "-DNOBOUNDCHECK", "-DNOCLAIM")
 
 
@@ -59,6 +60,40 @@ def spin(row: Row) -> Peer:
     # -b makes a search that outgrows -m an error instead of a smaller count.
     command = [checker, "-n", "-b", f"-m{SPIN_DEPTH}", f"-w{row.distinct.bit_length()}"]
     return Peer(command, r"(?s)errors: 0\n.*?(\S+) states, stored")
+
+
+def _processes(row: Row) -> list[str]:
+    """The processes of `fair.pml`, each with an option for each action that it can have at once."""
+    sizes = sized(row).sizes
+    deliveries = 1 if row.options.net == "fifo" else sizes["NET_SLOTS"]
+    other_work = 1 + sizes["WAKE_BITS"] + sizes["NODES"]
+    counts = ([deliveries] * sizes["NODES"] + [sizes["TIMER_BITS"], other_work]) * sizes["NODES"]
+    bodies = [
+        "".join(f"OPTION({process}, {k})\n" for k in range(count))
+        for process, count in enumerate([*counts, sizes["MAX_ENABLED"]])
+    ]
+    bodies[-1] += ":: c_code { ; }\n"
+    return [
+        f"active proctype p{process}() {{ do\n{body}od }}\n"
+        for process, body in enumerate(bodies)
+        if body
+    ]
+
+
+def spin_under_weak_fairness(row: Row) -> Peer:
+    def build(folder: Path) -> None:
+        model, processes = sized(row), _processes(row)
+        shutil.copy(HERE / "spin/fair.pml", folder)
+        (folder / "processes.pml").write_text("".join(processes))
+        run(["spin", "-a", "fair.pml"], folder)
+        vector = model.sizes["WORLD_BYTES"] + 8 * len(processes) + 64
+        limits = [f"-DNFAIR={len(processes) // 4 + 2}", f"-DVECTORSZ={vector}"]
+        flags = ["-DNOREDUCE", "-DNOBOUNDCHECK", "-DMURMUR", *limits]
+        run([*model.cc, *flags, *model.objects, "pan.c", "-o", "checker"], folder)
+
+    checker = _program("spin", row, run(["spin", "-V"]) + "weak fairness", build)
+    sizes = [f"-m{FAIR_DEPTH}", f"-w{row.distinct.bit_length() + 1}"]
+    return Peer([checker, "-a", "-f", "-n", "-b", *sizes], r"(?s)errors: 0\n.*?(\S+) states, stored")
 
 
 def rumur(row: Row) -> Peer:

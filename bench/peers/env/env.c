@@ -319,6 +319,17 @@ int env_expand(const World *w, CmcAction *actions)
 	return n;
 }
 
+bool env_meets_goal(const World *w)
+{
+	CmcWorld view = {.bytes = (const uint8_t *) w};
+	CmcWhy why;
+
+	for (int i = 0; i < env_model->nprops; i++)
+		if (env_model->props[i].kind == CMC_EVENTUALLY && !env_model->props[i].state(&view, &why))
+			return false;
+	return true;
+}
+
 void env_apply(World *w, CmcAction action)
 {
 	World before;

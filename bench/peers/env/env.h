@@ -30,6 +30,8 @@ typedef struct __attribute__((packed, aligned(STATE_ALIGN))) World {
 void env_start(World *w);
 /* Checks the state's properties, then lists its at most MAX_ENABLED actions. */
 int env_expand(const World *w, CmcAction *actions);
+/* Whether all eventually properties hold. */
+bool env_meets_goal(const World *w);
 /* Takes one listed action in place and checks the action properties. */
 void env_apply(World *w, CmcAction action);
 

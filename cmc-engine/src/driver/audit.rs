@@ -9,10 +9,11 @@ use crate::sandbox::TwinLink;
 use crate::search::{Ending, Job, Outcome};
 use crate::search::{depth_first, explicit, guided, ordered, replay, simulate};
 use crate::space::Space;
-use crate::{Engine, Growth, Limit, PropertyKind, Search, Verdict, Violation};
+use crate::{Engine, Growth, Limit, Limits, PropertyKind, Search, Stall, Verdict, Violation};
 
 /// How many random walks follow an exhaustive search that could not finish.
 const LAST_WALKS: u64 = 32;
+const EARLY_FAULT_STATES: u64 = 1 << 12;
 
 fn unaudited<'a>(job: &Job<'a>, search: &Search, space: &mut Space<'a>) -> Outcome {
     match *search {
@@ -88,7 +89,10 @@ pub fn search(job: &Job, search: &Search) -> Outcome {
     }
     if let Ending::Decided(Verdict::Violation(violation)) = &mut outcome.ending {
         // At a limit, the way to the cycle stands alone.
-        let _ = Limit::catch(|| complete_stall(&space, violation));
+        let _ = Limit::catch(|| {
+            complete_stall(&space, violation);
+            prefer_early_faults(job, violation);
+        });
     }
     if outcome.is_incomplete() {
         walk_fairly(job, &mut outcome);
@@ -100,6 +104,30 @@ pub fn search(job: &Job, search: &Search) -> Outcome {
         (outcome.growth).retain(|part| has_cells || !matches!(part, Growth::Channel { .. }));
     }
     outcome
+}
+
+/// Of the shortest ways to stop short of the goal, libcmc gives one whose faults come first. Where
+/// that is quickly found, so does this.
+fn prefer_early_faults(job: &Job, violation: &mut Violation) {
+    if !job.takes_fair_runs && violation.stall == Some(Stall::Stopped) {
+        let limits = &Limits {
+            max_states: Some(EARLY_FAULT_STATES),
+            ..Limits::default()
+        };
+        let job = Job {
+            limits,
+            takes_fair_runs: true,
+            twin: None,
+            ..*job
+        };
+        let steps = violation.fair_from.map(|depth| depth - 1);
+        if let Ending::Decided(Verdict::Violation(other)) =
+            ordered::search(&job, &job.space(), &[], steps).ending
+            && (other.stall, other.trace_len()) == (violation.stall, violation.trace_len())
+        {
+            *violation = other;
+        }
+    }
 }
 
 /// Cycles are looked for only in a whole space. A core that counts for ever and never meets its goal

@@ -160,11 +160,17 @@ impl SleepSet {
             below_actor,
             ..
         } = self.ranks();
-        let reason = |nodes: u8, reason: u16| u16::from(nodes >> node & 1) * reason;
+        // One set of nodes in each byte. The product gathers this node's bit of each.
+        let not_used = !(1 << (self.0 >> USED & 7));
+        let sets = [
+            others & !self.sent_to(),
+            below_actor & !self.sent_to(),
+            others & not_used,
+            0,
+        ];
+        let gathered = (u32::from_le_bytes(sets) >> node & 0x01_0101).wrapping_mul(0x1_0204) >> 8;
         u16::from(self.0 as u8)
-            | reason(others & !self.sent_to(), NOT_SENT)
-            | reason(below_actor & !self.sent_to(), NOT_SENT_BY_HIGHER)
-            | reason(others & !(1 << (self.0 >> USED & 7)), NOT_USED)
+            | gathered as u16 & (NOT_SENT | NOT_SENT_BY_HIGHER | NOT_USED)
             | ALWAYS
     }
 }

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 use std::ops::Range;
-use std::ptr;
+use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
 
 use bytemuck::Zeroable;
@@ -66,7 +66,11 @@ impl<T: Zeroable, const FIRST: u32> Paged<T, FIRST> {
         (row < self.ready_in_first.load(Ordering::Acquire)).then(|| {
             // SAFETY: the page was mapped before that was raised, and stays while `self` lives.
             // It has room for the row, and zeros are a valid `T`.
-            unsafe { &*self.pages[0].load(Ordering::Relaxed).add(row as usize) }
+            unsafe {
+                NonNull::new_unchecked(self.pages[0].load(Ordering::Relaxed))
+                    .add(row as usize)
+                    .as_ref()
+            }
         })
     }
 

@@ -29,36 +29,52 @@ pub fn ending(report: &Report) -> Ending {
     }
 }
 
-/// Any cycle will do that the reference finds fair and failing.
+/// Any cycle will do that the reference finds fair and failing, as will any shortest way to stop.
+/// Returns whether one of those was expected.
 #[track_caller]
-pub fn assert_is_lasso(reference: &Reference, report: &Report, stem: &[u64], context: &str) {
+pub fn assert_stalls_alike(
+    reference: &Reference,
+    report: &Report,
+    expected: &Ending,
+    context: &str,
+) -> bool {
+    if !matches!(expected, Ending::Cycle(_) | Ending::Stopped(_)) {
+        assert_eq!(ending(report), *expected, "{context}");
+        return false;
+    }
     let Verdict::Violation(Violation {
         property,
         trace: Some(trace),
-        stall: Some(Stall::Cycle(steps)),
+        stall: Some(stall),
         ..
     }) = &report.verdict
     else {
-        panic!("no cycle after {stem:x?}, {context}");
+        panic!("expected {expected:x?}, {context}");
     };
     let trace = Vec::from_iter(trace.iter().map(|it| it.0));
-    assert_eq!(trace[..trace.len() - *steps as usize], *stem, "{context}");
+    let found = match *stall {
+        Stall::Cycle(steps) => Ending::Cycle(trace[..trace.len() - steps as usize].to_vec()),
+        _ => Ending::Stopped(trace.len()),
+    };
+    assert_eq!(found, *expected, "{context}");
+    let Ending::Violation(again) = reference.replay(&trace).ending else {
+        panic!("it passes in the reference, {context}");
+    };
     assert_eq!(
-        reference.failure_of_cycle(&trace, *steps as usize),
-        Some(&**property),
+        (&again.property, again.trace),
+        (property, Some(trace)),
         "{context}"
     );
+    true
 }
 
 /// Compares the verdict, the trace and the depth; and every count, if the search ran to its end.
 #[track_caller]
 pub fn assert_agrees(case: &Case, report: &Report, expected: &Outcome) {
     let context = format!("seed {}\n{case:?}\n{report:?}", case.recipe.seed);
-    if let Ending::Cycle(stem) = &expected.ending {
-        return assert_is_lasso(&case.reference(), report, stem, &context);
-    }
-    assert_eq!(ending(report), expected.ending, "{context}");
-    if expected.ending == Ending::NotEnabled {
+    if assert_stalls_alike(&case.reference(), report, &expected.ending, &context)
+        || expected.ending == Ending::NotEnabled
+    {
         return;
     }
     let keeps_depths = report.engine != Some(Engine::Symbolic);
@@ -124,6 +140,7 @@ fn exhaustive_searches_agree_on_small_spaces() {
         match &expected.ending {
             Ending::Violation(failure) => count(failure.property.trim_end_matches(['0', '1'])),
             Ending::Cycle(_) => {}
+            Ending::Stopped(_) => count("a stop"),
             _ if expected.distinct >= 100 => count("a pass of some size"),
             _ => count("a tiny pass"),
         }
@@ -131,7 +148,7 @@ fn exhaustive_searches_agree_on_small_spaces() {
     // Agreement would mean little if the generator drifted toward one kind of result.
     println!("{tally:#?}");
     if !is_soak() {
-        assert_eq!(tally.len(), 10);
+        assert_eq!(tally.len(), 11);
         assert!(tally["a pass of some size"] >= 80 && tally.values().all(|&count| count >= 3));
     }
 }

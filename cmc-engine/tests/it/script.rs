@@ -7,7 +7,7 @@ use cmc_engine::{
 };
 
 use crate::abi;
-use crate::agreement::{assert_is_lasso, ending};
+use crate::agreement::assert_stalls_alike;
 use crate::protocol::{Event, Output, Property, Protocol, Shape, View};
 use crate::reference::{Ending, Outcome, Reference};
 
@@ -153,10 +153,12 @@ impl Script {
     #[track_caller]
     pub fn assert_agrees(&self, search: &Search, expected: &Outcome) -> Report {
         let report = self.check(search);
-        match &expected.ending {
-            Ending::Cycle(stem) => assert_is_lasso(&self.reference(), &report, stem, ""),
-            other => assert_eq!(ending(&report), *other, "{:?}", self.setup),
-        }
+        assert_stalls_alike(
+            &self.reference(),
+            &report,
+            &expected.ending,
+            &format!("{:?}", self.setup),
+        );
         assert!(expected.ending != Ending::Pass || report.counts.distinct == expected.distinct);
         report
     }

@@ -134,8 +134,7 @@ impl<'a> Expander<'a> {
             let (Known { summary, world, .. }, node) =
                 (&known[usize::from(pick >> 3)], usize::from(pick & 7));
             let sleep_set = batch.sleep_sets[usize::from(*world)];
-            let cell = batch.worlds[usize::from(*world)].cells[node];
-            let span = cache.slots(summary.mode).get(node, cell).span();
+            let span = summary.spans[node.min(N - 1)];
             let only_messages =
                 (sleep_set.below_actor() & !summary.stats.not_plain()) >> node & 1 != 0;
             cache.prefetch_move(span.start);

@@ -50,15 +50,11 @@ pub fn walk<const N: usize>(
         } in &*checks.known
         {
             checks.inspector.views.table.prefetch_entry(*hash);
-            let (walk, world) = (
-                &mut walks[usize::from(*world)],
-                &worlds[usize::from(*world)],
-            );
+            let walk = &mut walks[usize::from(*world)];
             let count = u64::from(summary.stats.moves());
             totals.cut += u64::from(count != 0 && walk.states == most);
             walk.step = (count != 0 && walk.states != most).then(|| {
-                let spans = reader.slots(world, summary.mode).map(|slot| slot.span());
-                let step = move_in_position(spans, (walk.random.next_u64() % count) as u32);
+                let step = move_in_position(summary.spans, (walk.random.next_u64() % count) as u32);
                 cache.prefetch_move(step);
                 step
             });

@@ -7,7 +7,7 @@ use crate::PropertyKind;
 use crate::check::view_cache::ViewKey;
 use crate::env::{Environment, ModeId};
 use crate::failure::Failure;
-use crate::space::{Flag, INDEX_SHIFT, MoveCache, MoveStats, Slot, Wanted, World};
+use crate::space::{Flag, INDEX_SHIFT, MoveCache, MoveStats, Slot, Span, Wanted, World};
 
 const LABELS: u64 = (1 << INDEX_SHIFT) - 1;
 
@@ -23,6 +23,7 @@ pub struct Outline<const N: usize> {
 pub struct Summary<const N: usize> {
     /// For each node, its set of labels, with the indexes that they have in the whole network.
     pub labels: [u64; N],
+    pub spans: [Span; N],
     pub view: ViewKey<N>,
     pub stats: MoveStats,
     pub mode: ModeId,
@@ -145,7 +146,7 @@ impl<'a, const N: usize> Reader<'a, N> {
                 let labels = slot.labels();
                 summary.labels[node] =
                     labels & LABELS | (labels & !LABELS).wrapping_shl(entries_before);
-                summary.view.visible[node] = slot.visible();
+                (summary.view.visible[node], summary.spans[node]) = (slot.visible(), slot.span());
             },
         );
         summary.stats = stats;

@@ -26,6 +26,8 @@ pub enum Ending {
     #[default]
     Pass,
     Violation(Failure),
+    /// The fewest actions after which nothing more can happen, and the goal is not met.
+    Stopped(usize),
     /// The way to the first world that is on a fair cycle which violates a property.
     Cycle(Vec<u64>),
     TooManyStates,
@@ -303,7 +305,10 @@ impl Searcher<'_> {
 
     fn check_goal(&mut self, world: &World, with_steps: bool) -> Result<(), Ending> {
         if !self.takes_fair_runs {
-            return (self.rules.has_stopped_short(world)).map_or(Ok(()), |it| Err(self.stall(it)));
+            return match self.rules.has_stopped_short(world) {
+                Some(_) if with_steps => Err(Ending::Stopped(self.path.len())),
+                stopped => stopped.map_or(Ok(()), |it| Err(self.stall(it))),
+            };
         }
         match self.rules.run_fairly(world) {
             Fairness::Reached => {}
