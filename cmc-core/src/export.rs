@@ -1,7 +1,7 @@
 //! The one way into a core, which the product and the checker share.
 
 use crate::storage::Storage;
-use crate::{Context, Core, Event, NodeId};
+use crate::{Context, Core, Data, Event, NodeId};
 
 /// A core that [`export!`](crate::export) has given entry points.
 #[diagnostic::on_unimplemented(
@@ -27,6 +27,19 @@ pub trait Exported: Core {
         to: &mut Self::Durable,
         record: &Self::Record,
     );
+    #[doc(hidden)]
+    fn enter_apply_torn(config: &Self::Config, id: NodeId, to: &mut Self::Durable, bytes: &[u8]);
+    #[doc(hidden)]
+    fn enter_write_failed(&mut self, record: Self::Record, cx: &mut Context<'_, Self>);
+}
+
+/// Applies a record as the disk has it. No encoding starts with another, so a torn one never decodes.
+#[inline]
+pub fn apply_bytes<C: Exported>(config: &C::Config, id: NodeId, to: &mut C::Durable, bytes: &[u8]) {
+    match C::Record::decode(bytes) {
+        Some(record) => C::enter_apply(config, id, to, &record),
+        None => C::enter_apply_torn(config, id, to, bytes),
+    }
 }
 
 /// Compiles a [`Core`] once, in its own crate, behind entry points that are never inlined.
@@ -53,12 +66,12 @@ macro_rules! export {
                 ", heap)`, and `heap = true` in the core's table",
             ),
         );
-        $crate::export!(@entries $core, $crate::Flat);
+        $crate::export!(@entries $core, $crate::Flat, "");
     };
     ($core:ident, heap) => {
-        $crate::export!(@entries $core, $crate::__private::Root<Self>);
+        $crate::export!(@entries $core, $crate::__private::Root<Self>, "_on_heap");
     };
-    (@entries $core:ident, $storage:ty) => {
+    (@entries $core:ident, $storage:ty, $suffix:literal) => {
         const _: () = ::core::assert!(
             ::core::option_env!("CMC_COMPILING_MODEL").is_none(),
             "a core in a model's file is neither shipped nor scanned; move it to the library",
@@ -68,25 +81,25 @@ macro_rules! export {
             type Storage = $storage;
 
             #[inline(never)]
-            #[unsafe(export_name = $crate::__entry_name!($core, "init"))]
+            #[unsafe(export_name = $crate::__entry_name!($core, "init", $suffix))]
             fn enter_init(config: &Self::Config, id: $crate::NodeId) -> Self {
                 <Self as $crate::Core>::init(config, id)
             }
 
             #[inline(never)]
-            #[unsafe(export_name = $crate::__entry_name!($core, "init_durable"))]
+            #[unsafe(export_name = $crate::__entry_name!($core, "init_durable", $suffix))]
             fn enter_init_durable(config: &Self::Config, id: $crate::NodeId) -> Self::Durable {
                 <Self as $crate::Core>::init_durable(config, id)
             }
 
             #[inline(never)]
-            #[unsafe(export_name = $crate::__entry_name!($core, "start"))]
+            #[unsafe(export_name = $crate::__entry_name!($core, "start", $suffix))]
             fn enter_start(&mut self, cx: &mut $crate::Context<'_, Self>) {
                 <Self as $crate::Core>::start(self, cx)
             }
 
             #[inline(never)]
-            #[unsafe(export_name = $crate::__entry_name!($core, "step"))]
+            #[unsafe(export_name = $crate::__entry_name!($core, "step", $suffix))]
             fn enter_step(
                 &mut self,
                 event: $crate::Event<Self>,
@@ -96,7 +109,7 @@ macro_rules! export {
             }
 
             #[inline(never)]
-            #[unsafe(export_name = $crate::__entry_name!($core, "apply"))]
+            #[unsafe(export_name = $crate::__entry_name!($core, "apply", $suffix))]
             fn enter_apply(
                 config: &Self::Config,
                 id: $crate::NodeId,
@@ -105,15 +118,37 @@ macro_rules! export {
             ) {
                 <Self as $crate::Core>::apply(config, id, to, record)
             }
+
+            #[inline(never)]
+            #[unsafe(export_name = $crate::__entry_name!($core, "apply_torn", $suffix))]
+            fn enter_apply_torn(
+                config: &Self::Config,
+                id: $crate::NodeId,
+                to: &mut Self::Durable,
+                bytes: &[u8],
+            ) {
+                <Self as $crate::Core>::apply_torn(config, id, to, bytes)
+            }
+
+            #[inline(never)]
+            #[unsafe(export_name = $crate::__entry_name!($core, "write_failed", $suffix))]
+            fn enter_write_failed(
+                &mut self,
+                record: Self::Record,
+                cx: &mut $crate::Context<'_, Self>,
+            ) {
+                <Self as $crate::Core>::write_failed(self, record, cx)
+            }
         }
     };
 }
 
-/// An entry point's symbol. The version lets a product link two releases of one core.
+/// An entry point's symbol. The version lets a product link two releases of one core, and the
+/// suffix tells the purity scan which cores have a heap.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __entry_name {
-    ($core:ident, $function:literal) => {
+    ($core:ident, $function:literal, $suffix:literal) => {
         ::core::concat!(
             "cmc_entry_",
             ::core::env!("CARGO_CRATE_NAME"),
@@ -125,6 +160,7 @@ macro_rules! __entry_name {
             ::core::stringify!($core),
             "_",
             $function,
+            $suffix,
         )
     };
 }

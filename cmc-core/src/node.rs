@@ -3,6 +3,7 @@
 use core::fmt::{self, Debug};
 use core::mem;
 
+use crate::export::apply_bytes;
 #[cfg(any(feature = "alloc", feature = "model"))]
 use crate::writes::{Noted, Writes};
 use crate::{Context, Event, Exported, Glue, NodeId, Output};
@@ -44,7 +45,8 @@ impl<C: Exported> Node<C> {
         Self::recover_with(config, id, records, &mut emit)
     }
 
-    /// As [`recover`](Self::recover), for a core that makes choices or blocking writes.
+    /// As [`recover`](Self::recover), for a core that makes choices, blocking writes or timers
+    /// with durations.
     pub fn recover_with(
         config: C::Config,
         id: NodeId,
@@ -55,9 +57,28 @@ impl<C: Exported> Node<C> {
         for record in records {
             C::enter_apply(&node.config, id, &mut node.durable, &record);
         }
-        node.is_unstarted = false;
-        node.step_with(Event::Restart, glue);
-        node
+        node.restarted(glue)
+    }
+
+    /// As [`recover_with`](Self::recover_with), from the records' encodings. One that does not
+    /// decode goes to [`Core::apply_torn`](crate::Core::apply_torn).
+    pub fn recover_bytes(
+        config: C::Config,
+        id: NodeId,
+        records: impl IntoIterator<Item: AsRef<[u8]>>,
+        glue: &mut impl Glue<C>,
+    ) -> Self {
+        let mut node = Self::new(config, id);
+        for bytes in records {
+            apply_bytes::<C>(&node.config, id, &mut node.durable, bytes.as_ref());
+        }
+        node.restarted(glue)
+    }
+
+    fn restarted(mut self, glue: &mut impl Glue<C>) -> Self {
+        self.is_unstarted = false;
+        self.step_with(Event::Restart, glue);
+        self
     }
 
     /// Runs [`Core::start`](crate::Core::start), if it is still to come. The first event does too.
@@ -75,7 +96,8 @@ impl<C: Exported> Node<C> {
         self.step_with(event, &mut emit);
     }
 
-    /// As [`step`](Self::step), for a core that makes choices or blocking writes.
+    /// As [`step`](Self::step), for a core that makes choices, blocking writes or timers with
+    /// durations.
     pub fn step_with(&mut self, event: Event<C>, glue: &mut impl Glue<C>) {
         self.start(glue);
         match &event {
@@ -94,7 +116,26 @@ impl<C: Exported> Node<C> {
         self.run(glue, |state, cx| state.enter_step(event, cx));
     }
 
+    /// Tells the core that its oldest pending write, which is `record`, has failed and is lost.
+    pub fn write_failed(&mut self, record: C::Record, glue: &mut impl Glue<C>) {
+        #[cfg(any(feature = "alloc", feature = "model"))]
+        self.writes.forget_oldest();
+        self.run(glue, |state, cx| state.enter_write_failed(record, cx));
+    }
+
     fn run(&mut self, glue: &mut impl Glue<C>, step: impl FnOnce(&mut C, &mut Context<'_, C>)) {
+        self.run_once(glue, step);
+        #[cfg(any(feature = "alloc", feature = "model"))]
+        while let Some(record) = self.writes.take_failed() {
+            self.run_once(glue, |state, cx| state.enter_write_failed(record, cx));
+        }
+    }
+
+    fn run_once(
+        &mut self,
+        glue: &mut impl Glue<C>,
+        step: impl FnOnce(&mut C, &mut Context<'_, C>),
+    ) {
         #[cfg(any(feature = "alloc", feature = "model"))]
         let glue = &mut Noted(&mut self.writes, glue);
         let mut cx = Context {

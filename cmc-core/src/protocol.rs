@@ -54,6 +54,25 @@ pub trait Core: Sized + 'static {
 
     /// Changes the durable part by a record that has reached the disk.
     fn apply(config: &Self::Config, id: NodeId, durable: &mut Self::Durable, record: &Self::Record);
+
+    /// Changes the durable part by the first bytes of a record's encoding, which are all that a
+    /// crash let reach the disk. Leave it empty if the glue drops such a record by its checksum.
+    ///
+    /// # Panics
+    ///
+    /// By default, since only the core's author knows what recovery makes of those bytes.
+    fn apply_torn(
+        _config: &Self::Config,
+        _id: NodeId,
+        _durable: &mut Self::Durable,
+        _bytes: &[u8],
+    ) {
+        panic!("a record is torn, and the core has no `Core::apply_torn` to recover from that")
+    }
+
+    /// The step after a write has failed, in place of [`Event::Flushed`]. The record is lost. If
+    /// the write blocked, so are the outputs that waited for it.
+    fn write_failed(&mut self, _record: Self::Record, _cx: &mut Context<'_, Self>) {}
 }
 
 /// What a step is told.
@@ -159,6 +178,22 @@ pub trait Glue<C: Core> {
     fn persist_sync(&mut self, _record: &C::Record) {
         panic!("the core's write blocks, so it needs `Node::step_with` and `Glue::persist_sync`")
     }
+
+    /// In place of [`persist_sync`](Self::persist_sync), for glue that goes on after a failed
+    /// write. Tells whether the record is on the disk. If not, the [`Node`](crate::Node) drops the
+    /// step's later outputs, and runs [`Core::write_failed`].
+    fn try_persist_sync(&mut self, record: &C::Record) -> bool {
+        self.persist_sync(record);
+        true
+    }
+
+    /// Starts a timer afresh, for [`Context::set_timer_for`]. Once it has run out, the node must
+    /// get its [`Event::Timer`] before any other event.
+    fn set_timer_for(&mut self, _timer: u8, _duration: u32) {
+        panic!(
+            "the core's timer has a duration, so it needs `Node::step_with` and `Glue::set_timer_for`"
+        )
+    }
 }
 
 impl<C: Core, F: FnMut(Output<C>)> Glue<C> for F {
@@ -201,12 +236,22 @@ impl<'a, C: Core> Context<'a, C> {
         self.glue.output(Output::SetTimer(timer));
     }
 
+    /// Sets a timer that fires once `duration` has passed on this node's clock, in a unit of the
+    /// core's choice. With 0, it is the same as [`set_timer`](Self::set_timer).
+    pub fn set_timer_for(&mut self, timer: u8, duration: u32) {
+        match duration {
+            0 => self.set_timer(timer),
+            _ => self.glue.set_timer_for(timer, duration),
+        }
+    }
+
     /// Cancels a timer, if it is set.
     pub fn cancel_timer(&mut self, timer: u8) {
         self.glue.output(Output::CancelTimer(timer));
     }
 
-    /// Starts a write. Writes finish in order, and a crash keeps any prefix of those pending.
+    /// Starts a write. Writes finish in order, and a crash keeps any prefix of those pending, or on
+    /// an unordered disk any of them.
     pub fn persist(&mut self, record: C::Record) {
         self.glue.output(Output::Persist(record));
     }

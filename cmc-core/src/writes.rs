@@ -16,6 +16,8 @@ pub struct Writes {
     unapplied: Vec<Vec<u8>>,
     /// How many that are applied already still have an `Event::Flushed` to come.
     early: usize,
+    /// The blocking write that has failed in the step under way, whose later outputs are lost.
+    failed: Option<Vec<u8>>,
 }
 
 impl Writes {
@@ -25,8 +27,16 @@ impl Writes {
             self.early -= 1;
             return false;
         }
-        self.pending.pop_front();
+        self.forget_oldest();
         true
+    }
+
+    pub fn forget_oldest(&mut self) {
+        self.pending.pop_front();
+    }
+
+    pub fn take_failed<Record: Data>(&mut self) -> Option<Record> {
+        self.failed.take().map(|bytes| decode(&bytes))
     }
 
     pub fn take_unapplied<Record: Data>(&mut self) -> impl Iterator<Item = Record> {
@@ -39,10 +49,19 @@ pub struct Noted<'a, G>(pub &'a mut Writes, pub &'a mut G);
 
 impl<C: Core, G: Glue<C>> Glue<C> for Noted<'_, G> {
     fn output(&mut self, output: Output<C>) {
+        if self.0.failed.is_some() {
+            return;
+        }
         if let Output::Persist(record) = &output {
             self.0.pending.push_back(record.to_bytes());
         }
         self.1.output(output);
+    }
+
+    fn set_timer_for(&mut self, timer: u8, duration: u32) {
+        if self.0.failed.is_none() {
+            self.1.set_timer_for(timer, duration);
+        }
     }
 
     fn choose(&mut self, n: usize) -> usize {
@@ -51,7 +70,13 @@ impl<C: Core, G: Glue<C>> Glue<C> for Noted<'_, G> {
 
     fn persist_sync(&mut self, record: &C::Record) {
         let Self(writes, glue) = self;
-        glue.persist_sync(record);
+        if writes.failed.is_some() {
+            return;
+        }
+        if !glue.try_persist_sync(record) {
+            writes.failed = Some(record.to_bytes());
+            return;
+        }
         writes.early += writes.pending.len();
         writes.unapplied.extend(writes.pending.drain(..));
         writes.unapplied.push(record.to_bytes());

@@ -16,6 +16,8 @@ use crate::{Error, Result, files, tool};
 
 /// How the symbols that `cmc_core::export!` defines start.
 const ENTRY_PREFIX: &[u8] = b"cmc_entry_";
+/// How those of a core with a heap end.
+const HEAP_SUFFIX: &str = "_on_heap";
 
 /// One build of a core's crate, with its dependencies.
 #[derive(Debug)]
@@ -73,7 +75,7 @@ impl Rlibs {
     }
 
     /// The entry points of every core that a model could name. There is at least one.
-    fn entries(&self) -> Result<Vec<String>> {
+    fn entries(&self, allowances: &Allowances) -> Result<Vec<String>> {
         let mut entries = Vec::new();
         for (_, rlib) in &self.libraries {
             let bytes = files::read(rlib)?;
@@ -92,6 +94,11 @@ impl Rlibs {
                 Error::new(format!("`{}` exports no core", self.libraries[0].0))
                     .with_help("add `cmc_core::export!(YourCore);` beside its `impl Core`"),
             );
+        }
+        // Without the allowance, a model of a core that has a heap is refused when it is loaded.
+        let is_flat = |entry: &String| !entry.ends_with(HEAP_SUFFIX);
+        if !allowances.heap && entries.iter().any(is_flat) {
+            entries.retain(is_flat);
         }
         Ok(entries)
     }
@@ -116,7 +123,7 @@ impl Rlibs {
         let scan = Scan {
             files,
             dependencies,
-            entries: &self.entries()?,
+            entries: &self.entries(allowances)?,
             target_libdir: Some(&self.target_libdir()?),
             allowances: Some(allowances),
             model: &[],

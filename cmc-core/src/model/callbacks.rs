@@ -13,6 +13,7 @@ use cmc_sys::{CMC_BYTES_LIMIT, CmcAction, CmcCore, CmcDataKind, CmcEvent, CmcOut
 use super::foreign::{conjure, guard, guard_core, print};
 use super::outputs::Outputs;
 use super::world::{pack_action, unpack_action};
+use crate::export::apply_bytes;
 use crate::storage::{Storage, decode, load, store};
 use crate::{Context, Core, Data, Event, Exported, NodeId, RequestId, Settings};
 
@@ -136,9 +137,10 @@ unsafe extern "C" fn step<C: Exported>(
 ) {
     // SAFETY: the pointers hold a configuration, a node, an event and room for the widest outputs.
     guard_core::<C>(|| unsafe {
-        let (config, id, event) = (load(cfg), node as NodeId, load_event::<C>(&*event));
+        let (config, id, input) = (load(cfg), node as NodeId, load_input::<C>(&*event));
         // A crash leaves zeros, which need not be a state at all.
-        let fresh = matches!(event, Some(Event::Restart)).then(|| C::enter_init(&config, id));
+        let fresh =
+            matches!(input, Input::Event(Event::Restart)).then(|| C::enter_init(&config, id));
         C::Storage::change_state(bytes, fresh, |state, durable| {
             let mut cx = Context {
                 config: &config,
@@ -146,28 +148,35 @@ unsafe extern "C" fn step<C: Exported>(
                 durable,
                 glue: &mut Outputs::new(out),
             };
-            match event {
-                Some(event) => state.enter_step(event, &mut cx),
-                None => state.enter_start(&mut cx),
+            match input {
+                Input::Event(event) => state.enter_step(event, &mut cx),
+                Input::Start => state.enter_start(&mut cx),
+                Input::WriteFailed(record) => state.enter_write_failed(record, &mut cx),
             }
         });
     });
 }
 
-/// `None` is the start.
-///
+/// What a `CmcEvent` is to a core, which has an entry point for each.
+enum Input<C: Core> {
+    Event(Event<C>),
+    Start,
+    WriteFailed(C::Record),
+}
+
 /// # Safety
 ///
 /// The event must be one that the engine made.
-unsafe fn load_event<C: Core>(event: &CmcEvent) -> Option<Event<C>> {
+unsafe fn load_input<C: Core>(event: &CmcEvent) -> Input<C> {
     let len = match event.len.into() {
         cmc_sys::CMC_LONG => event.action as usize,
         len => len as usize,
     };
     // SAFETY: the body has that length.
     let body = unsafe { body_of(event.body, len) };
-    Some(match event.kind.into() {
-        cmc_sys::CMC_EV_START => return None,
+    Input::Event(match event.kind.into() {
+        cmc_sys::CMC_EV_START => return Input::Start,
+        cmc_sys::CMC_EV_WRITE_FAILED => return Input::WriteFailed(decode(body)),
         cmc_sys::CMC_EV_RECV => Event::Message {
             from: event.src,
             message: decode(body),
@@ -198,9 +207,9 @@ unsafe extern "C" fn apply_record<C: Exported>(
 ) {
     // SAFETY: the pointers hold a configuration, a node and a record of that length.
     guard_core::<C>(|| unsafe {
-        let (config, record) = (load(cfg), decode(body_of(body, len)));
+        let config = load(cfg);
         C::Storage::change_durable(bytes, |durable| {
-            C::enter_apply(&config, node as NodeId, durable, &record);
+            apply_bytes::<C>(&config, node as NodeId, durable, body_of(body, len));
         });
     });
 }

@@ -38,7 +38,8 @@ pub use world::{Action, World};
 pub struct Model<C> {
     core: CmcCore,
     properties: Vec<CmcProp>,
-    always: usize,
+    /// The fields of the model but for its core and its properties.
+    model: CmcModel,
     ignored: Vec<String>,
     marker: PhantomData<C>,
 }
@@ -57,7 +58,7 @@ impl<C: Exported<Config: Settings>> Model<C> {
                 ..core
             },
             properties: Vec::new(),
-            always: 0,
+            model: CmcModel::default(),
             ignored: Vec::new(),
             marker: PhantomData,
         }
@@ -142,6 +143,42 @@ impl<C: Exported<Config: Settings>> Model<C> {
         self
     }
 
+    /// Keeps a value that is part of the world and that no node sees, for properties to read with
+    /// [`World::history_variable`]. `update` changes it after each action.
+    ///
+    /// It starts as the value whose encoding is zeros: 0, `false`, `None`, an empty `ArrayVec` or an
+    /// enum's first variant. A model has one, so make it a struct to keep several things.
+    pub fn history_variable<H: Data>(
+        self,
+        update: impl Fn(&World<C>, &Action<C>, &World<C>, &mut H) + Copy + Sync + 'static,
+    ) -> Self {
+        const {
+            assert!(
+                H::IS_FIXED && H::SIZE > 0,
+                "a history variable has a fixed size, above 0"
+            )
+        };
+        assert!(
+            self.model.history.is_none(),
+            "a model has only one history variable"
+        );
+        assert!(
+            H::decode(&std::vec![0; H::SIZE]).is_some(),
+            "a history variable starts as zeros, which are no `{}`",
+            core::any::type_name::<H>()
+        );
+        self.with_history(update)
+    }
+
+    fn with_history<F, H: Data>(mut self, _update: F) -> Self
+    where
+        F: Fn(&World<C>, &Action<C>, &World<C>, &mut H) + Copy + Sync + 'static,
+    {
+        self.model.history_size = H::SIZE;
+        self.model.history = Some(properties::update_history::<C, F, H>);
+        self
+    }
+
     fn state_property<F, R>(mut self, kind: CmcPropKind, name: &str, _property: F) -> Self
     where
         F: Fn(&World<C>) -> R + Copy + Sync + 'static,
@@ -183,7 +220,7 @@ impl<C: Exported<Config: Settings>> Model<C> {
         self.state_property(cmc_sys::CMC_QUIESCENT, name, property)
     }
 
-    /// Adds a property that comes true from every state, once faults stop.
+    /// Adds a property that comes true on every fair behaviour, once faults and requests stop.
     pub fn eventually<R: Outcome>(
         self,
         name: &str,
@@ -209,7 +246,7 @@ impl<C: Exported<Config: Settings>> Model<C> {
 
     /// Has the properties added so far checked whichever others a check selects.
     pub fn always_checked(mut self) -> Self {
-        self.always = self.properties.len();
+        self.model.nalways = self.properties.len() as _;
         self
     }
 
@@ -227,13 +264,11 @@ impl<C: Exported<Config: Settings>> Model<C> {
         );
         foreign::report_panics_to(fail);
         Box::leak(Box::new(CmcModel {
-            history_size: 0,
-            history: None,
             name: core.name,
             core: Box::leak(Box::new(core)),
             nprops: self.properties.len() as _,
             props: self.properties.leak().as_ptr(),
-            nalways: self.always as _,
+            ..self.model
         }))
     }
 }

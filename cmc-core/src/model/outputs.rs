@@ -4,10 +4,25 @@ use core::ffi::c_int;
 use core::slice;
 
 use cmc_sys::outputs::OutputLayout;
-use cmc_sys::{CmcOut, CmcOutKind};
+use cmc_sys::{CmcOut, CmcOutKind, CmcOutput};
 
-use crate::storage::Storage;
+use crate::storage::{Storage, decode};
 use crate::{Data, Exported, Glue, Output};
+
+#[inline]
+fn layout<C: Exported>() -> OutputLayout {
+    const {
+        let layout = OutputLayout {
+            out_max: match C::Storage::IS_HEAP {
+                true => OutputLayout::WIDEST.out_max,
+                false => C::MAX_OUTPUTS,
+            },
+            ..OutputLayout::DEFAULT
+        };
+        assert!(layout.is_valid(), "MAX_OUTPUTS is from 16 to 4096");
+        layout
+    }
+}
 
 pub struct Outputs(*mut CmcOut);
 
@@ -20,19 +35,8 @@ impl Outputs {
     }
 
     fn push<C: Exported>(&mut self, kind: CmcOutKind, dst: u8, arg: u32, body: Option<&[u8]>) {
-        let layout = const {
-            let layout = OutputLayout {
-                out_max: match C::Storage::IS_HEAP {
-                    true => OutputLayout::WIDEST.out_max,
-                    false => C::MAX_OUTPUTS,
-                },
-                ..OutputLayout::DEFAULT
-            };
-            assert!(layout.is_valid(), "MAX_OUTPUTS is from 16 to 4096");
-            layout
-        };
         // SAFETY: the engine has room for any layout.
-        unsafe { layout.push(self.0, kind, dst, arg, body) };
+        unsafe { layout::<C>().push(self.0, kind, dst, arg, body) };
     }
 
     fn push_value<C: Exported, T: Data>(&mut self, kind: CmcOutKind, dst: u8, value: &T) {
@@ -85,6 +89,15 @@ impl<C: Exported> Glue<C> for Outputs {
         }
     }
 
+    fn set_timer_for(&mut self, timer: u8, duration: u32) {
+        // SAFETY: the next slot is within the layout. Once all are taken, it is the sink.
+        unsafe {
+            let slot = self.0.byte_add(layout::<C>().offset((*self.0).n as usize));
+            self.push::<C>(cmc_sys::CMC_OUT_SET_TIMER, 0, timer.into(), None);
+            (*slot.cast::<CmcOutput>()).dur = duration;
+        }
+    }
+
     fn choose(&mut self, n: usize) -> usize {
         // SAFETY: the engine gives a function, and the context that it needs.
         unsafe {
@@ -94,6 +107,10 @@ impl<C: Exported> Glue<C> for Outputs {
     }
 
     fn persist_sync(&mut self, record: &C::Record) {
+        if !C::Record::IS_FIXED {
+            // No event decodes it later. If a codec refused it, it would pass for a torn one.
+            decode::<C::Record>(&record.to_bytes());
+        }
         self.push_value::<C, _>(cmc_sys::CMC_OUT_PERSIST_SYNC, 0, record);
     }
 }

@@ -1,4 +1,4 @@
-//! The callbacks of a `CmcProp`.
+//! The callbacks that are given worlds: those of a `CmcProp`, and a model's history.
 
 use core::fmt::Display;
 use std::string::ToString;
@@ -7,7 +7,8 @@ use cmc_sys::{CmcAction, CmcWhy, CmcWorld};
 
 use super::foreign::{conjure, guard};
 use super::{Action, World};
-use crate::Core;
+use crate::storage::{load, store};
+use crate::{Core, Data};
 
 /// What a property returns: a `bool`, or a `Result` whose error says why it is false.
 #[diagnostic::on_unimplemented(message = "a property returns `bool` or `Result<(), impl Display>`")]
@@ -85,4 +86,23 @@ where
         let (before, after) = (World::from_raw(before), World::from_raw(after));
         judge(conjure::<F>()(&before, &before.action(action), &after), why)
     })
+}
+
+pub unsafe extern "C" fn update_history<C, F, H>(
+    before: *const CmcWorld,
+    action: CmcAction,
+    after: *const CmcWorld,
+    bytes: *mut u8,
+) where
+    C: Core,
+    F: Fn(&World<C>, &Action<C>, &World<C>, &mut H) + Copy + Sync + 'static,
+    H: Data,
+{
+    // SAFETY: as for `of_action`, and the bytes hold an `H`.
+    guard(|| unsafe {
+        let (before, after) = (World::from_raw(before), World::from_raw(after));
+        let mut history = load(bytes.cast());
+        conjure::<F>()(&before, &before.action(action), &after, &mut history);
+        store(&history, bytes.cast());
+    });
 }

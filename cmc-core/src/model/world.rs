@@ -84,6 +84,30 @@ impl<C: Core> World<'_, C> {
         self.raw.requests(node.into())
     }
 
+    /// Whether a node has stopped for good. It keeps its last state.
+    #[inline]
+    pub fn is_down(&self, node: NodeId) -> bool {
+        self.raw.is_down(node.into())
+    }
+
+    /// Whether all that one node sends to another is lost for good.
+    #[inline]
+    pub fn is_cut(&self, from: NodeId, to: NodeId) -> bool {
+        self.raw.is_cut(from.into(), to.into())
+    }
+
+    /// The value of the model's [history variable](crate::Model::history_variable).
+    ///
+    /// # Panics
+    ///
+    /// If the model has none, or one whose size is not that of an `H`.
+    #[inline]
+    #[track_caller]
+    pub fn history_variable<H: Data>(&self) -> H {
+        let value = H::decode(self.raw.history());
+        value.expect("the model has no `Model::history_variable` of this type")
+    }
+
     /// Every reply so far and the node that gave it, oldest first.
     #[inline]
     pub fn replies(&self) -> impl ExactSizeIterator<Item = (NodeId, C::Reply)> {
@@ -152,6 +176,15 @@ impl<C: Core> World<'_, C> {
             cmc_sys::CMC_A_CRASH => Action::Crash(node),
             cmc_sys::CMC_A_RESET => Action::Reset(node, operand),
             cmc_sys::CMC_A_START => Action::Start(node),
+            cmc_sys::CMC_A_TEAR => Action::Tear(node),
+            cmc_sys::CMC_A_FAIL => Action::FailWrite(node),
+            cmc_sys::CMC_A_DOWN => Action::Down(node),
+            cmc_sys::CMC_A_CUT => Action::Cut {
+                from: node,
+                to: operand,
+            },
+            cmc_sys::CMC_A_PARTITION => Action::Partition(operand),
+            cmc_sys::CMC_A_HEAL => Action::Heal,
             kind => panic!("this version of cmc-core knows no action of kind {kind}"),
         }
     }
@@ -175,7 +208,7 @@ pub enum Action<C: Core> {
     Wake(NodeId, u8),
     /// Gave a node a request.
     Request(NodeId),
-    /// Crashed and restarted a node.
+    /// Crashed and restarted a node, and tore no write. See [`crashed`](Self::crashed).
     Crash(NodeId),
     /// Told the first node that its connection to the second was reset.
     Reset(NodeId, NodeId),
@@ -183,6 +216,28 @@ pub enum Action<C: Core> {
     Direct(C::Request),
     /// Started a node whose [`start`](Core::start) makes a choice. Other starts are no actions.
     Start(NodeId),
+    /// Crashed and restarted a node, and cut one of its pending writes short.
+    Tear(NodeId),
+    /// Failed the write that a flush would have completed.
+    FailWrite(NodeId),
+    /// Stopped a node for good.
+    Down(NodeId),
+    /// Made one direction of a link lose everything for good.
+    Cut { from: NodeId, to: NodeId },
+    /// Parted some nodes from node 0 and the rest. Bit `n` is set if node `n` is one of them.
+    Partition(u8),
+    /// Ended the partition.
+    Heal,
+}
+
+impl<C: Core> Action<C> {
+    /// The node that crashed and restarted, with or without a torn write.
+    pub fn crashed(&self) -> Option<NodeId> {
+        match *self {
+            Self::Crash(node) | Self::Tear(node) => Some(node),
+            _ => None,
+        }
+    }
 }
 
 // Derived, this would ask the core itself to be `Debug`.
@@ -200,6 +255,12 @@ impl<C: Core> Debug for Action<C> {
             Self::Reset(node, peer) => write!(f, "Reset({node}, {peer})"),
             Self::Direct(request) => write!(f, "Direct({request:?})"),
             Self::Start(node) => write!(f, "Start({node})"),
+            Self::Tear(node) => write!(f, "Tear({node})"),
+            Self::FailWrite(node) => write!(f, "FailWrite({node})"),
+            Self::Down(node) => write!(f, "Down({node})"),
+            Self::Cut { from, to } => write!(f, "Cut {{ from: {from}, to: {to} }}"),
+            Self::Partition(group) => write!(f, "Partition({group:#b})"),
+            Self::Heal => write!(f, "Heal"),
         }
     }
 }

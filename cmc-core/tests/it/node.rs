@@ -1,7 +1,7 @@
 //! Driving a core as a product does.
 #![forbid(unsafe_code)]
 
-use cmc_core::{Context, Core, Event, Glue, Node, NodeId, Output};
+use cmc_core::{Context, Core, Data, Event, Glue, Node, NodeId, Output};
 
 /// Notes each step with what was then on its disk. It has no traits.
 struct Diary(Vec<String>);
@@ -44,6 +44,15 @@ impl Core for Diary {
     fn apply(_: &(), _: NodeId, disk: &mut String, record: &String) {
         *disk += record;
     }
+
+    fn apply_torn(_: &(), _: NodeId, disk: &mut String, bytes: &[u8]) {
+        *disk += &format!("<{} bytes>", bytes.len());
+    }
+
+    fn write_failed(&mut self, record: String, cx: &mut Context<Self>) {
+        self.0.push(format!("lost {record}"));
+        cx.set_timer_for(2, 150);
+    }
 }
 
 #[derive(Default)]
@@ -58,8 +67,13 @@ impl Glue<Diary> for Calls {
         n - 1
     }
 
-    fn persist_sync(&mut self, record: &String) {
+    fn try_persist_sync(&mut self, record: &String) -> bool {
         self.0.push(format!("sync {record}"));
+        record != "bad"
+    }
+
+    fn set_timer_for(&mut self, timer: u8, duration: u32) {
+        self.0.push(format!("timer {timer} for {duration}"));
     }
 }
 
@@ -104,4 +118,32 @@ fn a_blocking_write_applies_earlier_records_in_order_and_once() {
 #[should_panic(expected = "needs `Node::step_with` and `Glue::choose`")]
 fn a_closure_cannot_answer_a_choice() {
     Node::<Diary>::new((), 0).step(Event::Timer(0), |_| {});
+}
+
+#[test]
+fn a_failed_write_is_never_applied() {
+    let (mut node, mut glue) = (Node::<Diary>::new((), 0), Calls::default());
+    let writes = [
+        ("a", false),
+        ("b", false),
+        ("bad", true),
+        ("c", false),
+        ("d", true),
+    ];
+    node.step_with(write(&writes), &mut glue);
+    assert_eq!(glue.0[2..], ["sync bad", "timer 2 for 150"]);
+    node.write_failed("a".into(), &mut glue);
+    node.step_with(write(&[("e", true)]), &mut glue);
+    assert_eq!(node.state().0[1..], ["lost bad", "lost a"]);
+    assert_eq!(node.durable(), "be");
+}
+
+#[test]
+fn every_start_of_a_record_is_recovered_as_torn() {
+    let whole = String::from("abc").to_bytes();
+    for len in 1..whole.len() {
+        let records = [&whole[..], &whole[..len]];
+        let node = Node::<Diary>::recover_bytes((), 0, records, &mut Calls::default());
+        assert_eq!(*node.durable(), format!("abc<{len} bytes>"));
+    }
 }
