@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use cmc_engine::{ActionKind, PropertyKind};
+use cmc_engine::{ActionKind, PropertyKind, Stall};
 use serde::{Deserialize, Serialize};
 
 /// One behaviour of a model, ready to be shown.
@@ -20,8 +20,10 @@ pub struct Story {
     pub direct: bool,
     /// The initial state, and then one step for each action.
     pub steps: Vec<Step>,
-    /// The last step before the fair run, if the behaviour ends in one.
+    /// In a counterexample of liveness, the step after which no fault or request happens.
     pub fair_after: Option<usize>,
+    /// If the behaviour ends in a cycle, the step to whose world the last one comes back.
+    pub cycle_after: Option<usize>,
     /// Each different state of a node.
     pub states: Vec<State>,
     /// Each different row of those states.
@@ -43,6 +45,10 @@ pub struct Failure {
     pub kind: PropertyKind,
     /// Its reason; may be empty.
     pub why: String,
+    /// For liveness, why the behaviour ends where it does.
+    pub stall: Option<Stall>,
+    /// The same as a sentence, with what never happens.
+    pub ending: Option<String>,
 }
 
 /// One action, and the world after it.
@@ -52,6 +58,10 @@ pub struct Step {
     pub kind: Option<ActionKind>,
     /// The node acted on.
     pub node: usize,
+    /// What begins with this step, such as a cycle or a later time.
+    pub headings: Vec<String>,
+    /// When it can have happened, in the core's own unit, if any timer of the story has a duration.
+    pub time: Option<String>,
     /// What happened, as a sentence.
     pub words: String,
     /// The same in a few words, for a diagram.
@@ -64,6 +74,8 @@ pub struct Step {
     pub nodes: Vec<Node>,
     /// The messages in flight afterwards, as positions in [`Story::messages`].
     pub network: Vec<usize>,
+    /// The model's history afterwards, if it keeps one.
+    pub history: Option<String>,
     /// The faults that may still happen; empty if none may.
     pub faults_left: String,
 }
@@ -73,7 +85,7 @@ pub struct Step {
 pub struct Node {
     /// A position in [`Story::states`].
     pub state: usize,
-    /// Its timers, writes, wakes and resets; empty if it has none.
+    /// Its timers, writes, wakes, resets and lasting faults; empty if it has none.
     pub pending: String,
 }
 

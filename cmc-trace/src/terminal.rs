@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use anstyle::{AnsiColor, Style};
-use cmc_engine::ActionKind;
+use cmc_engine::{ActionKind, Stall};
 
 use crate::story::{State, Step, Story};
 
@@ -16,7 +16,7 @@ const HEADING: Style = AnsiColor::Cyan.on_default();
 
 /// Changes share a line while they fit in this many columns.
 const LINE_WIDTH: usize = 88;
-/// A fair run that misses its goal may go round for a thousand steps. This many show how.
+/// A fair run that uses up its steps may have a thousand. This many show how it goes.
 const FAIR_STEPS_SHOWN: usize = 30;
 /// Every state would otherwise repeat the whole reply log.
 const REPLIES_SHOWN: usize = 16;
@@ -57,15 +57,17 @@ impl Display for Terminal<'_> {
             steps, fair_after, ..
         } = self.story;
         let last = steps.len().saturating_sub(1);
+        let failure = self.story.failure.as_ref();
+        let is_endless = failure.is_some_and(|it| it.stall == Some(Stall::OutOfSteps));
         let (first, shown) = match (self.detail, fair_after) {
             (Detail::EveryState, _) => (0, last),
-            (Detail::Changes, Some(fair)) => (1, last.min(fair + FAIR_STEPS_SHOWN)),
-            (Detail::Changes, None) => (1, last),
+            (Detail::Changes, Some(fair)) if is_endless => (1, last.min(fair + FAIR_STEPS_SHOWN)),
+            (Detail::Changes, _) => (1, last),
         };
         let mut texts = Texts::new();
         for (number, step) in steps.iter().enumerate().take(shown + 1).skip(first) {
-            if fair_after.is_some_and(|fair| fair + 1 == number) {
-                self.heading(f, "from here on, a fair run with no fault or request:")?;
+            for heading in &step.headings {
+                self.heading(f, format_args!("{heading}:"))?;
             }
             self.step(f, number, step)?;
             if self.detail == Detail::EveryState {
@@ -80,7 +82,10 @@ impl Display for Terminal<'_> {
             self.heading(f, format_args!("the {which} state:"))?;
             self.world(f, last, &mut texts)?;
         }
-        if let Some(failure) = &self.story.failure {
+        if let Some(failure) = failure {
+            if let Some(ending) = &failure.ending {
+                self.heading(f, ending)?;
+            }
             let colon = if failure.why.is_empty() { "" } else { ": " };
             let (margin, why) = (self.margin, &failure.why);
             writeln!(f, "{:margin$}  {FAULT}{failure}{FAULT:#}{colon}{why}", "")?;
@@ -143,6 +148,9 @@ impl Terminal<'_> {
         for message in step.network.iter().map(|&at| &story.messages[at]) {
             let (src, dst, text) = (message.src, message.dst, &message.text);
             self.line(f, format_args!("| in flight {src}->{dst}: {text}"))?;
+        }
+        if let Some(history) = &step.history {
+            self.line(f, format_args!("| history: {history}"))?;
         }
         let given = story.replies.partition_point(|reply| reply.step <= number);
         let earlier = given.saturating_sub(REPLIES_SHOWN);

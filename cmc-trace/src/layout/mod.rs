@@ -15,7 +15,8 @@ use cmc_engine::Run;
 use crate::Field;
 use crate::value::{Parts, Value};
 use dwarf::Candidate;
-use shape::{Kind, Shape, hex};
+pub(crate) use shape::hex;
+use shape::{Kind, Shape};
 
 const STATE_WORDS: &[&str] = &["state", "node", "replica", "server"];
 const CFG_WORDS: &[&str] = &["cfg", "conf", "param", "setting", "option"];

@@ -252,7 +252,7 @@ fn little_endian(bytes: &[u8]) -> u128 {
 }
 
 /// Bytes whose type is unknown.
-pub(super) fn hex(bytes: &[u8]) -> String {
+pub(crate) fn hex(bytes: &[u8]) -> String {
     let pairs: Vec<_> = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
     format!("[{}]", pairs.join(" "))
 }

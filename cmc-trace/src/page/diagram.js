@@ -118,6 +118,7 @@ class Diagram {
       ...Array.from({ length: this.nodes }, lifeline),
       ...this.story.writes.filter(inView).map((it) => this.write(it)),
       ...messages.map((it) => this.message(it)),
+      ...rows.filter((number) => this.story.steps[number].headings.length > 0).map((number) => this.divider(number)),
       ...rows.slice(this.from === 0 ? 1 : 0).map((number) => this.event(number)),
     );
     const svg = byId("diagram");
@@ -153,12 +154,15 @@ class Diagram {
     if (messages.some((it) => it.end === null)) {
       entries.push(entry("never delivered", "message open", stroke("M-11 0h14", "path"), placed(7, 0, ring(2.5))));
     }
+    if (this.story.cycle_after !== null) {
+      entries.push(entry("cycle", "", shape("rect", { class: "cycle", x: -2, y: -9, width: 5, height: 18 })));
+    }
     byId("legend").replaceChildren(...entries);
   }
 
   // The link to a step, as wide as the diagram.
   row(number) {
-    const { steps, failure, fair_after: fairAfter } = this.story;
+    const { steps, failure, fair_after: fairAfter, cycle_after: cycleAfter } = this.story;
     const classes = ["band"];
     if (fairAfter !== null && number > fairAfter) classes.push("fair");
     if (failure && number === this.last) classes.push("failed");
@@ -170,13 +174,22 @@ class Diagram {
       shape("rect", { class: classes.join(" "), y: number * ROW, width: this.width, height: ROW }),
       shape("text", { class: "number", x: GUTTER - 12, y: this.y(number) }, String(number)),
     );
-    if (fairAfter !== null && number === fairAfter + 1) {
-      link.append(
-        stroke(`M0 ${number * ROW}h${this.width}`),
-        shape("text", { class: "number", x: this.width - 8, y: number * ROW - 9 }, "a fair run follows"),
-      );
+    if (cycleAfter !== null && number > cycleAfter) {
+      link.append(shape("rect", { class: "cycle", y: number * ROW, width: 5, height: ROW }));
     }
     return link;
+  }
+
+  // What begins with a step, on a line above it.
+  divider(number) {
+    const { steps, fair_after: fairAfter, cycle_after: cycleAfter } = this.story;
+    const isNewPart = [fairAfter, cycleAfter].includes(number - 1);
+    return shape(
+      "g",
+      { class: "divider" },
+      stroke(`M0 ${number * ROW}h${this.width}`, isNewPart ? "" : "tick"),
+      caption(`↓ ${steps[number].headings.join("; ")}`, this.width - 4, number * ROW, this.width - GUTTER, true),
+    );
   }
 
   // A row has one event, so its caption may run over other lanes. It takes the side away from an

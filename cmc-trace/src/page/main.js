@@ -59,7 +59,7 @@ byId("last").onclick = () => go(last);
 
 document.title = byId("title").textContent = data.title;
 byId("title").classList.toggle("failed", failure !== null);
-byId("why").textContent = failure?.why ?? "";
+byId("why").textContent = [failure?.why, failure?.ending].filter(Boolean).join(" · ");
 byId("subject").textContent = data.story.subject.join(" · ");
 byId("command").textContent = data.command;
 fitCards(data.story);

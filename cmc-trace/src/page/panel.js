@@ -61,8 +61,11 @@ function stepSummary({ story, title }, number) {
   const lines = [...step.changes.map(change), ...step.results.map((text) => element("li", "", text))];
   if (number > 0 && lines.length === 0) lines.push(element("li", "note", "its state does not change"));
   const parts = [element("h2", "", step.words), element("ul", "", ...lines)];
-  if (story.fair_after !== null && number > story.fair_after) {
-    parts.push(element("p", "note", `Part of the fair run from step ${story.fair_after}: no fault or request happens.`));
+  if (step.time !== null) parts.push(element("p", "note", `At time ${step.time}.`));
+  if (story.cycle_after !== null && number > story.cycle_after) {
+    parts.push(element("p", "note", "Part of the cycle, which starts from ", linkTo(story.cycle_after, `step ${story.cycle_after}`), "."));
+  } else if (story.fair_after !== null && number > story.fair_after) {
+    parts.push(element("p", "note", `No fault or request happens after step ${story.fair_after}.`));
   }
   if (story.failure && number === story.steps.length - 1) {
     parts.push(element("p", "verdict", story.failure.why ? `${title}: ${story.failure.why}` : title));
@@ -80,6 +83,7 @@ function environment(story, number) {
     "In flight": inFlight.map((it) => line(`${it.src} → ${it.dst} ${it.text}`, it.start)),
     "Not yet on disk": writing.map((it) => line(`node ${it.src} ${it.text}`, it.start)),
     Replies: replies.map((it) => line(`node ${it.node}: ${it.text}`, it.step)),
+    History: step.history === null ? [] : [element("li", "", step.history)],
     "Faults left": step.faults_left ? [element("li", "", step.faults_left)] : [],
     Warnings: story.warnings.map((text) => element("li", "", text)),
   };

@@ -1,14 +1,19 @@
 //! Runs a behaviour through the real code, and notes what each step did.
 
+mod actions;
+mod clocks;
+mod ending;
 mod flights;
 mod naming;
 mod words;
 
-use cmc_engine::{Action, ActionKind, Effects, Event, Net, Output, Run, Snapshot, Violation};
+use cmc_engine::{Action, ActionKind, Effects, Event, Output, Run, Snapshot, Violation};
 
 use crate::description::one_line;
-use crate::layout::Layouts;
-use crate::story::{Answer, Failure, Node, Step, Story};
+use crate::layout::{Layouts, hex};
+use crate::story::{Answer, Node, Step, Story};
+use actions::Moment;
+use clocks::Clocks;
 use flights::Flights;
 use naming::{Described, Naming};
 
@@ -22,14 +27,7 @@ impl Story {
     /// Tells the behaviour that ends in a violation.
     pub fn of_violation(run: &Run, layouts: &Layouts, violation: &Violation) -> Self {
         let mut story = Self::tell(run, layouts, violation.trace.as_deref().unwrap_or_default());
-        story.failure = Some(Failure {
-            property: one_line(&violation.property),
-            kind: violation.kind,
-            why: one_line(&violation.why),
-        });
-        story.fair_after = violation
-            .fair_from
-            .map(|depth| depth.saturating_sub(1) as usize);
+        ending::add(&mut story, run, violation);
         story
     }
 
@@ -85,6 +83,7 @@ struct Teller<'a> {
     states: Vec<Described>,
     messages: Flights,
     writes: Flights,
+    clocks: Clocks,
     replies: Vec<Answer>,
     steps: Vec<Step>,
 }
@@ -98,6 +97,7 @@ impl<'a> Teller<'a> {
         let mut teller = Self {
             run,
             naming,
+            clocks: Clocks::new(run.setup().budgets.drift, &world),
             world,
             states,
             messages: Flights::default(),
@@ -149,7 +149,15 @@ impl<'a> Teller<'a> {
         let mut step = match action.kind().filter(|_| !self.run.is_direct()) {
             Some(kind) => {
                 let effects = outcome.as_ref().map(|(effects, _)| effects.clone());
-                self.environment_step(kind, action, &effects.unwrap_or_default())
+                let moment = Moment {
+                    now: self.steps.len(),
+                    budgets: &self.run.setup().budgets,
+                    world: &self.world,
+                    naming: &mut self.naming,
+                    messages: &mut self.messages,
+                    writes: &mut self.writes,
+                };
+                moment.tell(kind, action, &effects.unwrap_or_default())
             }
             None => {
                 let words = one_line(&cmc_engine::describe_action(self.run, action));
@@ -160,154 +168,16 @@ impl<'a> Teller<'a> {
                 }
             }
         };
+        if step.kind == Some(ActionKind::Fire)
+            && let Some(timer) = (self.clocks).fire(self.steps.len(), step.node, action.operand())
+        {
+            step.words += &format!(" ({})", words::setting(timer));
+        }
         match outcome {
             Some((effects, after)) => self.complete(&mut step, &effects, after),
             None => step.results.push("the step does not complete".to_owned()),
         }
         self.push(step);
-    }
-
-    /// Tells what the environment does before the core runs.
-    fn environment_step(&mut self, kind: ActionKind, action: Action, effects: &Effects) -> Step {
-        let (now, node, operand) = (self.steps.len(), action.node(), action.operand());
-        let route = (usize::from(operand), node);
-        let entry = self.world.network.get(action.index() as usize);
-        let entry = entry.filter(|_| kind.has_index());
-        let body = entry.map(|it| it.body.as_slice()).unwrap_or_default();
-        let message = entry.map(|_| self.naming.message(body)).unwrap_or_default();
-        let before = self.world.nodes.get(node).cloned().unwrap_or_default();
-        let (durable, pending) = before.writes.split_at(before.durable_writes.into());
-        let mut results = Vec::new();
-
-        let (words, label) = match kind {
-            ActionKind::Deliver => {
-                self.messages.end(now, route, body, false);
-                (
-                    format!("node {node} receives {message} from node {operand}"),
-                    message,
-                )
-            }
-            ActionKind::Drop if self.run.setup().budgets.net == Net::Bag => {
-                self.messages.end(now, route, body, true);
-                let words =
-                    format!("the network loses {message} from node {operand} to node {node}");
-                (words, format!("loses {message}"))
-            }
-            ActionKind::Drop | ActionKind::Break => (
-                format!("the connection between nodes {operand} and {node} breaks"),
-                format!("link to {operand} breaks"),
-            ),
-            ActionKind::Dup => {
-                self.messages.repeat(route, body);
-                let words =
-                    format!("the network repeats {message} from node {operand} to node {node}");
-                (words, format!("repeats {message}"))
-            }
-            ActionKind::Start => (format!("node {node} starts"), "start".to_owned()),
-            ActionKind::Fire => (
-                format!("timer {operand} fires at node {node}"),
-                format!("timer {operand}"),
-            ),
-            ActionKind::Flush if before.held.is_none() && !durable.is_empty() => {
-                let record = self.naming.record(&durable[0]);
-                (
-                    format!("node {node} learns that {record} is on disk"),
-                    "on disk".to_owned(),
-                )
-            }
-            ActionKind::Flush => {
-                // A blocking write takes those before it along.
-                let count = if before.held.is_some() {
-                    pending.len()
-                } else {
-                    1
-                };
-                let records = Vec::from_iter(pending.iter().take(count).map(|record| {
-                    self.writes.end(now, (node, node), record, false);
-                    self.naming.record(record)
-                }));
-                (
-                    format!("node {node} finishes writing {}", records.join(" and ")),
-                    "on disk".to_owned(),
-                )
-            }
-            ActionKind::Wake => (
-                format!("waiter {operand} runs at node {node}"),
-                format!("waiter {operand}"),
-            ),
-            ActionKind::Client => {
-                let number = before.requests;
-                let label = match &effects.event {
-                    Some(Event::Client(_, Some(body))) if !body.is_empty() => {
-                        format!("request {number}: {}", self.naming.request(body))
-                    }
-                    _ => format!("request {number}"),
-                };
-                (format!("node {node} gets client {label}"), label)
-            }
-            ActionKind::Crash | ActionKind::Tear | ActionKind::Down => {
-                let kept = cmc_engine::kept_writes(&self.run.setup().budgets, operand);
-                for (position, record) in pending.iter().enumerate() {
-                    let fate = match effects.tear {
-                        Some(tear) if tear.write == position => {
-                            format!("is torn after {} of its {} bytes", tear.len, record.len())
-                        }
-                        _ if kept.contains(&position) => "reaches the disk first".to_owned(),
-                        _ => "is lost".to_owned(),
-                    };
-                    self.writes
-                        .end(now, (node, node), record, !kept.contains(&position));
-                    results.push(format!(
-                        "its write of {} {fate}",
-                        self.naming.record(record)
-                    ));
-                }
-                match kind {
-                    ActionKind::Down => (format!("node {node} stops for good"), "down".to_owned()),
-                    _ => (
-                        format!("node {node} crashes and restarts"),
-                        "crash".to_owned(),
-                    ),
-                }
-            }
-            ActionKind::Fail => {
-                let record = if before.held.is_some() {
-                    pending.last()
-                } else {
-                    pending.first()
-                };
-                let record = record.map(Vec::as_slice).unwrap_or_default();
-                self.writes.end(now, (node, node), record, true);
-                (
-                    format!("node {node} fails to write {}", self.naming.record(record)),
-                    "write fails".to_owned(),
-                )
-            }
-            ActionKind::Cut => (
-                format!("from now on, all that node {node} sends to node {operand} is lost"),
-                format!("cut off from {operand}"),
-            ),
-            ActionKind::Partition => {
-                let group = words::numbered("node", words::members(operand)).unwrap_or_default();
-                (
-                    format!("a partition parts {group} from the others"),
-                    format!("partition: {group}"),
-                )
-            }
-            ActionKind::Heal => ("the partition heals".to_owned(), "healed".to_owned()),
-            ActionKind::Reset => (
-                format!("node {node} learns that its connection to node {operand} was reset"),
-                format!("reset from {operand}"),
-            ),
-        };
-        Step {
-            kind: Some(kind),
-            node,
-            words,
-            label,
-            results,
-            ..Step::default()
-        }
     }
 
     /// Tells what the core did, and moves on to the world after.
@@ -320,17 +190,22 @@ impl<'a> Teller<'a> {
         }
         if !self.run.is_direct() {
             self.outputs(step, &effects.outputs);
+            (self.clocks).update(now, node, &effects.outputs, after.nodes[node].timed);
             self.timers(step, effects, after.nodes[node].timers);
         }
         for lost in self.messages.lose_missing(now, &after.network) {
             let (text, src, dst) = (lost.text, lost.src, lost.dst);
-            let why = if lost.start == now {
-                ", as their connection is broken"
-            } else {
-                ""
+            let why = match lost.start == now {
+                true => words::obstacle(after.nodes[src].unreachable, dst),
+                false => String::new(),
             };
             step.results
                 .push(format!("{text} from node {src} to node {dst} is lost{why}"));
+        }
+        if after.history != self.world.history {
+            let [old, new] = [&self.world, &after].map(|it| hex(&it.history));
+            step.results
+                .push(format!("the history goes from {old} to {new}"));
         }
         self.world = after;
     }
@@ -381,15 +256,24 @@ impl<'a> Teller<'a> {
         }
     }
 
-    /// Many cores set their timers afresh in every step, so only a difference is told.
+    /// Many cores set their timers afresh in every step, so only a difference is told. With a duration,
+    /// that moves the deadline, and so is one.
     fn timers(&self, step: &mut Step, effects: &Effects, after: u16) {
         let before = self.world.nodes[step.node].timers;
         let before = match effects.event {
             Some(Event::Timer(fired)) => before & !(1 << fired),
             Some(Event::Restart) => 0,
+            _ if step.kind == Some(ActionKind::Down) => 0,
             _ => before,
         };
-        for (verb, timers) in [("sets", after & !before), ("cancels", before & !after)] {
+        let mut untold = after & !before;
+        for (number, timer) in self.clocks.running_at(step.node) {
+            if timer.start == self.steps.len() {
+                untold &= !(1 << number);
+                (step.results).push(format!("sets timer {number} for {}", timer.duration));
+            }
+        }
+        for (verb, timers) in [("sets", untold), ("cancels", before & !after)] {
             let timers = words::numbered("timer", words::members(timers));
             step.results
                 .extend(timers.map(|timers| format!("{verb} {timers}")));
@@ -398,19 +282,27 @@ impl<'a> Teller<'a> {
 
     fn push(&mut self, step: Step) {
         let nodes = self.states.iter().zip(&self.world.nodes);
-        let nodes = nodes.map(|(state, node)| Node {
+        let nodes = nodes.enumerate().map(|(index, (state, node))| Node {
             state: state.position,
-            pending: words::pending(node),
+            pending: words::pending(node, self.clocks.running_at(index)),
         });
         self.steps.push(Step {
             nodes: nodes.collect(),
             network: self.messages.under_way(),
+            history: (!self.world.history.is_empty()).then(|| hex(&self.world.history)),
             faults_left: words::faults_left(&self.world),
             ..step
         });
     }
 
-    fn finish(self) -> Story {
+    fn finish(mut self) -> Story {
+        let (times, mut shown) = (self.clocks.times(self.steps.len()), None);
+        for (number, (step, time)) in self.steps.iter_mut().zip(&times).enumerate() {
+            if number > 0 && shown.replace(time) != Some(time) {
+                step.headings.push(format!("at time {time}"));
+            }
+            step.time = Some(time.clone());
+        }
         let (setup, direct) = (self.run.setup(), self.run.is_direct());
         let subject = [
             Some(format!("model {}", one_line(self.run.model().name()))),
@@ -425,6 +317,7 @@ impl<'a> Teller<'a> {
             direct,
             steps: self.steps,
             fair_after: None,
+            cycle_after: None,
             states,
             rows,
             messages: self.messages.all,

@@ -1,6 +1,8 @@
 //! Phrases for the environment's side of a story.
 
-use cmc_engine::{Budgets, Net, NodeSnapshot, Snapshot, allowances};
+use cmc_engine::{Budgets, Disk, Net, NodeSnapshot, Snapshot, Timing, Unreachable, allowances};
+
+use super::clocks::Timer;
 
 /// As in `1 crash` and `2 crashes`.
 pub(super) fn count(number: usize, one: &str, many: &str) -> String {
@@ -30,9 +32,15 @@ pub(super) fn budgets(budgets: &Budgets) -> String {
         .into_iter()
         .filter(|it| it.kind.nouns().is_some())
         .map(|it| it.to_string());
+    let settings = [
+        (budgets.disk == Disk::Unordered).then(|| "unordered disk".to_owned()),
+        (budgets.drift != 0).then(|| format!("clocks drift by {}/1000", budgets.drift)),
+        (budgets.timing == Timing::Any).then(|| "any timing".to_owned()),
+    ];
     let all: Vec<_> = [net.to_owned(), requests]
         .into_iter()
         .chain(faults)
+        .chain(settings.into_iter().flatten())
         .collect();
     all.join(", ")
 }
@@ -45,15 +53,46 @@ pub(super) fn faults_left(world: &Snapshot) -> String {
     Vec::from_iter(left.map(ToString::to_string)).join(", ")
 }
 
-pub(super) fn pending(node: &NodeSnapshot) -> String {
-    let writes = node.writes.len();
+pub(super) fn setting(Timer { start, duration }: Timer) -> String {
+    match start {
+        0 => format!("set for {duration} at the start"),
+        _ => format!("set for {duration} at step {start}"),
+    }
+}
+
+/// Why a message to a peer is lost as soon as it is sent, as the end of a sentence.
+pub(super) fn obstacle(unreachable: Unreachable, peer: usize) -> String {
+    let reasons = [
+        (unreachable.down, "that node is down"),
+        (unreachable.cut, "that link is cut"),
+        (unreachable.parted, "the partition separates them"),
+    ];
+    let reason = reasons
+        .into_iter()
+        .find(|(peers, _)| peers >> peer & 1 == 1);
+    format!(
+        ", as {}",
+        reason.map_or("their connection is broken", |it| it.1)
+    )
+}
+
+/// All that the environment holds for a node, given its timers that have durations.
+pub(super) fn pending(node: &NodeSnapshot, timed: impl Iterator<Item = (u8, Timer)>) -> String {
+    let (writes, untimed) = (node.writes.len(), node.timers & !node.timed & !node.overdue);
+    let timed = timed.map(|(number, timer)| format!("timer {number} {}", setting(timer)));
     let all = [
+        node.is_down.then(|| "down for good".to_owned()),
         node.is_unstarted.then(|| "not started".to_owned()),
         node.held.is_some().then(|| "blocked on a write".to_owned()),
-        numbered("timer", members(node.timers)).map(|it| it + " set"),
+        numbered("timer", members(untimed)).map(|it| it + " set"),
+        Some(Vec::from_iter(timed).join(", ")).filter(|it| !it.is_empty()),
+        numbered("timer", members(node.overdue)).map(|it| it + " overdue"),
         (writes > 0).then(|| count(writes, "write pending", "writes pending")),
         numbered("waiter", members(node.wakes)).map(|it| it + " due"),
         numbered("node", members(node.resets)).map(|it| format!("reset from {it} due")),
+        numbered("node", members(node.unreachable.cut)).map(|it| format!("link to {it} cut")),
+        numbered("node", members(node.unreachable.parted))
+            .map(|it| format!("partitioned from {it}")),
     ];
     all.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }

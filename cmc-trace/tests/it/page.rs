@@ -58,6 +58,8 @@ fn the_page_steps_by_key_and_link_and_keeps_text_as_text() {
     let core = Core::build("markup.c", "cc -g", Budgets::libcmc());
     let mut story = core.tell(&round_the_ring(10_000));
     story.failure = Some(Failure {
+        stall: None,
+        ending: None,
         property: "<u>Safe</u>".into(),
         kind: PropertyKind::Invariant,
         why: "<img src=x onerror=document.body.remove()>".into(),
@@ -94,4 +96,20 @@ fn the_page_steps_by_key_and_link_and_keeps_text_as_text() {
     });
     let page = story.page("cargo cmc replay '<b>.replay'");
     assert_eq!(browse(&page, "#step-12", script), expected);
+}
+
+#[test]
+fn the_page_marks_a_cycle_and_gives_times() {
+    if !installed("chromium") {
+        return;
+    }
+    let mut story = Core::build("markup.c", "cc -g", Budgets::libcmc()).tell(&round_the_ring(5));
+    story.cycle_after = Some(3);
+    story.steps[4].headings = vec!["a cycle".into(), "at time 7".into()];
+    (story.steps[5].time, story.steps[5].history) = (Some("7".into()), Some("[2a]".into()));
+    let script = r##"return [texts("#diagram .cycle").length, texts(".divider"),
+        texts("#step p.note"), texts("#environment li").at(-1)];"##;
+    let notes = ["At time 7.", "Part of the cycle, which starts from step 3."];
+    let expected = json!([2, ["↓ a cycle; at time 7"], notes, "[2a]"]);
+    assert_eq!(browse(&story.page(""), "", script), expected);
 }
