@@ -5,11 +5,12 @@ use std::time::Instant;
 
 use cmc_build::manifest::{Allowances, Check, Simulation};
 use cmc_build::{Error, Result};
-use cmc_engine::{Budgets, Engine, Limit, PropertyKind, Search, Verdict, Violation};
+use cmc_engine::{Budgets, Engine, Limit, PropertyKind, Search, Timing, Verdict, Violation};
 use serde::Serialize;
 
 use super::bugs::Pass;
-use super::{Request, counterexample, growth, search::search, twin_shortfall, variant};
+use super::counterexample::{self, StallFields};
+use super::{Request, assumptions, growth, search::search, twin_shortfall, variant};
 use crate::cores::Code;
 use crate::interrupt;
 use crate::partition::Partition;
@@ -40,6 +41,8 @@ struct Fields {
     verdict: CheckVerdict,
     property: Option<String>,
     why: Option<String>,
+    #[serde(flatten)]
+    stall: StallFields,
     distinct: Option<u128>,
     generated: Option<u128>,
     depth: Option<u32>,
@@ -61,6 +64,10 @@ struct Fields {
     bug: Option<String>,
     cfg: Option<String>,
     budgets: Option<Budgets>,
+    /// After a pass, the kinds of fault that the budgets leave out.
+    untried: Vec<&'static str>,
+    /// After a pass that judged liveness on every fair schedule, the timing that it assumed.
+    timing: Option<Timing>,
     properties: Vec<String>,
     /// The property that must fail for the check to pass.
     violates: Option<String>,
@@ -356,6 +363,9 @@ impl CheckRun<'_> {
         }
         self.require_twin(subject);
         self.tell_scope(subject);
+        if self.event.status == Status::Pass && !subject.model.is_direct {
+            self.tell_assumptions(subject, is_sample);
+        }
         self.event
             .add_line(format!("properties: {}", self.fields.properties.join(", ")));
         Ok(())
@@ -388,6 +398,7 @@ impl CheckRun<'_> {
         counterexample::list_files(&mut self.event, &saved.replay, &saved.html);
         saved.copy_replay(self.request.search.trace_out.as_deref())?;
         self.event.repeat = saved.command(self.session, subject);
+        self.fields.stall = saved.stall_fields();
         self.event.trace = saved.trace.filter(|_| !is_expected);
         self.fields.property = Some(violation.property.clone());
         self.fields.why = Some(saved.why.clone());
@@ -407,6 +418,20 @@ impl CheckRun<'_> {
         self.event.add_line(format!("budgets: {}", subject.scope()));
         if let Some(line) = departures(&subject.allowances()) {
             self.event.add_line(line);
+        }
+    }
+
+    fn tell_assumptions(&mut self, subject: &Subject, is_sample: bool) {
+        self.fields.untried = assumptions::untried_faults(&subject.setup.budgets);
+        if !self.fields.untried.is_empty() {
+            (self.event).add_line(format!(
+                "faults not tried: {}",
+                self.fields.untried.join(", ")
+            ));
+        }
+        if let Some((line, timing)) = assumptions::liveness(subject, is_sample) {
+            self.event.add_line(format!("liveness: {line}"));
+            self.fields.timing = timing;
         }
     }
 

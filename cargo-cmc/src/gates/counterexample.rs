@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use cmc_build::{Error, Result, files};
 use cmc_engine::replay::{Origin, ReplayFile};
-use cmc_engine::{PropertyKind, Verdict, Violation};
+use cmc_engine::{PropertyKind, Stall, Verdict, Violation};
 use cmc_trace::{Detail, Story};
+use serde::Serialize;
 
 use crate::plan::Subject;
 use crate::report::{Event, Trace};
@@ -21,12 +22,31 @@ pub struct Saved {
     pub trace_len: usize,
     /// The property's reason at the end of that trace.
     pub why: String,
+    /// For liveness, why that trace ends where it does.
+    pub stall: Option<Stall>,
     pub trace: Option<Trace>,
     pub replay: Option<PathBuf>,
     pub html: Option<PathBuf>,
 }
 
+/// The fields of JSON that tell a [`Stall`].
+#[derive(Default, Serialize)]
+pub struct StallFields {
+    stall: Option<&'static str>,
+    cycle_len: Option<u32>,
+}
+
 impl Saved {
+    pub fn stall_fields(&self) -> StallFields {
+        let (stall, cycle_len) = match self.stall {
+            None => (None, None),
+            Some(Stall::Stopped) => (Some("stopped"), None),
+            Some(Stall::Cycle(steps)) => (Some("cycle"), Some(steps)),
+            Some(Stall::OutOfSteps) => (Some("out-of-steps"), None),
+        };
+        StallFields { stall, cycle_len }
+    }
+
     /// Copies the replay file to where `--trace-out` says.
     pub fn copy_replay(&self, to: Option<&Path>) -> Result<()> {
         match self.replay.as_ref().zip(to) {
@@ -149,6 +169,7 @@ pub fn save_to(
     let mut saved = Saved {
         trace_len: shrunk.trace_len(),
         why: shrunk.why,
+        stall: shrunk.stall,
         replay: Some(to.replay.clone()),
         ..Saved::default()
     };

@@ -1,5 +1,6 @@
 //! The gates, and the order in which they run.
 
+mod assumptions;
 pub mod bugs;
 pub mod check;
 pub mod counterexample;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use cmc_budgets::{Key, Role};
 use cmc_build::Result;
-use cmc_engine::{Budgets, Net, Verdict};
+use cmc_engine::{Budgets, Disk, Net, PropertyKind, Timing, Verdict};
 use serde::Serialize;
 
 use super::Request;
@@ -19,6 +19,8 @@ const REACH: u32 = 3;
 const LARGEST_SUM: u32 = 12;
 /// How many kinds of fault that the check lacks are tried together.
 const NEW_KINDS: usize = 2;
+/// The drifts that are tried, in thousandths.
+const DRIFTS: [u16; 9] = [1, 2, 5, 10, 20, 50, 100, 200, 500];
 
 #[derive(Serialize)]
 struct Fields<'a> {
@@ -132,11 +134,15 @@ fn smallest(
 }
 
 /// Budgets by their sum, on the check's network, and last on the bag if the check has not tried it.
+/// A harsher setting adds 1 to the sum, and is a new kind of fault.
 fn candidates(subject: &Subject, own: Budgets) -> Vec<Budgets> {
     let base = subject.setup.budgets;
     if subject.model.is_direct {
         return vec![base];
     }
+    let is_of_liveness = [PropertyKind::Eventually, PropertyKind::Quiescent]
+        .into_iter()
+        .any(|kind| subject.checks(kind));
     let keys = || Key::with_role(Role::Amount);
     let sum = |budgets: &Budgets| {
         keys()
@@ -163,22 +169,70 @@ fn candidates(subject: &Subject, own: Budgets) -> Vec<Budgets> {
         candidates.retain(|it| new_kinds(it) <= NEW_KINDS);
     }
     candidates.retain(|it| it.conflict().is_none());
-    // Of equal sums, those that the check allows already come first.
+    let mut harsher = Vec::new();
+    for &it in candidates
+        .iter()
+        .filter(|it| it.net == base.net && new_kinds(it) < NEW_KINDS)
+    {
+        if it.disk == Disk::Ordered && it.crashes > 0 {
+            harsher.push(Budgets {
+                disk: Disk::Unordered,
+                ..it
+            });
+        }
+        if it.timing == Timing::Timely && is_of_liveness {
+            harsher.push(Budgets {
+                timing: Timing::Any,
+                ..it
+            });
+        }
+    }
+    // There are many drifts, so they are tried only with the amounts as they are written.
+    let drifts = DRIFTS.into_iter().filter(|&drift| drift > base.drift);
+    harsher.extend(drifts.map(|drift| Budgets { drift, ..base }));
+    candidates.extend(harsher);
+    let is_harsher =
+        |it: &Budgets| (it.disk, it.timing, it.drift) != (base.disk, base.timing, base.drift);
+    // Of equal sums, those that the check allows already come first, and then those that only
+    // let its crashes keep other writes.
     let excess = |it: &Budgets| {
         keys()
             .map(|key| u32::from(key.amount(it).saturating_sub(key.amount(&own))))
             .sum::<u32>()
     };
-    candidates.sort_by_cached_key(|it| (it.net != base.net, sum(it), excess(it)));
+    candidates.sort_by_cached_key(|it| {
+        let setting = u32::from(is_harsher(it));
+        (
+            it.net != base.net,
+            sum(it) + setting,
+            excess(it) + setting,
+            it.disk == base.disk,
+        )
+    });
     candidates
 }
 
-/// The keys that the bug's check must change, with their values. `None` is `net = "bag"`.
-fn raises(planned: &PlannedBug, budgets: Budgets) -> Vec<(&'static str, Option<u8>)> {
+/// A budget's value in a manifest.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Value {
+    Number(u32),
+    Word(String),
+}
+
+/// The keys that the bug's check must change, with their values.
+fn raises(planned: &PlannedBug, budgets: Budgets) -> Vec<(&'static str, Value)> {
     let own = planned.check.budgets.environment;
-    let higher = Key::with_role(Role::Amount).filter(|key| !key.is_within(&budgets, &own));
-    let higher = higher.map(|key| (key.name, Some(key.amount(&budgets))));
-    (higher.chain((budgets.net != own.net).then_some(("net", None)))).collect()
+    let keys = Key::with_role(Role::Amount).chain(Key::with_role(Role::Setting));
+    let raised = keys
+        .filter(|key| !key.is_within(&budgets, &own))
+        .map(|key| {
+            let text = key.show(&budgets);
+            (
+                key.name,
+                text.parse().map_or(Value::Word(text), Value::Number),
+            )
+        });
+    raised.collect()
 }
 
 fn manifest_lines(found: &[(&PlannedBug, Budgets)]) -> String {
@@ -201,8 +255,8 @@ fn manifest_lines(found: &[(&PlannedBug, Budgets)]) -> String {
                 .entry(table.clone())
                 .or_default()
                 .entry(key)
-                .or_insert(value);
-            *highest = value.max(*highest);
+                .or_insert(value.clone());
+            *highest = value.max(highest.clone());
         }
         bugs += &heading("bugs", &planned.bug.name);
         // A key that is left out would have the check's value.
@@ -219,10 +273,10 @@ fn manifest_lines(found: &[(&PlannedBug, Budgets)]) -> String {
     for (table, keys) in checks {
         text += &table;
         for (key, value) in keys {
-            text += &format!(
-                "{key} = {}\n",
-                value.map_or("\"bag\"".to_owned(), |it| it.to_string())
-            );
+            text += &match value {
+                Value::Number(number) => format!("{key} = {number}\n"),
+                Value::Word(word) => format!("{key} = {word:?}\n"),
+            };
         }
     }
     let package = found

@@ -2,7 +2,7 @@
 
 use cmc_build::manifest::{Allowances, Bug, Check, SearchBudgets};
 use cmc_build::{Error, Result, suggest};
-use cmc_engine::{Budgets, ENGINE_PROPERTY, Engine, Limits, Search, Setup};
+use cmc_engine::{Budgets, ENGINE_PROPERTY, Engine, Limits, PropertyKind, Search, Setup};
 
 use crate::cli::Overrides;
 use crate::cores::BuiltCore;
@@ -120,6 +120,12 @@ impl<'a> Subject<'a> {
         let checked =
             all.filter(|it| it.always || selected.is_none_or(|names| names.contains(&it.name)));
         checked.map(|property| property.name.as_str()).collect()
+    }
+
+    /// Whether a property of some kind is checked.
+    pub fn checks(&self, kind: PropertyKind) -> bool {
+        let (checked, mut all) = (self.properties(), self.model.properties.iter());
+        all.any(|it| it.kind == kind && checked.contains(&it.name.as_str()))
     }
 
     /// Whether the flags left the check's behaviours as the manifest has them.

@@ -44,6 +44,7 @@ pub(super) struct Addresses {
     pub hooks: Vec<(&'static str, usize)>,
     /// In the model's order.
     pub properties: Vec<usize>,
+    pub history: Option<usize>,
 }
 
 impl Addresses {
@@ -67,6 +68,7 @@ impl Addresses {
             steps: fields![step, init, apply_persist, apply_record].to_vec(),
             hooks: fields![direct_actions, clients, crashable, request].to_vec(),
             properties: properties.collect(),
+            history: model.history.map(|it| it as usize),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::ptr;
 
 use cmc_build::Library;
 use cmc_build::purity::{Callback, Callbacks, Finding, Judgement, distinct, scan_pointers};
-use cmc_engine::{HeapOptions, Property, Run, Setup};
+use cmc_engine::{HeapOptions, Run, Setup};
 use serde::{Deserialize, Serialize};
 
 use super::load::{Models, locate};
@@ -32,7 +32,10 @@ pub(super) fn scan_models(library: &Library, models: &Models) -> Result<ScannedM
             findings.extend(scan_cfg(library, name, &run)?);
         }
         let impure = impure_properties(library, models, name, &judgement);
-        by_model.push((name.to_owned(), impure.map(|it| it.name.clone()).collect()));
+        by_model.push((
+            name.to_owned(),
+            impure.map(|(it, _)| it.to_owned()).collect(),
+        ));
     }
     Ok(ScannedModels {
         findings: distinct(findings),
@@ -51,9 +54,9 @@ pub(super) fn pure_run(
 ) -> Result<Run, String> {
     let judgement = judge(library, models)?;
     require_pure(&judgement.findings)?;
-    let is_selected = |property: &Property| {
+    let is_selected = |(property, always): (&str, bool)| {
         let named = setup.properties.as_ref();
-        property.always || named.is_none_or(|names| names.contains(&property.name))
+        always || named.is_none_or(|names| names.iter().any(|it| it == property))
     };
     let setup = Setup {
         pure_core: true,
@@ -107,18 +110,26 @@ fn stray_step(
     })
 }
 
+/// Each with whether it is always called. The history is called as a property is, so it is one of them.
 fn impure_properties<'a>(
     library: &Library,
     models: &'a Models,
     name: &str,
     judgement: &Judgement,
-) -> impl Iterator<Item = &'a Property> {
+) -> impl Iterator<Item = (&'a str, bool)> {
     let is_pure = |offset| judgement.pure_properties.contains(&offset);
     // With a heap, every call takes its turn whatever it does.
     let model =
         (models.addresses()).filter(move |(it, ..)| *it == name && !library.allowances.heap);
     model
-        .flat_map(|(_, model, addresses)| model.properties().iter().zip(&addresses.properties))
+        .flat_map(|(_, model, addresses)| {
+            let properties = model.properties().iter().map(|it| (&*it.name, it.always));
+            let history = addresses
+                .history
+                .iter()
+                .map(|it| (("its history", true), it));
+            properties.zip(&addresses.properties).chain(history)
+        })
         .filter(move |&(_, &address)| !offset_in(library, address).is_some_and(is_pure))
         .map(|(property, _)| property)
 }
@@ -141,7 +152,7 @@ fn judge(library: &Library, models: &Models) -> Result<Judgement, String> {
         };
         (callbacks.steps).extend(addresses.steps.iter().filter_map(callback));
         (callbacks.hooks).extend(addresses.hooks.iter().filter_map(callback));
-        let properties = addresses.properties.iter();
+        let properties = addresses.properties.iter().chain(&addresses.history);
         (callbacks.properties).extend(properties.filter_map(|&it| offset_in(library, it)));
     }
     callbacks.scan(library).map_err(|cause| cause.to_string())

@@ -5,6 +5,7 @@ mod bugs;
 mod check;
 mod ci;
 mod configuration;
+mod faults;
 mod generated;
 mod heap_rust;
 mod heaps;

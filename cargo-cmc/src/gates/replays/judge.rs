@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::{Flags, target};
 use crate::cores::BuiltCore;
-use crate::gates::counterexample::{self, Destination};
+use crate::gates::counterexample::{self, Destination, StallFields};
 use crate::gates::{growth, twin_shortfall, variant};
 use crate::interrupt;
 use crate::plan::Subject;
@@ -29,6 +29,8 @@ struct Fields {
     bug: Option<String>,
     property: Option<String>,
     why: Option<String>,
+    #[serde(flatten)]
+    stall: StallFields,
     /// The property that must fail for the replay to pass.
     violates: Option<String>,
     /// In the file.
@@ -263,6 +265,7 @@ impl Trial<'_> {
         event.repeat = saved
             .command(self.session, subject)
             .filter(|_| !self.flags.properties.is_empty());
+        fields.stall = saved.stall_fields();
         event.trace = saved.trace;
         fields.property = Some(violation.property.clone());
         fields.why = Some(saved.why.clone());

@@ -6,7 +6,7 @@ use std::num::NonZeroU64;
 
 use cmc_build::manifest::Bug;
 use cmc_build::{Error, Result};
-use cmc_engine::{Limit, PropertyKind, Search, Verdict, Violation};
+use cmc_engine::{Limit, PropertyKind, Search, Stall, Verdict, Violation};
 
 use super::miss::{Cause, Miss};
 use super::{Baselines, Judgement, Outcome};
@@ -22,6 +22,9 @@ use crate::workspace::shorten;
 
 /// The gate gives the same result on every run.
 const SIMULATION_SEED: u64 = 0;
+/// A simulation's fair runs take fixed schedules, so no number of steps need find a given cycle.
+/// It gets this many, and missing one does not count against the bug.
+const STEPS_FOR_A_CYCLE: u64 = 1_000_000;
 
 /// A pure variant, ready to be searched.
 pub struct Trial<'a> {
@@ -87,11 +90,13 @@ impl<'a> Trial<'a> {
                 saved,
             )
         };
+        let is_cycle = matches!(found.stall, Some(Stall::Cycle(_)));
         let steps = match self.bug.sim_steps.map(NonZeroU64::get) {
             None => return Ok(caught("simulation waived".to_owned())),
             Some(_) if found.kind == PropertyKind::Witness => {
                 return Ok(caught("no walk can reach it either".to_owned()));
             }
+            Some(steps) if is_cycle => steps.min(STEPS_FOR_A_CYCLE),
             Some(steps) => steps,
         };
         let seed = SIMULATION_SEED;
@@ -107,6 +112,10 @@ impl<'a> Trial<'a> {
             )?;
             let refuted = self.refute(violation, &saved, baseline, "simulation")?;
             refuted.unwrap_or_else(|| caught(format!("simulation found it in {taken}")))
+        } else if is_cycle {
+            caught(format!(
+                "simulation, which need not find a cycle, did not in {taken}"
+            ))
         } else {
             let miss = Miss::by_simulation(&walked, steps);
             with_files(Judgement::missed(self.bug, "simulation", miss), saved)
