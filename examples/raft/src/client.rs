@@ -16,7 +16,7 @@ const PAUSE: Duration = Duration::from_millis(20);
 pub fn ask(nodes: &[SocketAddr], request: &Request) -> Result<Option<String>> {
     let writes = !store::command(request)?.is_empty();
     let deadline = Instant::now() + PATIENCE;
-    let mut node = 0;
+    let (mut node, mut turn) = (0, 0);
     while Instant::now() < deadline {
         match try_node(nodes[node % nodes.len()], request) {
             Response::Done(text) => return Ok(text),
@@ -26,7 +26,11 @@ pub fn ask(nodes: &[SocketAddr], request: &Request) -> Result<Option<String>> {
                 bail!("the leader was lost; the write may yet take effect")
             }
             Response::Elsewhere(Some(leader)) => node = leader,
-            Response::Elsewhere(None) | Response::Unknown => node += 1,
+            // Each node gets a turn, since one that is cut off keeps naming its last leader.
+            Response::Elsewhere(None) | Response::Unknown => {
+                turn += 1;
+                node = turn;
+            }
         }
         sleep(PAUSE);
     }

@@ -9,6 +9,7 @@ use clap::Parser;
 use wire::Request;
 
 mod client;
+mod clock;
 mod disk;
 mod links;
 mod raft;

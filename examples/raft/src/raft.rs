@@ -1,8 +1,9 @@
 //! The C core behind a safe interface. These declarations mirror `core/raft.h`.
 
 use std::ffi::{c_int, c_void};
+use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use cmc_sys::outputs::{BODY_OFFSET, OutputLayout};
 use cmc_sys::*;
 
@@ -15,10 +16,13 @@ const MAX_NODES: usize = 7;
 const ASK_NODE: u32 = 0xffff_ff00;
 const LOG_FULL: u32 = 0xffff_fffe;
 const UNKNOWN: u32 = 0xffff_ffff;
+/// As in the check `lease`. Leases are safe only if all nodes agree on it.
+const LOYALTY_MILLISECONDS: u32 = 500;
 
 /// Four entries fill a message.
 pub const COMMAND_SIZE: usize = 244;
 pub const TICKETS: usize = 256;
+pub const TIMERS: usize = 4;
 pub const ELECTION_TIMER: usize = 0;
 
 #[repr(C)]
@@ -31,13 +35,14 @@ struct Cfg {
     batch: u32,
     tickets: u32,
     heartbeats: u32,
+    pre_vote: u32,
+    loyalty: u32,
 }
 
 unsafe extern "C" {
     safe fn raft_state_size(cfg: &Cfg) -> usize;
     fn raft_step(cfg: &Cfg, node: c_int, state: *mut c_void, event: &CmcEvent, out: *mut CmcOut);
-    fn raft_apply_persist(cfg: &Cfg, node: c_int, state: *mut c_void, body: *const u8, len: u16);
-    fn raft_record_fits(cfg: &Cfg, state: *const c_void, body: *const u8, len: u16) -> bool;
+    fn raft_read_record(cfg: &Cfg, state: *mut c_void, body: *const u8, len: u16) -> c_int;
     fn raft_committed(cfg: &Cfg, state: *const c_void, index: u32) -> *const [u8; COMMAND_SIZE];
 }
 
@@ -53,7 +58,8 @@ pub enum Event<'a> {
 
 pub enum Output {
     Send(usize, Vec<u8>),
-    SetTimer(usize),
+    /// With no duration, any delay is safe.
+    SetTimer(usize, Option<Duration>),
     CancelTimer(usize),
     Persist(Vec<u8>),
     Wake,
@@ -66,6 +72,16 @@ pub enum Outcome {
     AskNode(usize),
     LogFull,
     Unknown,
+}
+
+/// What the core makes of a record on the disk.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reading {
+    Applied,
+    /// Its bytes are not those that were written.
+    Torn,
+    /// It builds on a record that is lost.
+    Orphaned,
 }
 
 pub struct Raft {
@@ -96,6 +112,8 @@ impl Raft {
             batch: u32::MAX,
             tickets: TICKETS as u32,
             heartbeats: 1,
+            pre_vote: 1,
+            loyalty: LOYALTY_MILLISECONDS,
         };
         Ok(Self {
             state: vec![0; raft_state_size(&cfg).div_ceil(4)],
@@ -106,15 +124,15 @@ impl Raft {
     }
 
     /// Takes note of a record that is on the disk.
-    pub fn apply_persist(&mut self, record: &[u8]) -> Result<()> {
+    pub fn read_record(&mut self, record: &[u8]) -> Result<Reading> {
         let (state, len) = (self.state.as_mut_ptr().cast(), record.len().try_into()?);
-        // SAFETY: the state has the size that the core asked for, and the record is tested first.
-        unsafe {
-            let fits = raft_record_fits(&self.cfg, state, record.as_ptr(), len);
-            ensure!(fits, "it holds more entries than --capacity allows");
-            raft_apply_persist(&self.cfg, self.id, state, record.as_ptr(), len);
+        // SAFETY: the state has the size that the core asked for, and the core tests the record.
+        match unsafe { raft_read_record(&self.cfg, state, record.as_ptr(), len) } {
+            0 => Ok(Reading::Applied),
+            1 => Ok(Reading::Torn),
+            2 => Ok(Reading::Orphaned),
+            _ => bail!("it holds more entries than --capacity allows"),
         }
-        Ok(())
     }
 
     pub fn committed(&self, index: u32) -> Option<&[u8; COMMAND_SIZE]> {
@@ -171,7 +189,10 @@ impl Raft {
 fn output(head: &CmcOutput, body: &[u8]) -> Output {
     match head.kind.into() {
         CMC_OUT_SEND => Output::Send(head.dst.into(), body.into()),
-        CMC_OUT_SET_TIMER => Output::SetTimer(head.arg as usize),
+        CMC_OUT_SET_TIMER => Output::SetTimer(
+            head.arg as usize,
+            (head.dur > 0).then(|| Duration::from_millis(head.dur.into())),
+        ),
         CMC_OUT_CANCEL_TIMER => Output::CancelTimer(head.arg as usize),
         CMC_OUT_PERSIST => Output::Persist(body.into()),
         CMC_OUT_WAKE => Output::Wake,

@@ -7,18 +7,20 @@ use std::net::{Shutdown, SocketAddr};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
+use crate::clock::now;
 use crate::disk::Disk;
 use crate::links::{self, Input, KEEPALIVE, Link};
-use crate::raft::{ELECTION_TIMER, Event, Outcome, Output, Raft, TICKETS};
+use crate::raft::{ELECTION_TIMER, Event, Outcome, Output, Raft, Reading, TICKETS, TIMERS};
 use crate::store::{self, Store};
 use crate::wire::{self, Request, Response};
 
 const HEARTBEAT: Duration = Duration::from_millis(100);
-const ELECTION_MILLISECONDS: std::ops::Range<u64> = 700..1400;
+/// This wait begins when a node's loyalty to its leader ends.
+const ELECTION_MILLISECONDS: std::ops::Range<u64> = 300..900;
 /// Inputs that may share one fsync.
 const BATCH: usize = 256;
 
@@ -30,15 +32,16 @@ struct Server {
     links: Vec<Option<Link>>,
     /// By ticket.
     clients: Vec<Option<(Request, Sender<Response>)>>,
-    timers: [Option<Instant>; 2],
-    keepalive: Instant,
+    /// When each is due.
+    timers: [Option<Duration>; TIMERS],
+    keepalive: Duration,
     unflushed: Vec<Vec<u8>>,
     woken: bool,
 }
 
 pub fn serve(id: usize, nodes: &[SocketAddr], log: &Path, capacity: u32) -> Result<Infallible> {
     let mut raft = Raft::new(id, nodes.len(), capacity)?;
-    let disk = Disk::open(log, |record| raft.apply_persist(record))
+    let disk = Disk::open(log, |record| raft.read_record(record))
         .with_context(|| format!("cannot use the log {}", log.display()))?;
     let (sender, inputs) = mpsc::channel();
     links::start(id, nodes, &sender).with_context(|| format!("cannot listen on {}", nodes[id]))?;
@@ -49,8 +52,8 @@ pub fn serve(id: usize, nodes: &[SocketAddr], log: &Path, capacity: u32) -> Resu
         store: Store::default(),
         links: vec![None; nodes.len()],
         clients: vec![None; TICKETS],
-        timers: [None; 2],
-        keepalive: Instant::now(),
+        timers: [None; TIMERS],
+        keepalive: now(),
         unflushed: Vec::new(),
         woken: false,
     };
@@ -58,6 +61,7 @@ pub fn serve(id: usize, nodes: &[SocketAddr], log: &Path, capacity: u32) -> Resu
     loop {
         server.take_inputs(&inputs);
         server.fire_timers();
+        // The core does nothing more after a failed write, so the process ends with it.
         server.finish_work().context("cannot write the log")?;
     }
 }
@@ -68,9 +72,10 @@ impl Server {
             .timers
             .into_iter()
             .flatten()
-            .fold(self.keepalive, Instant::min);
-        let first = inputs.recv_timeout(deadline.saturating_duration_since(Instant::now()));
+            .fold(self.keepalive, Duration::min);
+        let first = inputs.recv_timeout(deadline.saturating_sub(now()));
         for input in first.into_iter().chain(inputs.try_iter()).take(BATCH) {
+            self.fire_timers();
             match input {
                 // Whatever was sent on the old link, or with none, may be lost.
                 Input::Connected(peer, link) => {
@@ -103,29 +108,38 @@ impl Server {
         }
     }
 
+    /// Runs just before every other event. A slow fsync or a paused process would otherwise let the
+    /// core serve a read under a lease that has ended.
     fn fire_timers(&mut self) {
-        let now = Instant::now();
-        for timer in 0..self.timers.len() {
-            if self.timers[timer].take_if(|due| *due <= now).is_some() {
-                self.step(Event::Timer(timer));
-            }
-        }
-        if self.keepalive <= now {
-            self.keepalive = now + KEEPALIVE;
+        if self.keepalive <= now() {
+            self.keepalive = now() + KEEPALIVE;
             (0..self.links.len()).for_each(|peer| self.send(peer, &[]));
         }
+        while let Some(timer) = self.most_overdue() {
+            self.timers[timer] = None;
+            self.step(Event::Timer(timer));
+        }
+    }
+
+    fn most_overdue(&self) -> Option<usize> {
+        let armed = (0..TIMERS).filter_map(|timer| Some((self.timers[timer]?, timer)));
+        let (due, timer) = armed.min()?;
+        (due <= now()).then_some(timer)
     }
 
     fn finish_work(&mut self) -> Result<()> {
         while self.woken || !self.unflushed.is_empty() {
             if take(&mut self.woken) {
+                self.fire_timers();
                 self.step(Event::Wake);
                 continue;
             }
             let records = take(&mut self.unflushed);
             self.disk.append(&records)?;
             for record in records {
-                self.raft.apply_persist(&record)?;
+                self.fire_timers();
+                let reading = self.raft.read_record(&record)?;
+                ensure!(reading == Reading::Applied, "a record changed in memory");
                 self.step(Event::Flushed);
             }
         }
@@ -140,7 +154,9 @@ impl Server {
         for output in outputs {
             match output {
                 Output::Send(peer, body) => self.send(peer, &body),
-                Output::SetTimer(timer) => self.timers[timer] = Some(Instant::now() + delay(timer)),
+                Output::SetTimer(timer, duration) => {
+                    self.timers[timer] = Some(now() + duration.unwrap_or_else(|| delay(timer)));
+                }
                 Output::CancelTimer(timer) => self.timers[timer] = None,
                 Output::Persist(record) => self.unflushed.push(record),
                 Output::Wake => self.woken = true,
@@ -178,7 +194,7 @@ impl Server {
     }
 }
 
-/// Election timeouts vary, so that one node stands before the others.
+/// For timers with no duration. Election timeouts vary, so that one node stands before the others.
 fn delay(timer: usize) -> Duration {
     match timer {
         ELECTION_TIMER => Duration::from_millis(fastrand::u64(ELECTION_MILLISECONDS)),

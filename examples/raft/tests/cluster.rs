@@ -1,10 +1,12 @@
 //! Real processes on loopback, with real disks and SIGKILL.
 
 use std::fs;
-use std::io::Write;
-use std::net::TcpListener;
+use std::io::{Read, Write};
+use std::net::{TcpListener, TcpStream};
 use std::path::PathBuf;
-use std::process::{Child, Command, Output};
+use std::process::{Child, Command, Output, Stdio};
+use std::thread::sleep;
+use std::time::Duration;
 
 use tempfile::TempDir;
 
@@ -58,6 +60,12 @@ impl Cluster {
             node.kill().unwrap();
             node.wait().unwrap();
         }
+    }
+
+    fn signal(&self, id: usize, signal: i32) {
+        let process = self.nodes[id].as_ref().unwrap().id();
+        // SAFETY: the call takes no pointer, and the process is a child that is not yet reaped.
+        assert_eq!(unsafe { libc::kill(process as i32, signal) }, 0);
     }
 
     fn kill_all(&mut self) {
@@ -167,30 +175,161 @@ fn a_full_log_refuses_writes_until_its_capacity_is_raised() {
     cluster.write(&["put", "key", "more"]);
 }
 
-#[test]
-fn a_torn_last_write_is_dropped_and_other_damage_is_refused() {
+/// A stopped cluster of one, and the frames of its log: a vote, and three values for one key.
+fn three_writes() -> (Cluster, Vec<Vec<u8>>) {
     let mut cluster = Cluster::new(1);
     cluster.start_all();
-    cluster.write(&["put", "key", "value"]);
+    for value in ["first", "second", "third"] {
+        cluster.write(&["put", "key", value]);
+    }
     cluster.kill(0);
-    let whole = fs::read(cluster.log(0)).unwrap();
-    let mut log = fs::File::options()
-        .append(true)
-        .open(cluster.log(0))
-        .unwrap();
-    log.write_all(&whole[..20]).unwrap();
-    cluster.start_all();
-    assert_eq!(cluster.ask(&["get", "key"]).as_deref(), Ok("value"));
-    cluster.kill(0);
+    let log = fs::read(cluster.log(0)).unwrap();
+    let (mut rest, mut frames) = (&log[..], Vec::new());
+    while let [_, _, _, _, _, low, high, ..] = *rest {
+        let len = 7 + usize::from(u16::from_le_bytes([low, high]));
+        frames.push(rest.split_off(..len).unwrap().to_vec());
+    }
+    assert_eq!(frames.len(), 4);
+    (cluster, frames)
+}
 
-    let mut damaged = whole;
-    damaged[15] ^= 1;
-    for (content, complaint) in [(&damaged[..], "damaged"), (b"my notes", "other kind")] {
-        fs::write(cluster.log(0), content).unwrap();
+/// The node finds this value in this log, and a later write survives another restart.
+fn assert_recovers(cluster: &mut Cluster, log: &[u8], value: &str) {
+    fs::write(cluster.log(0), log).unwrap();
+    cluster.start_all();
+    assert_eq!(cluster.ask(&["get", "key"]).as_deref(), Ok(value));
+    cluster.write(&["put", "key", "later"]);
+    cluster.kill(0);
+    cluster.start_all();
+    assert_eq!(cluster.ask(&["get", "key"]).as_deref(), Ok("later"));
+    cluster.kill(0);
+}
+
+#[test]
+fn a_torn_last_write_is_dropped() {
+    let (mut cluster, frames) = three_writes();
+    let mut log = frames.concat();
+    let value = log.windows(5).position(|text| text == b"third").unwrap();
+    assert_recovers(&mut cluster, &log[..value + 2], "second");
+    // The file may grow before its contents arrive, and then only the checksum tells.
+    log[value + 2..].fill(0);
+    assert_recovers(&mut cluster, &log, "second");
+}
+
+#[test]
+fn a_write_that_overtook_a_lost_one_is_dropped() {
+    let (mut cluster, mut frames) = three_writes();
+    frames[3][4] = 0; // The last two now share a batch.
+    assert_recovers(&mut cluster, &frames.concat(), "third");
+    frames[2].fill(0);
+    assert_recovers(&mut cluster, &frames.concat(), "first");
+}
+
+#[test]
+fn damage_that_no_crash_explains_is_refused() {
+    let (cluster, frames) = three_writes();
+    let mut flipped = frames.clone();
+    flipped[1][40] ^= 1;
+    for (content, complaint) in [
+        (flipped.concat(), "damaged at byte 31"),
+        ([&frames[..2], &frames[3..]].concat().concat(), "damaged"),
+        (b"my notes".to_vec(), "other kind"),
+    ] {
+        fs::write(cluster.log(0), &content).unwrap();
         let refusal = text(cluster.server(0).output().unwrap()).unwrap_err();
         assert!(refusal.contains(complaint), "{refusal}");
         assert_eq!(fs::read(cluster.log(0)).unwrap(), content);
     }
+}
+
+#[test]
+fn a_failed_write_stops_the_node_and_is_not_acknowledged() {
+    let mut cluster = Cluster::new(1);
+    // A file of 1 KiB has room for a vote and three entries, and a part of the fourth.
+    let mut limited = Command::new("bash");
+    limited.args(["-c", r#"trap '' XFSZ; ulimit -f 1; exec "$0" serve 0 "$1""#]);
+    limited.arg(env!("CARGO_BIN_EXE_raft")).arg(cluster.log(0));
+    limited.env("RAFT_NODES", &cluster.addresses);
+    cluster.nodes[0] = Some(limited.stderr(Stdio::piped()).spawn().unwrap());
+    let failed = (1..9).find(|n| cluster.ask(&["put", "key", &n.to_string()]).is_err());
+    assert_eq!(failed, Some(4));
+    let node = cluster.nodes[0].take().unwrap();
+    let complaint = text(node.wait_with_output().unwrap()).unwrap_err();
+    assert!(complaint.contains("cannot write the log"), "{complaint}");
+
+    cluster.start_all();
+    assert_eq!(cluster.ask(&["get", "key"]).as_deref(), Ok("3"));
+}
+
+#[test]
+fn a_node_that_hears_nobody_starts_no_term() {
+    let mut cluster = Cluster::new(3);
+    cluster.start(0, &[]);
+    sleep(Duration::from_millis(2500)); // At least two election timeouts.
+    assert_eq!(fs::read(cluster.log(0)).unwrap(), b"");
+    cluster.start(1, &[]);
+    cluster.write(&["put", "key", "value"]);
+}
+
+/// Asks one node for `key`, where the client would go on to others.
+fn send_read(address: &str) -> TcpStream {
+    let read = br#"{"Client":{"Get":{"key":"key"}}}"#;
+    let mut stream = TcpStream::connect(address).unwrap();
+    stream.write_all(&[read.len() as u8, 0]).unwrap();
+    stream.write_all(read).unwrap();
+    stream
+}
+
+fn is_served(mut stream: TcpStream) -> bool {
+    let (mut answer, patience) = (Vec::new(), Duration::from_secs(1));
+    stream.set_read_timeout(Some(patience)).unwrap();
+    _ = stream.read_to_end(&mut answer);
+    String::from_utf8_lossy(&answer).contains("Done")
+}
+
+#[test]
+fn a_leader_reads_alone_until_its_lease_ends() {
+    let mut cluster = Cluster::new(2);
+    cluster.start_all();
+    let lease = Duration::from_millis(450);
+    // On a loaded machine the lease may end before the read comes.
+    let read_alone = (0..10).any(|_| {
+        sleep(lease);
+        // This is a read, so it starts a new lease.
+        let leader: usize = cluster.ask(&["leader"]).unwrap().parse().unwrap();
+        let address = cluster.addresses.split(',').nth(leader).unwrap();
+        cluster.signal(1 - leader, libc::SIGSTOP);
+        let served = is_served(send_read(address));
+        sleep(lease);
+        assert!(!is_served(send_read(address)));
+        cluster.signal(1 - leader, libc::SIGCONT);
+        served
+    });
+    assert!(read_alone);
+}
+
+#[test]
+fn a_leader_that_was_paused_during_its_lease_serves_no_stale_read() {
+    let mut cluster = Cluster::new(3);
+    cluster.start_all();
+    cluster.write(&["put", "key", "old"]);
+    // This is a read, so it leaves a lease running.
+    let leader: usize = cluster.ask(&["leader"]).unwrap().parse().unwrap();
+    cluster.signal(leader, libc::SIGSTOP);
+
+    // A client would wait long for the paused node, so it gets another's address in that place.
+    let mut addresses = Vec::from_iter(cluster.addresses.split(',').map(String::from));
+    let paused = addresses[leader].clone();
+    addresses[leader] = addresses[(leader + 1) % 3].clone();
+    cluster.addresses = addresses.join(",");
+    cluster.write(&["put", "key", "new"]);
+
+    // With the others gone, only its clock can tell it that the lease has ended.
+    cluster.kill((leader + 1) % 3);
+    cluster.kill((leader + 2) % 3);
+    let read = send_read(&paused);
+    cluster.signal(leader, libc::SIGCONT);
+    assert!(!is_served(read));
 }
 
 /// The README's session, on free ports and with the program that is built already.

@@ -11,7 +11,9 @@ void raft_save_command(Raft *r, const uint8_t *command);
 
 /* election.c */
 void raft_follow(Raft *r, uint32_t term);
-void raft_stand(Raft *r);
+void raft_on_election_timeout(Raft *r);
+void raft_on_request_pre_vote(Raft *r, uint32_t from, const Message *m);
+void raft_on_pre_vote_answer(Raft *r, uint32_t from, const Message *m);
 void raft_on_request_vote(Raft *r, uint32_t from, const Message *m);
 void raft_on_vote(Raft *r, uint32_t from);
 void raft_campaign(Raft *r);
@@ -21,6 +23,12 @@ void raft_on_append(Raft *r, uint32_t from, const Message *m, const uint8_t *ent
 void raft_on_append_answer(Raft *r, uint32_t from, const Message *m);
 void raft_advance_commit(Raft *r);
 void raft_replicate(Raft *r);
+
+/* lease.c */
+void raft_pledge_loyalty(Raft *r);
+bool raft_is_loyal(const Raft *r);
+void raft_start_lease(Raft *r);
+uint32_t raft_round_for_read(Raft *r);
 
 /* requests.c */
 void raft_on_request(Raft *r, const CmcEvent *ev);
@@ -51,11 +59,21 @@ static inline void hold_answer(Raft *r, uint32_t to, Message answer)
     r->node->answer = answer;
 }
 
-/* Setting an armed timer starts it afresh. */
+static inline bool is_armed(const Raft *r, uint32_t timer) { return r->node->timers >> timer & 1; }
+
+/* Setting an armed timer starts it afresh. With no duration, the glue picks one. */
+static inline void set_timer(Raft *r, uint32_t timer, uint32_t duration)
+{
+    CmcOutput *o = cmc_out_push(r->out, CMC_OUT_SET_TIMER);
+    o->arg = timer;
+    o->dur = duration;
+    r->node->timers |= 1u << timer;
+}
+
 static inline void postpone_election(Raft *r)
 {
-    if (r->node->timers & 1u << RAFT_ELECTION_TIMER)
-        cmc_out_push(r->out, CMC_OUT_SET_TIMER)->arg = RAFT_ELECTION_TIMER;
+    if (is_armed(r, RAFT_ELECTION_TIMER))
+        set_timer(r, RAFT_ELECTION_TIMER, 0);
 }
 
 #endif

@@ -22,7 +22,11 @@ static void on_message(Raft *r, const CmcEvent *ev)
     memcpy(&m, ev->body, sizeof m);
     if (m.term > r->store->term)
         raft_follow(r, m.term);
-    if (m.term < r->store->term) {
+    if (m.type == REQUEST_PRE_VOTE) {
+        raft_on_request_pre_vote(r, ev->src, &m);
+    } else if (m.type == PRE_VOTE || m.type == NO_PRE_VOTE) {
+        raft_on_pre_vote_answer(r, ev->src, &m);
+    } else if (m.term < r->store->term) {
         if (m.type == APPEND) /* tells a deposed leader so */
             send_message(r, ev->src, (Message){NEW_TERM});
     } else if (m.type == REQUEST_VOTE) {
@@ -39,23 +43,24 @@ static void on_message(Raft *r, const CmcEvent *ev)
 static void on_timer(Raft *r, uint32_t timer)
 {
     r->node->timers &= ~(1u << timer);
-    if (timer == RAFT_ELECTION_TIMER) {
-        raft_stand(r);
-        return;
-    }
-    FOR_EACH_PEER(r, id)
-        r->node->peers[id].due |= !r->node->peers[id].busy;
+    if (timer == RAFT_ELECTION_TIMER)
+        raft_on_election_timeout(r);
+    if (timer == RAFT_HEARTBEAT_TIMER)
+        FOR_EACH_PEER(r, id)
+            r->node->peers[id].due |= !r->node->peers[id].busy;
 }
 
-/* The APPEND under way, or its answer, may be lost; and a restarted peer knows no leader. */
-static void on_reset(Raft *r, Peer *peer)
+/* The question under way, or its answer, may be lost; and a restarted peer knows no leader. */
+static void on_reset(Raft *r, uint32_t id)
 {
-    if (r->node->role != LEADER)
-        return;
-#ifndef BUG_NO_RESEND
-    peer->busy = false;
+    Node *n = r->node;
+#ifndef BUG_NO_SECOND_PRE_VOTE
+    n->asked &= ~(1u << id);
 #endif
-    peer->due = true;
+#ifndef BUG_NO_RESEND
+    n->peers[id].busy = false;
+#endif
+    n->peers[id].due = n->role == LEADER || n->role == CANDIDATE;
 }
 
 /* A message may promise all that is in the store, so none leaves while the disk lags. */
@@ -91,10 +96,22 @@ static void start_term_if_needed(Raft *r)
 
 static void keep_timer(Raft *r, uint32_t timer, bool wanted)
 {
-    if (wanted == (r->node->timers >> timer & 1))
-        return;
-    r->node->timers ^= 1u << timer;
-    cmc_out_push(r->out, wanted ? CMC_OUT_SET_TIMER : CMC_OUT_CANCEL_TIMER)->arg = timer;
+    if (wanted && !is_armed(r, timer))
+        set_timer(r, timer, 0);
+    if (!wanted && is_armed(r, timer)) {
+        cmc_out_push(r->out, CMC_OUT_CANCEL_TIMER)->arg = timer;
+        r->node->timers &= ~(1u << timer);
+    }
+}
+
+/* A second fsync can succeed though the data is gone, so only a restart, which reads the disk
+ * again, can tell what is on it. */
+static void stop(Raft *r)
+{
+    for (uint32_t timer = 0; timer < RAFT_TIMERS; timer++)
+        keep_timer(r, timer, false);
+    memset(r->node, 0, sizeof *r->node);
+    r->node->role = STOPPED;
 }
 
 static void make_progress(Raft *r)
@@ -112,8 +129,10 @@ static void make_progress(Raft *r)
         raft_replicate(r);
 
     bool may_stand = r->self < r->cfg->candidates && r->store->term < r->cfg->last_term;
-    keep_timer(r, RAFT_ELECTION_TIMER, n->role != LEADER && may_stand);
+    keep_timer(r, RAFT_ELECTION_TIMER, n->role != LEADER && may_stand && !raft_is_loyal(r));
     keep_timer(r, RAFT_HEARTBEAT_TIMER, n->role == LEADER && r->cfg->heartbeats);
+    if (n->role != LEADER)
+        keep_timer(r, RAFT_LEASE_TIMER, false);
 }
 
 void raft_step(const void *cfg, int node, void *state, const CmcEvent *ev, CmcOut *out)
@@ -121,9 +140,12 @@ void raft_step(const void *cfg, int node, void *state, const CmcEvent *ev, CmcOu
     Raft r = raft_parts(cfg, state);
     r.self = (uint32_t)node;
     r.out = out;
+    if (r.node->role == STOPPED)
+        return;
     switch (ev->kind) {
     case CMC_EV_RESTART:
         memcpy(r.store, r.disk, sizeof(Store) + r.disk->len * entry_size(cfg));
+        raft_pledge_loyalty(&r); /* it may have forgotten a pledge */
         break;
     case CMC_EV_RECV:
         on_message(&r, ev);
@@ -131,6 +153,11 @@ void raft_step(const void *cfg, int node, void *state, const CmcEvent *ev, CmcOu
     case CMC_EV_TIMER:
         on_timer(&r, ev->arg);
         break;
+    case CMC_EV_WRITE_FAILED:
+#ifndef BUG_IGNORE_FAILED_FSYNC
+        stop(&r);
+        return;
+#endif
     case CMC_EV_FLUSHED:
         r.node->unflushed--;
         break;
@@ -138,7 +165,7 @@ void raft_step(const void *cfg, int node, void *state, const CmcEvent *ev, CmcOu
         raft_on_request(&r, ev);
         break;
     case CMC_EV_CONN_RESET:
-        on_reset(&r, &r.node->peers[ev->src]);
+        on_reset(&r, ev->src);
         break;
     }
     make_progress(&r);

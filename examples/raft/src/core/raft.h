@@ -1,9 +1,10 @@
 /*
  * Raft as a pure core: leader election, a replicated log of commands, and linearizable reads.
  *
- * The glue gives it one block of zeroed memory, passes each stored record to
- * raft_apply_persist, and then sends CMC_EV_RESTART. Messages between two nodes must keep their
- * order, and any loss must be followed by CMC_EV_CONN_RESET.
+ * The glue gives it one block of zeroed memory, passes each record that it finds on the disk to
+ * raft_read_record, and then sends CMC_EV_RESTART. Messages between two nodes must keep their
+ * order, and any loss must be followed by CMC_EV_CONN_RESET. A timer with a duration must not
+ * fire early, and once it is due it must fire before any other event.
  */
 #ifndef RAFT_H
 #define RAFT_H
@@ -23,9 +24,14 @@ typedef struct {
     uint32_t batch;        /* the most entries in a message, if they fit */
     uint32_t tickets;      /* requests under way at one node; at most 256 */
     uint32_t heartbeats;   /* whether an idle leader keeps sending */
+    uint32_t pre_vote;     /* whether a node asks if it could win before it starts a term */
+    /* Milliseconds for which a node that has heard a leader helps to elect no other. The leader's
+     * lease rests on this, so it is the same for all nodes. With 0 there are no leases. */
+    uint32_t loyalty;
 } RaftCfg;
 
-enum { RAFT_ELECTION_TIMER, RAFT_HEARTBEAT_TIMER };
+/* The glue picks the delays of the first two, on which no result depends. */
+enum { RAFT_ELECTION_TIMER, RAFT_HEARTBEAT_TIMER, RAFT_LOYALTY_TIMER, RAFT_LEASE_TIMER, RAFT_TIMERS };
 
 /*
  * A request is a CMC_EV_CLIENT whose `arg` is a free ticket. With a body it appends that command,
@@ -43,8 +49,15 @@ void raft_step(const void *cfg, int node, void *state, const CmcEvent *ev, CmcOu
 void raft_apply_persist(const void *cfg, int node, void *durable, const uint8_t *body,
                         uint16_t len);
 
-/* Whether a stored record can be applied. One written with other sizes may not. */
-bool raft_record_fits(const RaftCfg *cfg, const void *durable, const uint8_t *body, uint16_t len);
+typedef enum {
+    RAFT_RECORD_APPLIED,
+    RAFT_RECORD_TORN,     /* its bytes are not those that were written */
+    RAFT_RECORD_ORPHANED, /* it builds on a record that is lost */
+    RAFT_RECORD_TOO_LONG  /* it needs a higher `log_capacity` */
+} RaftReading;
+
+/* Applies a record from the disk, or says why not. raft_apply_persist is this without a result. */
+RaftReading raft_read_record(const RaftCfg *cfg, void *durable, const uint8_t *body, uint16_t len);
 
 /* The command at an index, counted from 1, or NULL if it is not known to be committed. Commands
  * of all zeros are Raft's own, and mean nothing. */

@@ -24,6 +24,7 @@ void raft_on_append(Raft *r, uint32_t from, const Message *m, const uint8_t *ent
     }
     n->leader = from + 1;
     postpone_election(r);
+    raft_pledge_loyalty(r);
 
     bool matches = m->index <= store->len && term_at(r->cfg, store, m->index) == m->index_term;
 #ifdef BUG_NO_TERM_CHECK
@@ -72,6 +73,9 @@ void raft_advance_commit(Raft *r)
         bool is_safe = term_at(r->cfg, r->store, index) == r->store->term;
 #ifdef BUG_COMMIT_OLD_TERM
         is_safe = true;
+#endif
+#ifdef BUG_WAIT_FOR_EVERY_COPY
+        is_safe &= copies == r->cfg->nodes;
 #endif
         if (is_safe && is_majority(r->cfg, copies))
             r->node->commit = max(r->node->commit, index);

@@ -47,7 +47,7 @@ static void admit(Raft *r, uint32_t ticket)
     if (request->writes)
         raft_save_command(r, request->command);
     else
-        request->round = ++r->node->round;
+        request->round = raft_round_for_read(r);
     request->stage = ADMITTED;
     request->index = r->store->len;
     request->term = r->store->term;

@@ -17,18 +17,32 @@ typedef struct {
     uint8_t entries[]; /* zero past `len` */
 } Store;
 
-/* A change to a Store: a term and a vote, and entries that replace all past the first `keep`. */
+/* A change to a Store: a term and a vote, and then entries that replace all past the first `keep`. */
 typedef struct {
-    uint32_t term, vote, keep;
+    uint32_t checksum; /* of all that follows it */
+    uint32_t term, vote;
+    uint32_t keep, keep_term;
+    uint32_t entries;
 } Record;
 
-typedef enum { NO_MESSAGE, REQUEST_VOTE, VOTE, APPEND, ACCEPT, REJECT, NEW_TERM } MessageType;
+typedef enum {
+    NO_MESSAGE,
+    REQUEST_VOTE,
+    VOTE,
+    APPEND,
+    ACCEPT,
+    REJECT,
+    NEW_TERM,
+    REQUEST_PRE_VOTE,
+    PRE_VOTE,
+    NO_PRE_VOTE
+} MessageType;
 
 /* An APPEND is followed by its entries. */
 typedef struct {
     uint32_t type;
     uint32_t term;
-    /* REQUEST_VOTE: the last entry. APPEND: the one before those sent.
+    /* REQUEST_VOTE, REQUEST_PRE_VOTE: the last entry. APPEND: the one before those sent.
      * ACCEPT: the last that matches. REJECT: the last that may match. */
     uint32_t index;
     uint32_t index_term;
@@ -46,7 +60,7 @@ typedef struct {
     bool voted;
 } Peer;
 
-typedef enum { FOLLOWER, CANDIDATE, LEADER } Role;
+typedef enum { FOLLOWER, PRE_CANDIDATE, CANDIDATE, LEADER, STOPPED } Role;
 
 typedef struct {
     Role role;
@@ -55,6 +69,7 @@ typedef struct {
     uint32_t round;
     uint32_t unflushed; /* records on their way to the disk */
     uint32_t timers;    /* a bit for each that is armed */
+    uint32_t asked;     /* a bit for each peer that has yet to answer a REQUEST_PRE_VOTE */
     uint32_t answer_to;
     Message answer; /* held until what it promises is on the disk */
     Peer peers[RAFT_MAX_NODES];

@@ -32,6 +32,12 @@ static int cfg_set(void *cfg, const char *key, const char *value)
         return set_number(&c->raft.batch, value, 1, 100);
     if (!strcmp(key, "heartbeats"))
         return set_number(&c->raft.heartbeats, value, 0, 1);
+    if (!strcmp(key, "pre-vote"))
+        return set_number(&c->raft.pre_vote, value, 0, 1);
+    if (!strcmp(key, "loyalty"))
+        return set_number(&c->raft.loyalty, value, 0, 1000000);
+    if (!strcmp(key, "awake"))
+        return set_number(&c->awake, value, 0, RAFT_MAX_NODES);
     if (strcmp(key, "requests") || strlen(value) > RAFT_MAX_NODES || value[strspn(value, "wrb-")])
         return -1;
     strncpy(c->requests, value, RAFT_MAX_NODES);
@@ -42,6 +48,13 @@ static int nnodes(const void *cfg) { return (int)((const RaftCfg *)cfg)->nodes; 
 
 /* A new node is all zeros. Its election timer starts with its first event. */
 static void init(const void *cfg, int node, void *state) { (void)cfg, (void)node, (void)state; }
+
+/* Most checks let their nodes sleep through the start, which saves many states. */
+static void step(const void *cfg, int node, void *state, const CmcEvent *ev, CmcOut *out)
+{
+    if (ev->kind != CMC_EV_START || node < (int)((const ModelCfg *)cfg)->awake)
+        raft_step(cfg, node, state, ev, out);
+}
 
 static int clients(const void *cfg, int node)
 {
@@ -73,12 +86,13 @@ int main(int argc, char **argv)
         .cfg_set = cfg_set,
         .nnodes = nnodes,
         .init = init,
-        .step = raft_step,
+        .step = step,
         .apply_persist = raft_apply_persist,
         .describe = describe_node,
-        .describe_msg = describe_message,
+        .describe_bytes = describe_bytes,
         .clients = clients,
         .request = request,
+        .starts = true,
     };
     const CmcModel model = {"raft", &core, raft_properties, raft_property_count, 0};
     const CmcModelEntry entry = {"raft", &model};

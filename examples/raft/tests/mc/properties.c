@@ -147,45 +147,105 @@ static bool votes_are_kept(const CmcWorld *before, CmcAction action, const CmcWo
     return false;
 }
 
-/* ---- Liveness ---- */
-
-static int open_requests(const CmcWorld *w)
+/* What pre-vote is for: a node that comes back with a higher term would depose a sound leader. */
+static bool isolation_keeps_term(const CmcWorld *before, CmcAction action, const CmcWorld *after,
+                                 CmcWhy *why)
 {
-    int open = 0;
-    FOR_EACH_NODE(w, id) {
-        Raft r = node(w, id);
-        for (uint32_t ticket = 0; ticket < r.cfg->tickets; ticket++)
-            open += request_at(&r, ticket)->stage != FREE;
-    }
-    return open;
+    int id = (int)CMC_ACT_A(action), heard = 0;
+    Raft from = node(before, id), to = node(after, id);
+    FOR_EACH_NODE(before, peer)
+        heard += peer != id && !cmc_is_cut(before, peer, id);
+    if (!to.cfg->pre_vote || to.cfg->nodes == 1 || heard || to.store->term <= from.store->term)
+        return true;
+    cmc_why(why, "node %d can hear no other, and yet starts term %u", id, to.store->term);
+    return false;
 }
 
-/* Every request is answered and every log catches up, unless the last term allowed has begun and
- * has no leader. That term's leader stands for the one that real timeouts leave in peace. */
+/* ---- Liveness ---- */
+
+static bool is_running(const CmcWorld *w, int id)
+{
+    return !cmc_is_down(w, id) && node(w, id).node->role != STOPPED;
+}
+
+#define FOR_EACH_RUNNING_NODE(w, id) FOR_EACH_NODE(w, id) if (is_running(w, id))
+
+/* Progress is promised while a majority runs, and no link is cut for good. */
+static bool must_progress(const CmcWorld *w)
+{
+    uint32_t running = 0;
+    FOR_EACH_RUNNING_NODE(w, id) {
+        running++;
+        FOR_EACH_NODE(w, peer)
+            if (cmc_is_cut(w, id, peer))
+                return false;
+    }
+    return is_majority(cmc_cfg(w), running);
+}
+
+/* Whether a majority has voted for some candidate in this term, or is yet to hear of it. */
+static bool can_be_won(const CmcWorld *w, uint32_t term)
+{
+    FOR_EACH_RUNNING_NODE(w, id) {
+        uint32_t votes = 0;
+        FOR_EACH_RUNNING_NODE(w, voter)
+            votes += node(w, voter).store->term < term || node(w, voter).store->vote == id + 1u;
+        if (node(w, id).node->role == CANDIDATE && is_majority(cmc_cfg(w), votes))
+            return true;
+    }
+    return false;
+}
+
+static bool is_answered(const CmcWorld *w, CmcWhy *why)
+{
+    FOR_EACH_RUNNING_NODE(w, id) {
+        Raft r = node(w, id);
+        for (uint32_t ticket = 0; ticket < r.cfg->tickets; ticket++) {
+            if (request_at(&r, ticket)->stage != FREE) {
+                cmc_why(why, "request %u at node %d is never answered", ticket, id);
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static bool is_replicated(const CmcWorld *w, int id, CmcWhy *why)
+{
+    Raft leader = node(w, id);
+    uint32_t len = leader.store->len;
+    FOR_EACH_RUNNING_NODE(w, follower) {
+        if (!same_prefix(w, leader.store, node(w, follower).disk, len)) {
+            cmc_why(why, "node %d never catches up with leader %d", follower, id);
+            return false;
+        }
+    }
+    /* A full log has no room for the entry that would commit those of earlier terms. */
+    if (leader.node->commit == len || len == leader.cfg->log_capacity)
+        return true;
+    cmc_why(why, "leader %d never commits entry %u", id, len);
+    return false;
+}
+
+/* A leader is elected and commits its log, and every running node has that log and has answered its
+ * requests. The model's terms run out, so a last one that nobody can win is excused. */
 static bool settled(const CmcWorld *w, CmcWhy *why)
 {
     const RaftCfg *cfg = cmc_cfg(w);
     uint32_t term = 0;
-    int leader = -1;
-    FOR_EACH_NODE(w, id)
-        term = node(w, id).store->term > term ? node(w, id).store->term : term;
-    FOR_EACH_NODE(w, id)
-        if (node(w, id).node->role == LEADER && node(w, id).store->term == term)
-            leader = id;
-    if (leader < 0 && term == cfg->last_term)
+    if (!must_progress(w))
         return true;
-    if (open_requests(w)) {
-        cmc_why(why, "a request is never answered");
-        return false;
-    }
-    for (int id = 0; leader >= 0 && id < cmc_nnodes(w); id++) {
-        const Store *log = node(w, leader).store;
-        if (!same_prefix(w, log, node(w, id).disk, log->len)) {
-            cmc_why(why, "node %d never catches up with leader %d", id, leader);
-            return false;
-        }
-    }
-    return true;
+    FOR_EACH_RUNNING_NODE(w, id)
+        term = node(w, id).store->term > term ? node(w, id).store->term : term;
+    if (term == 0) /* a node sleeps until its first event */
+        return is_answered(w, why);
+    FOR_EACH_RUNNING_NODE(w, id)
+        if (node(w, id).node->role == LEADER && node(w, id).store->term == term)
+            return is_replicated(w, id, why) && is_answered(w, why);
+    if (term == cfg->last_term && !can_be_won(w, term))
+        return true;
+    cmc_why(why, "no leader is elected");
+    return false;
 }
 
 /* ---- Witnesses: proof that the budgets let the above be tested ---- */
@@ -216,6 +276,7 @@ const CmcProp raft_properties[] = {
     CMC_INVARIANT(AckedWriteIsDurable, acked_write_is_durable),
     CMC_INVARIANT(RepliesAreFresh, replies_are_fresh),
     CMC_ACTION_PROPERTY(VotesAreKept, votes_are_kept),
+    CMC_ACTION_PROPERTY(IsolationKeepsTerm, isolation_keeps_term),
     CMC_EVENTUALLY_PROP(Settles, settled),
     CMC_WITNESS_PROP(RequestSucceeds, request_succeeds),
     CMC_WITNESS_PROP(LastTermCommits, last_term_commits),
