@@ -24,6 +24,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--peer", action="append", choices=[*PEERS, "none"], help="only these, where it can be")
     add("--runs", type=int, default=1, metavar="N", help="keep the fastest of N runs")
     add("--lib", type=Path, metavar="FILE", help="a libcmc.a, instead of building one")
+    add("--tool", type=Path, metavar="FILE", help="a cargo-cmc, instead of building one")
     add("--chart", type=Path, default=CACHE / "speed.svg", metavar="FILE", help="where it goes")
     arguments = parser.parse_args()
     for section in arguments.sections:
@@ -49,7 +50,7 @@ def main() -> None:
             print(f"{name}: {section.title}{note}\n   ", *(row.name for row in section.rows))
         return
     peers = [peer for peer in PEERS if peer in (arguments.peer or PEERS)]
-    meter = Meter(arguments.row or [""], peers, arguments.runs, arguments.lib)
+    meter = Meter(arguments.row or [""], peers, arguments.runs, arguments.lib, arguments.tool)
     names = [name for name in arguments.sections if meter.chosen(SECTIONS[name].rows)]
     if not names:
         raise BenchError("those sections have none of those rows; see --list")

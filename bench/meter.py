@@ -1,5 +1,6 @@
 """Takes each measurement once per run of the benchmark, and checks its counts."""
 
+import json
 import re
 import sys
 from dataclasses import dataclass, field
@@ -7,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from .peers.builds import BASELINE, PEERS, spin_under_weak_fairness
-from .rows import Row
+from .rows import SHAPES, Row
 from .tools import CACHE, CC, TARGET, BenchError, Command, Cost, measure, run
 
 COUNTS = {
@@ -37,6 +38,7 @@ class Meter:
     peers: list[str]
     runs: int
     given_library: Path | None
+    given_tool: Path | None
     _costs: dict[tuple[object, ...], Cost] = field(default_factory=dict)
     _programs: dict[str, Path] = field(default_factory=dict)
 
@@ -49,6 +51,13 @@ class Meter:
             return self.given_library.resolve()
         run(["cargo", "build", "--release", "-p", "libcmc", "--target-dir", TARGET])
         return TARGET / "release/libcmc.a"
+
+    @cached_property
+    def _tool(self) -> Path:
+        if self.given_tool:
+            return self.given_tool.resolve()
+        run(["cargo", "build", "--release", "-p", "cargo-cmc", "--target-dir", TARGET])
+        return TARGET / "release/cargo-cmc"
 
     def _program(self, row: Row) -> Path:
         if row.model not in self._programs:
@@ -87,6 +96,20 @@ class Meter:
             expected, found = getattr(row, name), _count(cost, pattern)
             right = expected is None or found == str(expected)
             _require(right, f"{label} gave {name} {found}, not {expected}", cost)
+        return cost
+
+    def check(self, row: Row) -> Cost:
+        """The whole of `cargo cmc check` on a package that is already built, with its gates."""
+        package = ["--manifest-path", SHAPES / row.model / "Cargo.toml", "--locked"]
+        command = [self._tool, "check", *package, "--target-dir", CACHE / row.model]
+        run([*command, "--timeouts", "0"])
+        command += [*row.args, "--workers", "1", "--quiet", "--message-format", "json"]
+        cost = self._measure(f"{row.name} cargo cmc", command)
+        _require(cost.status == 0, f"{row.name} did not pass", cost)
+        lines = [json.loads(line) for line in cost.output.splitlines() if line.startswith("{")]
+        found = [[line[name] for name in COUNTS] for line in lines if line["reason"] == "check"]
+        expected = [getattr(row, name) for name in COUNTS]
+        _require(found == [expected], f"{row.name} gave {found}, not {expected}", cost)
         return cost
 
     def try_symbolic(self, row: Row) -> Cost | None:

@@ -43,6 +43,7 @@ class Row:
         parser = argparse.ArgumentParser(allow_abbrev=False)
         parser.add_argument("--cfg", default="")
         parser.add_argument("--net", default="fifo")
+        parser.add_argument("--timeouts")
         for budget in BUDGETS:
             parser.add_argument(f"--{budget}", type=int, default=int(budget == "clients"))
         return parser.parse_known_args(self.args)[0]
@@ -86,8 +87,9 @@ _SHAPES = _read(SHAPES / "expected.tsv")
 
 ACTORS = [row for row in _BENCH if row.model != "tcommit"]
 DIRECT = [row for row in _BENCH if row.model == "tcommit"]
-OTHER_SHAPES = [row for row in _SHAPES if row.model not in ("history", "sets")]
+OTHER_SHAPES = [row for row in _SHAPES if row.model not in ("history", "sets", "noraft")]
 FLAT_FORMS = [row for row in _SHAPES if row.model == "sets"]
+LIBRARIES = [row for row in _SHAPES if row.model == "noraft"]
 LIVE = [
     row
     for row in ACTORS + OTHER_SHAPES

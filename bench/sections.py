@@ -6,7 +6,7 @@ from statistics import geometric_mean
 
 from .meter import Meter
 from .peers.builds import BASELINE
-from .rows import ACTORS, DIRECT, FLAT_FORMS, LARGE, LIVE, NO_REPEATS, OTHER_SHAPES, Row
+from .rows import ACTORS, DIRECT, FLAT_FORMS, LARGE, LIBRARIES, LIVE, NO_REPEATS, OTHER_SHAPES, Row
 from .table import Table
 
 Figures = dict[str, float]
@@ -90,6 +90,12 @@ def _heaps(meter: Meter, row: Row) -> Figures:
     return figures
 
 
+def _library(meter: Meter, row: Row) -> Figures:
+    ours, peer = meter.check(row).cpu_s, meter.peer(row).cpu_s
+    times = {f"{OURS} s": ours, f"{BASELINE} s": peer}
+    return {"states": row.distinct} | times | {f"x {BASELINE}": peer / ours}
+
+
 def _simulation(meter: Meter, row: Row) -> Figures:
     rate, peer_rate = meter.steps_per_second(row), row.distinct / meter.peer(row).cpu_s
     return {"steps/s": rate, f"x {BASELINE} states/s": rate / peer_rate}
@@ -137,6 +143,7 @@ SECTIONS = {
     "liveness": Section("Liveness, against Spin under weak fairness", LIVE, _liveness),
     "determinism": Section("The determinism gate", ACTORS, _determinism),
     "heaps": Section("One protocol, flat and with a heap", FLAT_FORMS, _heaps),
+    "library": Section("A crate as it is published, by `cargo cmc`", LIBRARIES, _library),
     "simulation": Section("Simulation", ACTORS, _simulation),
     "engines": Section("The choice of engine", ACTORS + DIRECT, _engines),
     "large": Section("The symbolic search", LARGE, _large, by_default=False),

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from ..rows import DIRECT, Row
+from ..rows import DIRECT, LIBRARIES, Row
 from ..tools import CACHE, CC, Command, cached, run
 from .sizing import sized
 
@@ -93,7 +93,9 @@ def spin_under_weak_fairness(row: Row) -> Peer:
 
     checker = _program("spin", row, run(["spin", "-V"]) + "weak fairness", build)
     sizes = [f"-m{FAIR_DEPTH}", f"-w{row.distinct.bit_length() + 1}"]
-    return Peer([checker, "-a", "-f", "-n", "-b", *sizes], r"(?s)errors: 0\n.*?(\S+) states, stored")
+    return Peer(
+        [checker, "-a", "-f", "-n", "-b", *sizes], r"(?s)errors: 0\n.*?(\S+) states, stored"
+    )
 
 
 def rumur(row: Row) -> Peer:
@@ -112,7 +114,19 @@ def rumur(row: Row) -> Peer:
     return Peer([checker], r"(\d+) states, \d+ rules fired in")
 
 
+def _build_stateright(binary: str, link: Command = (), env: dict[str, str] | None = None) -> Path:
+    target = CACHE / "stateright"
+    cargo = ["cargo", "rustc", "--locked", "--release", "--target-dir", str(target)]
+    run([*cargo, "--bin", binary, "--", *link], HERE / "stateright", env)
+    return target / "release" / binary
+
+
 def stateright(search: str, row: Row) -> Peer:
+    pattern = r"distinct=(\d+)"
+    if row in LIBRARIES:
+        budgets = [*row.options.timeouts.split(","), row.options.clients]
+        return Peer([_build_stateright(row.model), search, *budgets], pattern)
+
     def build(folder: Path) -> None:
         binary, link, env = "tcommit", [], {}
         if row not in DIRECT:
@@ -120,14 +134,11 @@ def stateright(search: str, row: Row) -> Peer:
             link = [f"-Clink-arg={word}" for word in (*model.objects, "-lc")]
             env["WORLD_WORDS"] = str((model.sizes["WORLD_BYTES"] + 7) // 8)
             env["MAX_ENABLED"] = str(model.sizes["MAX_ENABLED"])
-        target = CACHE / "stateright"
-        cargo = ["cargo", "rustc", "--locked", "--release", "--target-dir", str(target)]
-        run([*cargo, "--bin", binary, "--", *link], HERE / "stateright", env)
-        shutil.copy(target / "release" / binary, folder / "checker")
+        shutil.copy(_build_stateright(binary, link, env), folder / "checker")
 
     checker = _program("stateright", row, run(["rustc", "-V"]), build)
     size = [_managers(row)] if row in DIRECT else []
-    return Peer([checker, search, *size], r"distinct=(\d+)")
+    return Peer([checker, search, *size], pattern)
 
 
 BASELINE = "stateright-dfs"
