@@ -89,6 +89,7 @@ fn core_frame(line: &str) -> Option<String> {
             "cmc-heap",
             "process/hooks.c:",
             "/rustc/",
+            "/lib/rustlib/src/",
             "sysdeps/",
             "nptl/",
             "stdlib/abort.c",

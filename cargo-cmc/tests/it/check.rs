@@ -133,14 +133,14 @@ fn walks_pass_only_where_the_check_asks_for_them() {
         (&"sampled".into(), &25.into())
     );
     assert_eq!(check["cut_walks"], 0);
-    assert!(!check["message"].as_str().unwrap().contains("cut"));
+    assert!(!check["message"].as_str().unwrap().contains("cut at"));
     let shallow = project.json("check --depth 2 --prop Unique");
     let shallow = shallow.says("every walk was cut at `depth`");
     assert_eq!(shallow.event("check")["cut_walks"], 25);
 }
 
 #[test]
-fn a_quiescent_property_that_no_state_evaluated_is_incomplete() {
+fn a_quiescent_property_does_not_pass_on_a_core_that_never_rests() {
     let project = Project::tickets("");
     project.replace("tests/model.c", "CMC_WITNESS_PROP", "CMC_QUIESCENT_PROP");
     project.run("check").exits(0);
@@ -149,6 +149,10 @@ fn a_quiescent_property_that_no_state_evaluated_is_incomplete() {
         "/* on receive */",
         "emit(out, CMC_OUT_SEND, 1); return;",
     );
+    (project.run("check").exits(1)).says("never come to rest, and Given never comes true");
+    // With a reply before the endless exchange, the property is true on the cycle.
+    let reply = "if (!s->issued) cmc_out_push(out, CMC_OUT_REPLY)->arg = s->issued = 1; return;";
+    project.replace("src/core.c", "return;", reply);
     project
         .run("check")
         .exits(2)

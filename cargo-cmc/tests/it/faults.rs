@@ -205,7 +205,7 @@ fn the_lasso_of_a_walk_is_shrunk() {
     project
         .run("replay saved.replay")
         .exits(1)
-        .says("a cycle of 2 steps");
+        .says("can repeat for ever, and Answered never comes true");
 }
 
 #[test]
