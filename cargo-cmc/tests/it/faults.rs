@@ -247,3 +247,17 @@ fn a_history_that_may_share_memory_takes_turns() {
         .exits(0)
         .says("take turns: its history");
 }
+
+#[test]
+fn a_step_is_as_late_as_a_later_deadline_needs() {
+    let project = project(C_CORE);
+    project.replace("model.c", ".clients =", ".starts = true, .clients =");
+    // The promise runs from the start, so the lease must be taken just before it ends.
+    let early = "if (event == CMC_EV_START && node == 1) set_timer(out, 1000);\n\
+        else if (event == CMC_EV_RECV && node == 1) send_to(out, 0);\n\
+        else if (event == CMC_EV_CLIENT";
+    project.replace("core.c", "if (event == CMC_EV_CLIENT", early);
+    (project.run("check --cfg scene=3").exits(1))
+        .says("at time 910:\n   1  node 0 gets client request")
+        .says("at time 1000:\n   4  timer 0 fires at node 1 (set for 1000 at the start)");
+}
