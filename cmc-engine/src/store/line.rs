@@ -1,13 +1,13 @@
 //! Looks through a cache line of words at once, with no branch on what is found.
 
-#[cfg(target_arch = "x86_64")]
+#[cfg(all(target_arch = "x86_64", not(thread_sanitizer)))]
 use std::arch::{asm, x86_64::*};
-#[cfg(target_arch = "x86_64")]
+#[cfg(all(target_arch = "x86_64", not(thread_sanitizer)))]
 use std::sync::atomic::AtomicU64;
 
 /// A bit for each word that equals `wanted`, in the whole or else in its top half, and how many
 /// leading words have their top bit set. Both come from one reading of each word.
-#[cfg(target_arch = "x86_64")]
+#[cfg(all(target_arch = "x86_64", not(thread_sanitizer)))]
 #[inline(always)]
 pub fn scan_line<const WHOLE: bool>(line: &[AtomicU64; 8], wanted: u64) -> (u32, usize) {
     // SAFETY: SSE2 is part of x86-64. The loads stay in the line, and the processor reads each
@@ -42,7 +42,7 @@ pub fn scan_line<const WHOLE: bool>(line: &[AtomicU64; 8], wanted: u64) -> (u32,
 }
 
 /// A bit for each word in which two lines differ.
-#[cfg(target_arch = "x86_64")]
+#[cfg(all(target_arch = "x86_64", not(thread_sanitizer)))]
 #[inline(always)]
 pub fn differences(a: &[u64; 8], b: &[u64; 8]) -> u8 {
     let [a, b]: [[__m128i; 4]; 2] = bytemuck::cast([*a, *b]);
@@ -58,10 +58,10 @@ pub fn differences(a: &[u64; 8], b: &[u64; 8]) -> u8 {
     }
 }
 
-#[cfg(not(target_arch = "x86_64"))]
+#[cfg(any(not(target_arch = "x86_64"), thread_sanitizer))]
 pub use portable::{differences, scan_line};
 
-#[cfg(any(test, not(target_arch = "x86_64")))]
+#[cfg(any(test, not(target_arch = "x86_64"), thread_sanitizer))]
 mod portable {
     use std::sync::atomic::{AtomicU64, Ordering};
 

@@ -115,10 +115,13 @@ impl<T: Zeroable, const FIRST: u32> Paged<T, FIRST> {
         });
         let end = (rows.end - first).min(len);
         populate(&maps[position].1, bytes(rows.start - first)..bytes(end));
-        self.ready
-            .fetch_max(first.saturating_add(end), Ordering::Relaxed);
+        // The lock keeps other writers out. ThreadSanitizer would not see a `fetch_max`.
+        let raise = |mark: &AtomicU32, to: u32| {
+            mark.store(mark.load(Ordering::Relaxed).max(to), Ordering::Release);
+        };
+        raise(&self.ready, first.saturating_add(end));
         if page == 0 {
-            self.ready_in_first.fetch_max(end, Ordering::Release);
+            raise(&self.ready_in_first, end);
         }
     }
 

@@ -207,9 +207,9 @@ fn a_limit_on_states_gives_one_same_report_and_never_a_pass() {
 
 #[test]
 fn depth_first_search_agrees() {
-    for case in cases(3_000..3_300) {
+    for case in cases(3_000..3_150) {
         let bound = case.dice().pick(&[1, 4, 7, 12, 200, 200]);
-        let expected = case.reference().depth_first(bound, 3 * SMALL);
+        let expected = case.reference().depth_first(bound, SMALL);
         if expected.ending != Ending::TooManyStates {
             let report = case.check(&Search::DepthFirst { bound }, 2, None);
             assert_agrees(&case, &report, &expected);

@@ -15,6 +15,7 @@ mod liveness;
 mod on_heap;
 mod protocol;
 mod questions;
+mod races;
 mod random;
 mod reference;
 mod rust_models;
