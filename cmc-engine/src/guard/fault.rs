@@ -57,10 +57,12 @@ impl Crash {
 /// Where the call with a return address is, as " at FILE:LINE", or nothing if that is not known.
 /// Where Rust's own libraries were inlined, it is the line that called them.
 pub fn place_of_call(return_address: usize) -> String {
+    // The second is what the first becomes where the `rust-src` component is installed.
+    let in_std = |place: &str| place.starts_with(" at /rustc/") || place.contains("/rustlib/src/");
     let mut place = String::new();
     backtrace::resolve(std::ptr::without_provenance_mut(return_address), |symbol| {
         if let (Some(file), Some(line)) = (symbol.filename(), symbol.lineno())
-            && (place.is_empty() || place.starts_with(" at /rustc/"))
+            && (place.is_empty() || in_std(&place))
         {
             let file = file.strip_prefix(".").unwrap_or(file);
             place = format!(" at {}:{line}", file.display());
