@@ -22,6 +22,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--list", action="store_true", help="name the sections and their rows")
     add("--row", action="append", metavar="PREFIX", help="only rows whose name starts so")
     add("--peer", action="append", choices=[*PEERS, "none"], help="only these, where it can be")
+    add("--seed", type=int, default=1, metavar="N", help="of the first random protocol")
+    add("--draws", type=int, default=8, metavar="N", help="how many random protocols")
     add("--runs", type=int, default=1, metavar="N", help="keep the fastest of N runs")
     add("--lib", type=Path, metavar="FILE", help="a libcmc.a, instead of building one")
     add("--tool", type=Path, metavar="FILE", help="a cargo-cmc, instead of building one")
@@ -31,7 +33,7 @@ def parse_arguments() -> argparse.Namespace:
         if section not in SECTIONS:
             parser.error(f"no section {section}; there are {', '.join(SECTIONS)}")
     for prefix in arguments.row or []:
-        if not any(row.name.startswith(prefix) for row in ALL):
+        if not prefix.startswith("random") and not any(row.name.startswith(prefix) for row in ALL):
             parser.error(f"no row starts with {prefix}; see --list")
     if arguments.runs < 1:
         parser.error("--runs is at least 1")
@@ -50,8 +52,9 @@ def main() -> None:
             print(f"{name}: {section.title}{note}\n   ", *(row.name for row in section.rows))
         return
     peers = [peer for peer in PEERS if peer in (arguments.peer or PEERS)]
-    meter = Meter(arguments.row or [""], peers, arguments.runs, arguments.lib, arguments.tool)
-    names = [name for name in arguments.sections if meter.chosen(SECTIONS[name].rows)]
+    given = (arguments.lib, arguments.tool, arguments.seed, arguments.draws)
+    meter = Meter(arguments.row or [""], peers, arguments.runs, *given)
+    names = [name for name in arguments.sections if SECTIONS[name].chosen(meter)]
     if not names:
         raise BenchError("those sections have none of those rows; see --list")
     for name in names:

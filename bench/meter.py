@@ -5,11 +5,13 @@ import re
 import sys
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
+from .drawn import MOST_STATES, drawn_rows
 from .peers.builds import BASELINE, PEERS, spin_under_weak_fairness
 from .rows import SHAPES, Row
-from .tools import CACHE, CC, TARGET, BenchError, Command, Cost, measure, run
+from .tools import CACHE, CC, ROOT, TARGET, BenchError, Command, Cost, measure, run
 
 COUNTS = {
     "distinct": r"(?m)^\d+ states generated, (\d+) distinct states found",
@@ -30,6 +32,12 @@ def _require(right: bool, what: str, cost: Cost) -> None:
         raise BenchError(f"{what}; it printed:\n{cost.output[-2000:]}")
 
 
+def _checks(cost: Cost) -> list[dict[str, int]]:
+    """The events of `cargo cmc` that report a check."""
+    lines = [json.loads(line) for line in cost.output.splitlines() if line.startswith("{")]
+    return [line for line in lines if line["reason"] == "check"]
+
+
 @dataclass
 class Meter:
     """The user's choices, and the measurements so far."""
@@ -39,11 +47,24 @@ class Meter:
     runs: int
     given_library: Path | None
     given_tool: Path | None
+    seed: int
+    draws: int
     _costs: dict[tuple[object, ...], Cost] = field(default_factory=dict)
     _programs: dict[str, Path] = field(default_factory=dict)
 
     def chosen(self, rows: list[Row]) -> list[Row]:
         return [row for row in rows if row.name.startswith(tuple(self.row_prefixes))]
+
+    @cached_property
+    def drawn(self) -> list[Row]:
+        """The random protocols. The peers check the counts that libcmc.a gives for them."""
+
+        def states(row: Row) -> int | None:
+            cost = measure([self._program(row), *row.args, "--max-states", MOST_STATES])
+            return int(_count(cost, COUNTS["distinct"])) if cost.status == 0 else None
+
+        is_wanted = any("random".startswith(it[:6]) for it in self.row_prefixes)
+        return list(islice(drawn_rows(self.seed, states), self.draws if is_wanted else 0))
 
     @cached_property
     def _library(self) -> Path:
@@ -98,19 +119,29 @@ class Meter:
             _require(right, f"{label} gave {name} {found}, not {expected}", cost)
         return cost
 
-    def check(self, row: Row) -> Cost:
+    def check(self, row: Row, engine: str = "auto") -> Cost:
         """The whole of `cargo cmc check` on a package that is already built, with its gates."""
         package = ["--manifest-path", SHAPES / row.model / "Cargo.toml", "--locked"]
         command = [self._tool, "check", *package, "--target-dir", CACHE / row.model]
         run([*command, "--timeouts", "0"])
-        command += [*row.args, "--workers", "1", "--quiet", "--message-format", "json"]
-        cost = self._measure(f"{row.name} cargo cmc", command)
+        command += [*row.args, "--engine", engine, "--workers", "1", "--quiet"]
+        cost = self._measure(
+            f"{row.name} cargo cmc {engine}", [*command, "--message-format", "json"]
+        )
         _require(cost.status == 0, f"{row.name} did not pass", cost)
-        lines = [json.loads(line) for line in cost.output.splitlines() if line.startswith("{")]
-        found = [[line[name] for name in COUNTS] for line in lines if line["reason"] == "check"]
+        found = [[line[name] for name in COUNTS] for line in _checks(cost)]
         expected = [getattr(row, name) for name in COUNTS]
         _require(found == [expected], f"{row.name} gave {found}, not {expected}", cost)
         return cost
+
+    def example(self, package: str, check: str) -> tuple[int, Cost]:
+        """The states and the cost of one check of an example that is already built."""
+        command = [self._tool, "check", check, "--manifest-path", ROOT / "Cargo.toml", "--locked"]
+        command += ["-p", package, "--target-dir", CACHE / "examples", "--workers", "1", "--quiet"]
+        measure([*command, "--max-states", "1"])
+        cost = self._measure(f"{package} {check}", [*command, "--message-format", "json"])
+        _require(cost.status == 0, f"{package} {check} did not pass", cost)
+        return _checks(cost)[0]["distinct"], cost
 
     def try_symbolic(self, row: Row) -> Cost | None:
         """The symbolic search, unless it refuses the row or takes far longer than the explicit."""
@@ -122,6 +153,13 @@ class Meter:
         right = cost.status == 0 and _count(cost, COUNTS["distinct"]) == str(row.distinct)
         _require(right, f"the symbolic search is wrong on {row.name}", cost)
         return cost
+
+    def orbits(self, row: Row) -> tuple[int, Cost]:
+        """How many there are, and the cost of a search under symmetry on one worker."""
+        command = [self._program(row), *row.args, "--symmetry", "--workers", "1"]
+        cost = self._measure(f"{row.name} symmetry", command)
+        _require(cost.status == 0, f"{row.name} did not pass under symmetry", cost)
+        return int(_count(cost, COUNTS["distinct"])), cost
 
     def steps_per_second(self, row: Row) -> float:
         """Of uniform random walks, on one worker."""

@@ -20,8 +20,8 @@ class Row:
     model: str
     args: tuple[str, ...]
     distinct: int
-    generated: int | None
-    depth: int | None
+    generated: int | None = None
+    depth: int | None = None
 
     @property
     def files(self) -> list[Path]:
@@ -31,7 +31,8 @@ class Row:
         single = SHAPES / f"{self.model}.c"
         if single.exists():
             return [single, SHAPES / "model.h"]
-        return sorted((CONFORMANCE / self.model).glob("*.[ch]"))
+        folder = SHAPES if (SHAPES / self.model).exists() else CONFORMANCE
+        return sorted((folder / self.model).glob("*.[ch]"))
 
     @property
     def sources(self) -> list[Path]:
@@ -54,8 +55,11 @@ class Row:
         options = self.options
         faults = {"crash": options.crashes, "drop": options.drops, "dup": options.dups}
         parts = [f"{n if n > 1 else ''}{fault}" for fault, n in faults.items() if n]
-        participants = "".join(re.findall(r"participants=(\d+)", options.cfg))
-        return "-".join([self.model + participants, *parts])
+        if self.model == "random":
+            return self.model + "".join(re.findall(r"seed=(\d+)", options.cfg))
+        pattern = "nodes" if self.model == "chain" else "participants|acceptors"
+        size = "".join(re.findall(rf"(?:{pattern})=(\d+)", options.cfg))
+        return "-".join([self.model + size, *parts])
 
     @property
     def invariants(self) -> list[str]:
@@ -63,7 +67,7 @@ class Row:
         return re.findall(r"CMC_INVARIANT\((\w+)", text)
 
 
-def _read(table: Path) -> list[Row]:
+def _read(table: Path, tier: str = "bench") -> list[Row]:
     def pinned(value: str) -> int | None:
         return None if value == "-" else int(value)
 
@@ -78,7 +82,7 @@ def _read(table: Path) -> list[Row]:
             pinned(line["depth"]),
         )
         for line in lines
-        if line["tier"] == "bench"
+        if line["tier"] == tier
     ]
 
 
@@ -87,7 +91,7 @@ _SHAPES = _read(SHAPES / "expected.tsv")
 
 ACTORS = [row for row in _BENCH if row.model != "tcommit"]
 DIRECT = [row for row in _BENCH if row.model == "tcommit"]
-OTHER_SHAPES = [row for row in _SHAPES if row.model not in ("history", "sets", "noraft")]
+OTHER_SHAPES = [row for row in _SHAPES if row.model not in ("history", "fatlog", "sets", "noraft")]
 FLAT_FORMS = [row for row in _SHAPES if row.model == "sets"]
 LIBRARIES = [row for row in _SHAPES if row.model == "noraft"]
 LIVE = [
@@ -95,6 +99,13 @@ LIVE = [
     for row in ACTORS + OTHER_SHAPES
     if any("CMC_EVENTUALLY_PROP" in source.read_text() for source in row.sources)
 ]
-NO_REPEATS = [row for row in _SHAPES if row.model == "history"]
-LARGE = _read(CONFORMANCE / "large.tsv")
-ALL = _BENCH + _SHAPES + LARGE
+NO_REPEATS = [row for row in _SHAPES if row.model in ("history", "fatlog")]
+LARGE = _read(CONFORMANCE / "large.tsv") + _read(SHAPES / "expected.tsv", "large")
+SYMMETRIC = _read(SHAPES / "expected.tsv", "symmetry")
+# A package and one of its checks, which pins its own count if it has any.
+EXAMPLES = [
+    Row("tikv-raft-kv", ("failover",), 0),
+    Row("omnipaxos-kv", ("failover",), 0),
+    Row("register", ("two-readers-reordered",), 0),
+]
+ALL = EXAMPLES + _BENCH + _SHAPES + LARGE + SYMMETRIC

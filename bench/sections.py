@@ -6,7 +6,19 @@ from statistics import geometric_mean
 
 from .meter import Meter
 from .peers.builds import BASELINE
-from .rows import ACTORS, DIRECT, FLAT_FORMS, LARGE, LIBRARIES, LIVE, NO_REPEATS, OTHER_SHAPES, Row
+from .rows import (
+    ACTORS,
+    DIRECT,
+    EXAMPLES,
+    FLAT_FORMS,
+    LARGE,
+    LIBRARIES,
+    LIVE,
+    NO_REPEATS,
+    OTHER_SHAPES,
+    SYMMETRIC,
+    Row,
+)
 from .table import Table
 
 Figures = dict[str, float]
@@ -21,10 +33,13 @@ class Section:
     rows: list[Row]
     figures: Callable[[Meter, Row], Figures]
     by_default: bool = True
+    has_drawn_rows: bool = False
+
+    def chosen(self, meter: Meter) -> list[Row]:
+        return meter.chosen(self.rows + (meter.drawn if self.has_drawn_rows else []))
 
     def measure(self, meter: Meter) -> Table:
-        rows = meter.chosen(self.rows)
-        return Table(self.title, {row.name: self.figures(meter, row) for row in rows})
+        return Table(self.title, {row.name: self.figures(meter, row) for row in self.chosen(meter)})
 
 
 def seconds(meter: Meter, row: Row) -> Figures:
@@ -35,7 +50,7 @@ def seconds(meter: Meter, row: Row) -> Figures:
 
 def _baseline_rate(meter: Meter, model: str) -> float:
     """The baseline's states a second on a model's bench rows, to compare rows that it cannot run."""
-    rows = [row for row in ACTORS if row.model == model]
+    rows = [row for row in ACTORS + OTHER_SHAPES + LIBRARIES if row.model == model]
     return geometric_mean(row.distinct / meter.peer(row).cpu_s for row in rows)
 
 
@@ -45,6 +60,28 @@ def _speed(meter: Meter, row: Row) -> Figures:
     return {"states": row.distinct} | {f"{name} s": time for name, time in times.items()} | ratios
 
 
+def _headline(meter: Meter, row: Row) -> Figures:
+    peer = meter.peer(row).cpu_s
+    ours = meter.check(row) if row in LIBRARIES else meter.search(row, engine="auto")
+    figures = {"states": row.distinct, f"{BASELINE} s": peer, "x default": peer / ours.cpu_s}
+    explicit = meter.check(row, "explicit") if row in LIBRARIES else meter.search(row)
+    figures["x explicit"] = peer / explicit.cpu_s
+    return figures | {"bytes a state": explicit.peak_bytes / row.distinct}
+
+
+def _symmetry(meter: Meter, row: Row) -> Figures:
+    plain, (orbits, reduced) = meter.search(row), meter.orbits(row)
+    figures = {"states": row.distinct, "orbits": orbits, "s": plain.cpu_s}
+    return figures | {"with symmetry, s": reduced.cpu_s, "speed-up": plain.cpu_s / reduced.cpu_s}
+
+
+def _example(meter: Meter, row: Row) -> Figures:
+    states, cost = meter.example(row.model, row.args[0])
+    rate = states / cost.cpu_s
+    ratio = rate / _baseline_rate(meter, "noraft")
+    return {"states": states, "s": cost.cpu_s, f"x {BASELINE} on noraft": ratio}
+
+
 def _no_repeats(meter: Meter, row: Row) -> Figures:
     cost = meter.search(row)
     return {
@@ -52,11 +89,6 @@ def _no_repeats(meter: Meter, row: Row) -> Figures:
         f"x {BASELINE} on paxos": row.distinct / cost.cpu_s / _baseline_rate(meter, "paxos"),
         "bytes a state": cost.peak_bytes / row.distinct,
     }
-
-
-def _memory(meter: Meter, row: Row) -> Figures:
-    peak = meter.search(row).peak_bytes
-    return {"peak MiB": peak / 2**20, "bytes a state": peak / row.distinct}
 
 
 def _workers(meter: Meter, row: Row) -> Figures:
@@ -102,19 +134,23 @@ def _simulation(meter: Meter, row: Row) -> Figures:
 
 
 def _engines(meter: Meter, row: Row) -> Figures:
-    times = {"explicit s": meter.search(row).cpu_s}
+    costs = {"explicit s": meter.search(row)}
     if symbolic := meter.try_symbolic(row):
-        times["symbolic s"] = symbolic.cpu_s
-    auto = meter.search(row, engine="auto").cpu_s
-    return times | {"auto s": auto, "auto / better": auto / min(times.values())}
+        costs["symbolic s"] = symbolic
+    auto, better = meter.search(row, engine="auto"), min(costs.values(), key=lambda it: it.cpu_s)
+    figures = {name: cost.cpu_s for name, cost in costs.items()} | {"auto s": auto.cpu_s}
+    figures["auto / better"] = auto.cpu_s / better.cpu_s
+    return figures | {"in memory": auto.peak_bytes / better.peak_bytes}
 
 
 def _large(meter: Meter, row: Row) -> Figures:
-    cost = meter.search(row, engine="symbolic")
+    cost, auto = (meter.search(row, engine=engine) for engine in ("symbolic", "auto"))
     return {
         "states": row.distinct,
         "s": cost.cpu_s,
         "peak MiB": cost.peak_bytes / 2**20,
+        "auto / symbolic": auto.cpu_s / cost.cpu_s,
+        "in memory": auto.peak_bytes / cost.peak_bytes,
         f"x {BASELINE} states/s": row.distinct / cost.cpu_s / _baseline_rate(meter, row.model),
     }
 
@@ -131,21 +167,29 @@ def _scaling(meter: Meter, row: Row) -> Figures:
 _GROWING = [row for row in ACTORS if row.model in {large.model for large in LARGE}]
 _GROWING += [row for row in LARGE if row.distinct < 200_000_000]
 
+_ACTOR_ROWS = ACTORS + OTHER_SHAPES
+
 SECTIONS = {
+    "headline": Section(
+        "Every row that the baseline can run",
+        _ACTOR_ROWS + DIRECT + LIBRARIES,
+        _headline,
+        has_drawn_rows=True,
+    ),
     "speed": Section("Actor models, all properties on", ACTORS, _speed),
     "direct": Section("Direct actions, against each peer's own model", DIRECT, _speed),
     "shapes": Section("Models of other shapes", OTHER_SHAPES, _speed),
     "no-repeats": Section("A model in which nothing repeats", NO_REPEATS, _no_repeats),
-    "memory": Section("Memory at peak", ACTORS + DIRECT, _memory),
-    "shapes-memory": Section("Memory at peak, other shapes", OTHER_SHAPES, _memory),
     "workers": Section("Two workers", ACTORS + DIRECT + OTHER_SHAPES + NO_REPEATS, _workers),
     "properties": Section("All properties against invariants", ACTORS + OTHER_SHAPES, _properties),
     "liveness": Section("Liveness, against Spin under weak fairness", LIVE, _liveness),
     "determinism": Section("The determinism gate", ACTORS, _determinism),
     "heaps": Section("One protocol, flat and with a heap", FLAT_FORMS, _heaps),
     "library": Section("A crate as it is published, by `cargo cmc`", LIBRARIES, _library),
+    "examples": Section("The examples that check libraries", EXAMPLES, _example),
+    "symmetry": Section("Symmetry", SYMMETRIC, _symmetry, by_default=False),
     "simulation": Section("Simulation", ACTORS, _simulation),
-    "engines": Section("The choice of engine", ACTORS + DIRECT, _engines),
+    "engines": Section("The choice of engine", _ACTOR_ROWS, _engines, has_drawn_rows=True),
     "large": Section("The symbolic search", LARGE, _large, by_default=False),
     "scaling": Section(
         "The explicit search as spaces grow, invariants alone",

@@ -1,7 +1,14 @@
 """A section's figures, printed as Markdown."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import geometric_mean
+
+SUMMARIES: dict[str, Callable[[list[float]], float]] = {
+    "geometric mean": geometric_mean,
+    "least": min,
+    "most": max,
+}
 
 
 @dataclass(frozen=True)
@@ -14,12 +21,9 @@ class Table:
     def __str__(self) -> str:
         rows = dict(self.figures)
         columns = list(dict.fromkeys(column for row in rows.values() for column in row))
-        if len(rows) > 1:
-            rows["geometric mean"] = {
-                column: geometric_mean(row[column] for row in rows.values())
-                for column in columns
-                if all(column in row for row in rows.values())
-            }
+        full = [column for column in columns if all(column in row for row in rows.values())]
+        for name, summary in SUMMARIES.items() if len(rows) > 1 else ():
+            rows[name] = {it: summary([row[it] for row in self.figures.values()]) for it in full}
         lines = [["row", *columns]]
         lines += [[name, *(_cell(row.get(c)) for c in columns)] for name, row in rows.items()]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]

@@ -70,6 +70,11 @@ impl Budgets {
         }
     }
 
+    /// Whether `live-steps` is below its default, which says that each goal must be met that soon.
+    pub fn lowers_live_steps(&self) -> bool {
+        self.live_steps < Self::default().live_steps
+    }
+
     /// A key that makes no sense beside the others, and why.
     pub fn conflict(&self) -> Option<(&'static str, &'static str)> {
         let rules = [

@@ -80,6 +80,7 @@ mod map_of;
 mod model;
 mod node;
 mod protocol;
+mod rename;
 mod sequential;
 mod settings;
 #[allow(unsafe_code)]
@@ -89,7 +90,7 @@ mod stored;
 mod writes;
 
 pub use arrayvec::{ArrayString, ArrayVec};
-pub use cmc_derive::{Data, Settings};
+pub use cmc_derive::{Data, Rename, Settings};
 pub use data::Data;
 #[cfg(any(feature = "alloc", feature = "model"))]
 pub use encoded::{Codec, Encoded};
@@ -102,6 +103,7 @@ pub use map_of::MapOf;
 pub use model::{Action, Model, Outcome, World};
 pub use node::Node;
 pub use protocol::{Context, Core, Event, Glue, NodeId, Output, RequestId};
+pub use rename::{Rename, Renaming};
 pub use sequential::{Answer, Map, MapOp, Register, RegisterOp, Sequential};
 pub use sequential::{RegisterOf, ValueOp, ValueReply};
 pub use settings::Settings;
@@ -114,5 +116,6 @@ pub mod __private {
     pub use crate::data::{Derived, Field, Reader, Sink, append, largest};
     #[cfg(feature = "model")]
     pub use crate::model::{judge, run_main, state_fields};
+    pub use crate::rename::{OfNumbers, as_node};
     pub use crate::storage::Root;
 }

@@ -130,6 +130,11 @@ impl Action {
         self.0 as u32
     }
 
+    /// The same action on the message with another index.
+    pub(crate) fn with_index(self, index: u32) -> Self {
+        Self(self.without_index().0 | u64::from(index))
+    }
+
     /// The same action on whichever message goes between the same two nodes.
     pub(crate) fn without_index(self) -> Self {
         Self(self.0 & !u64::from(u32::MAX))

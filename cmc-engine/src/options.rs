@@ -18,6 +18,8 @@ pub struct Setup {
     pub budgets: Budgets,
     /// Whether each different step runs twice, on different junk.
     pub determinism: bool,
+    /// Whether states that differ only in the names of interchangeable nodes count as one.
+    pub symmetry: bool,
     /// Whether the core's callbacks are known to touch no writable memory but what they are given.
     /// If not, they are called from one thread at a time.
     pub pure_core: bool,

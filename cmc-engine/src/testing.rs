@@ -90,6 +90,12 @@ impl Test {
         self
     }
 
+    /// Counts states that differ only in the names of interchangeable nodes as one.
+    pub fn symmetry(mut self) -> Self {
+        self.setup.symmetry = true;
+        self
+    }
+
     /// Returns the report, and its verdict in words.
     #[track_caller]
     fn search(&self) -> (Report, String) {

@@ -89,6 +89,20 @@ impl Zone {
         self.tighten();
     }
 
+    /// The same with each node's name replaced by the one in `to`.
+    pub(crate) fn renamed(&self, to: &[u8]) -> Self {
+        let rename = |&[node, timer]: &[u8; 2]| [to[usize::from(node)], timer];
+        let mut timers = Vec::from_iter(self.timers.iter().map(rename).zip(1..));
+        timers.sort_unstable();
+        let present = (!timers.is_empty()).then_some(0);
+        let moments = || present.into_iter().chain(timers.iter().map(|it| it.1));
+        let row = |later: usize| moments().map(|it| self.bounds[later][it]).collect();
+        Self {
+            timers: timers.iter().map(|it| it.0).collect(),
+            bounds: moments().map(row).collect(),
+        }
+    }
+
     /// Floyd and Warshall's shortest paths.
     fn tighten(&mut self) {
         let (bounds, moments) = (&mut self.bounds, 0..self.timers.len() + 1);

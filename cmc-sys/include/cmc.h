@@ -272,6 +272,17 @@ typedef struct CmcCore {
     void (*apply_record)(const void *cfg, int node, void *durable, const uint8_t *body, size_t len);
     bool starts; /* each node gets CMC_EV_START before anything else happens */
 
+    /* For symmetry. Gives each node a class, and returns the number of nodes. Nodes of one class are
+     * interchangeable, but for class 0, whose nodes stay in place. */
+    int (*symmetry)(const void *cfg, int *class_of, int max);
+    /* Renames the nodes in the state of `node`: to[old] is the new id. Default: it names none. */
+    void (*permute)(const void *cfg, const uint8_t *to, int node, void *state);
+    /* The same for a message or a record. */
+    void (*permute_msg)(const void *cfg, const uint8_t *to, uint8_t *body, uint16_t len);
+    /* In place of permute_msg, for a message, a record or a reply of any length. */
+    void (*permute_bytes)(const void *cfg, CmcDataKind kind, const uint8_t *to, uint8_t *body,
+                          size_t len);
+
     /* A manifest can set these three instead. */
     bool heap;          /* the core may allocate, keep pointers and use writable statics */
     bool allow_leaks;   /* memory that no pointer leads to is no violation */
@@ -429,6 +440,9 @@ typedef struct CmcModel {
      * `history` updates them after each action, whose operands c and d are then 0. */
     size_t history_size;
     void (*history)(const CmcWorld *before, CmcAction action, const CmcWorld *after, uint8_t *bytes);
+    /* Optional: as a core's `describe` and `permute`, for those bytes. */
+    void (*describe_history)(const void *cfg, const uint8_t *bytes, FILE *f);
+    void (*permute_history)(const void *cfg, const uint8_t *to, uint8_t *bytes);
 } CmcModel;
 
 typedef struct CmcModelEntry {
@@ -475,6 +489,7 @@ typedef struct CmcOptions {
     int live_steps;
     FILE *out;
     const char *budgets; /* any budgets by their names in a manifest, as in "drops=1 net=bag" */
+    bool symmetry;
 } CmcOptions;
 
 typedef struct CmcResult {

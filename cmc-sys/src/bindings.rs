@@ -229,6 +229,38 @@ pub struct CmcCore {
         ),
     >,
     pub starts: bool,
+    pub symmetry: ::core::option::Option<
+        unsafe extern "C" fn(
+            cfg: *const ::core::ffi::c_void,
+            class_of: *mut ::core::ffi::c_int,
+            max: ::core::ffi::c_int,
+        ) -> ::core::ffi::c_int,
+    >,
+    pub permute: ::core::option::Option<
+        unsafe extern "C" fn(
+            cfg: *const ::core::ffi::c_void,
+            to: *const u8,
+            node: ::core::ffi::c_int,
+            state: *mut ::core::ffi::c_void,
+        ),
+    >,
+    pub permute_msg: ::core::option::Option<
+        unsafe extern "C" fn(
+            cfg: *const ::core::ffi::c_void,
+            to: *const u8,
+            body: *mut u8,
+            len: u16,
+        ),
+    >,
+    pub permute_bytes: ::core::option::Option<
+        unsafe extern "C" fn(
+            cfg: *const ::core::ffi::c_void,
+            kind: CmcDataKind,
+            to: *const u8,
+            body: *mut u8,
+            len: usize,
+        ),
+    >,
     pub heap: bool,
     pub allow_leaks: bool,
     pub ignore: *const ::core::ffi::c_char,
@@ -511,6 +543,12 @@ pub struct CmcModel {
             bytes: *mut u8,
         ),
     >,
+    pub describe_history: ::core::option::Option<
+        unsafe extern "C" fn(cfg: *const ::core::ffi::c_void, bytes: *const u8, f: *mut FILE),
+    >,
+    pub permute_history: ::core::option::Option<
+        unsafe extern "C" fn(cfg: *const ::core::ffi::c_void, to: *const u8, bytes: *mut u8),
+    >,
 }
 impl Default for CmcModel {
     fn default() -> Self {
@@ -584,6 +622,7 @@ pub struct CmcOptions {
     pub live_steps: ::core::ffi::c_int,
     pub out: *mut FILE,
     pub budgets: *const ::core::ffi::c_char,
+    pub symmetry: bool,
 }
 impl Default for CmcOptions {
     fn default() -> Self {

@@ -30,6 +30,8 @@ fn raw_model() -> &'static CmcModel {
     let model = CmcModel {
         history_size: 0,
         history: None,
+        describe_history: None,
+        permute_history: None,
         name: core.name,
         core: Box::leak(Box::new(core)),
         props: Box::leak(Box::new(property)),

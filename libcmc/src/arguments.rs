@@ -45,6 +45,7 @@ Search:
   --dfs D               depth first, to depth D
   --simulate            random walks: --walks N [1000], --depth D [100], --seed N [0]
   --replay FILE         one saved trace
+  --symmetry            count states that differ only in the names of nodes as one
   --det                 run each different step twice
   --workers N           threads [one per core]
   --max-states N, --time SECONDS, --max-memory SIZE
@@ -82,6 +83,7 @@ pub struct Arguments {
     /// To be made over a replay file's budgets.
     budgets: Vec<Change>,
     determinism: bool,
+    symmetry: bool,
     engine: Engine,
     depth: Option<NonZeroU32>,
     has_depth_flag: bool,
@@ -180,6 +182,7 @@ impl Arguments {
             "--depth" => (self.has_depth_flag, self.depth) = (true, Some(value.parse()?)),
             "--walks" => self.walks = Some(value.parse::<std::num::NonZeroU64>()?.get()),
             "--seed" => self.seed = value.parse()?,
+            "--symmetry" => self.symmetry = true,
             "--det" => self.determinism = true,
             "--workers" => self.limits.workers = Some(value.parse()?),
             "--max-states" => {
@@ -239,6 +242,7 @@ impl Arguments {
         }
         base.budgets = budgets.with(&self.budgets);
         base.determinism |= self.determinism;
+        base.symmetry = self.symmetry;
         Ok(base)
     }
 

@@ -33,6 +33,12 @@ pub struct Overrides {
     #[arg(long, value_name = "NAME")]
     #[arg(value_parser = PossibleValuesParser::new(Engine::PLACEHOLDER.split('|')).try_map(|it| Engine::parse(&it).ok_or(Engine::EXPECTED)))]
     pub engine: Option<Engine>,
+    /// Count states that differ only in the names of interchangeable nodes as one
+    #[arg(long, conflicts_with = "no_symmetry")]
+    pub symmetry: bool,
+    /// Search every state, even where the manifest has `symmetry = true`
+    #[arg(long)]
+    pub no_symmetry: bool,
     /// Run each step twice and on the instrumented twin; this is the default
     #[arg(long, conflicts_with = "no_twin")]
     pub det: bool,
@@ -49,6 +55,7 @@ impl Overrides {
             max_states: self.max_states.unwrap_or(base.max_states),
             time: self.time.unwrap_or(base.time),
             engine: self.engine.unwrap_or(base.engine),
+            symmetry: self.symmetry || base.symmetry && !self.no_symmetry,
         }
     }
 }

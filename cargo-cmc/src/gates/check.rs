@@ -51,6 +51,8 @@ struct Fields {
     html: Option<PathBuf>,
     limit: Option<Limit>,
     engine: Option<Engine>,
+    /// Whether `distinct` counts orbits.
+    symmetry: bool,
     walks: Option<u64>,
     /// The walks that ended at `depth` with an action still enabled.
     cut_walks: Option<u64>,
@@ -264,6 +266,7 @@ impl CheckRun<'_> {
         self.fields.generated = Some(counts.generated);
         self.fields.depth = counts.depth;
         self.fields.engine = report.engine;
+        self.fields.symmetry = subject.setup.symmetry && !is_sample;
         self.fields.unevaluated.clone_from(&report.unevaluated);
         self.fields.walks = is_sample.then_some(report.walks);
         self.fields.cut_walks = is_sample.then_some(report.cut_walks);
@@ -281,9 +284,12 @@ impl CheckRun<'_> {
             ),
         };
         extent.extend(counts.depth.map(|depth| format!(", depth {depth}")));
-        let engine = report
-            .engine
-            .map(|engine| format!("{engine:?} search, ").to_lowercase());
+        let reduced = if self.fields.symmetry {
+            " with symmetry"
+        } else {
+            ""
+        };
+        let engine = (report.engine).map(|engine| format!("{engine} search{reduced}, "));
         extent += &format!(
             " ({}{:.2}s)",
             engine.unwrap_or_default(),

@@ -65,6 +65,7 @@ impl<'a> Subject<'a> {
                     .then(|| named.map(ToString::to_string).collect()),
                 budgets: budgets.environment,
                 determinism: true,
+                symmetry: budgets.symmetry,
                 ..Setup::default()
             },
             limits: Limits {
@@ -141,6 +142,7 @@ impl<'a> Subject<'a> {
         used.sort_unstable();
         self.bug.is_none()
             && used == written
+            && self.setup.symmetry == self.check.budgets.symmetry
             && self.setup.budgets.scope() == self.check.budgets.environment.scope()
     }
 

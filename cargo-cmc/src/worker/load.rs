@@ -65,7 +65,7 @@ impl Addresses {
             _ => property.state.map_or(0, |it| it as usize),
         });
         Self {
-            steps: fields![step, init, apply_persist, apply_record].to_vec(),
+            steps: fields![step, init, apply_persist, apply_record, permute].to_vec(),
             hooks: fields![direct_actions, clients, crashable, request].to_vec(),
             properties: properties.collect(),
             history: model.history.map(|it| it as usize),

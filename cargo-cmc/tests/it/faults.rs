@@ -1,28 +1,9 @@
 //! Each kind of fault, timers with durations and fair cycles, in C and in Rust.
 
-use crate::project::{Project, repository};
+use crate::project::Project;
 
 const C_CORE: &str = "[package.metadata.cmc.cores.c]\nsources = \"core.c\"\nmodel = \"model.c\"\n";
 const RUST_CORE: &str = "[package.metadata.cmc.cores.flat]\nmodel = \"model.rs\"\n";
-
-fn project(tables: &str) -> Project {
-    let project = Project::empty();
-    let (fixture, cmc_core) = (
-        "cargo-cmc/tests/fixtures/faults",
-        repository().join("cmc-core"),
-    );
-    project.shell(&format!(
-        "cp {0:?}/* {1:?} .",
-        repository().join(fixture),
-        repository().join("Cargo.lock")
-    ));
-    project.write(".cargo/config.toml", "net.offline = true\n");
-    let package =
-        "[workspace]\n[package]\nname = \"faults\"\nedition = \"2024\"\n[lib]\npath = \"lib.rs\"";
-    let dependencies = format!("[dependencies]\ncmc-core = {{ path = {cmc_core:?} }}");
-    project.write("Cargo.toml", format!("{package}\n{dependencies}\n{tables}"));
-    project
-}
 
 /// The flags under which a mistake is missed, those that show it, and what its trace then says.
 const MISTAKES: &[(&str, &str, &[&str])] = &[
@@ -50,7 +31,7 @@ const MISTAKES: &[(&str, &str, &[&str])] = &[
         &[
             " stops for good\n",
             "; down for good",
-            "| history: [00 01]",
+            "| history: History { firings: 0, lasting_faults: 1 }",
             "nothing more can happen, and Answered never comes true",
         ],
     ),
@@ -60,7 +41,7 @@ const MISTAKES: &[(&str, &str, &[&str])] = &[
         &[
             "from now on, all that node",
             " cut\n",
-            "the history goes from [00 00] to [00 01]",
+            "lasting_faults: 0 } to History { firings: 0, lasting_faults: 1 }",
         ],
     ),
     (
@@ -115,12 +96,12 @@ fn assert_each_fault_is_found_and_told(project: &Project) {
 
 #[test]
 fn each_fault_shows_its_mistake_in_c() {
-    assert_each_fault_is_found_and_told(&project(C_CORE));
+    assert_each_fault_is_found_and_told(&Project::rust("faults", C_CORE));
 }
 
 #[test]
 fn each_fault_shows_its_mistake_in_rust() {
-    let project = project(RUST_CORE);
+    let project = Project::rust("faults", RUST_CORE);
     assert_each_fault_is_found_and_told(&project);
 
     project.replace("Cargo.toml", "model.rs\"", "notes.rs\"\nheap = true");
@@ -138,7 +119,7 @@ fn each_fault_shows_its_mistake_in_rust() {
 
 #[test]
 fn a_pass_says_what_it_left_out_and_what_it_assumed() {
-    let project = project(C_CORE);
+    let project = Project::rust("faults", C_CORE);
     (project.run("check --crashes 1 --cuts 1 --drift 5").exits(0))
         .says("faults not tried: drops, resets, partitions, downs, torn-writes, failed-writes, unordered disk\n")
         .says("liveness: every fair schedule, with timing=timely");
@@ -158,7 +139,7 @@ fn a_pass_says_what_it_left_out_and_what_it_assumed() {
 fn a_lasso_is_saved_replayed_and_caught_by_the_bug_gate() {
     let tables = "[package.metadata.cmc.checks.poll]\ncfg = { scene = 7 }\n\
         [package.metadata.cmc.bugs.again]\ndefine = \"BUG=1\"\nviolates = \"Answered\"\n";
-    let project = project(&[C_CORE, tables].concat());
+    let project = Project::rust("faults", &[C_CORE, tables].concat());
     let found = project.json("check --bug again --trace-out tests/replays/poll.replay");
     let replayed = project.json("replay tests/replays/poll.replay --bug again");
     for event in [
@@ -184,7 +165,7 @@ fn a_lasso_is_saved_replayed_and_caught_by_the_bug_gate() {
 
 #[test]
 fn the_lasso_of_a_walk_is_shrunk() {
-    let project = project(C_CORE);
+    let project = Project::rust("faults", C_CORE);
     // The peers tick for ever, so a walk wanders before it loses both answers.
     let switch = "switch (config->scene)";
     project.replace(
@@ -215,7 +196,7 @@ fn suggest_tries_the_new_faults_and_settings() {
             "{C_CORE}[package.metadata.cmc.checks.c]\n{check}\n\
              [package.metadata.cmc.bugs.b]\ndefine = \"BUG=1\"\nviolates = \"{violates}\"\n"
         );
-        let project = project(&tables);
+        let project = Project::rust("faults", &tables);
         project.replace("core.c", "? 90 :", "? 90 + 9 * BUG :");
         (project.run("bugs --suggest").exits(0)).says(&format!("checks.c]\n{lines}\n"));
     };
@@ -234,7 +215,7 @@ fn suggest_tries_the_new_faults_and_settings() {
 
 #[test]
 fn a_history_that_may_share_memory_takes_turns() {
-    let project = project(C_CORE);
+    let project = Project::rust("faults", C_CORE);
     project.run("check -v").exits(0).never_says("take turns");
     let scratch = "static volatile unsigned kind, node;\n    kind = CMC_ACT_KIND(action), node";
     project.replace(
@@ -250,7 +231,7 @@ fn a_history_that_may_share_memory_takes_turns() {
 
 #[test]
 fn a_step_is_as_late_as_a_later_deadline_needs() {
-    let project = project(C_CORE);
+    let project = Project::rust("faults", C_CORE);
     project.replace("model.c", ".clients =", ".starts = true, .clients =");
     // The promise runs from the start, so the lease must be taken just before it ends.
     let early = "if (event == CMC_EV_START && node == 1) set_timer(out, 1000);\n\

@@ -26,5 +26,6 @@ mod rust;
 mod selection;
 mod shipping;
 mod svcomp;
+mod symmetry;
 mod twin;
 mod verdicts;

@@ -67,6 +67,22 @@ impl Project {
         }
     }
 
+    /// A fixture whose `lib.rs` is a crate of the same name that depends on `cmc-core`.
+    pub fn rust(fixture: &str, tables: &str) -> Self {
+        let project = Self::empty();
+        let [files, lock, cmc_core] = ["cargo-cmc/tests/fixtures", "Cargo.lock", "cmc-core"]
+            .map(|path| repository().join(path));
+        project.shell(&format!("cp {:?}/* {lock:?} .", files.join(fixture)));
+        project.write(".cargo/config.toml", "net.offline = true\n");
+        let manifest = format!(
+            "[workspace]\n[package]\nname = {fixture:?}\nedition = \"2024\"\n\
+             [lib]\npath = \"lib.rs\"\n\
+             [dependencies]\ncmc-core = {{ path = {cmc_core:?} }}\n{tables}"
+        );
+        project.write("Cargo.toml", manifest);
+        project
+    }
+
     /// The conformance models, with a check for each of their planted bugs.
     pub fn conformance() -> Self {
         let project = Self::empty();

@@ -58,6 +58,8 @@ pub struct SearchBudgets {
     pub time: Seconds,
     /// Which exhaustive search runs.
     pub engine: Engine,
+    /// Whether states that differ only in the names of interchangeable nodes count as one.
+    pub symmetry: bool,
 }
 
 /// A path as written, relative to [`Manifest::root`] unless it is absolute.

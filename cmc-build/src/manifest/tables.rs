@@ -34,6 +34,8 @@ macro_rules! with_budgets {
             pub time: Optional<Seconds>,
             /// Which exhaustive search runs. Default: auto.
             pub engine: Optional<Engine>,
+            /// Counts states that differ only in the names of interchangeable nodes as one.
+            pub symmetry: Optional<bool>,
         }
 
         impl $table {
@@ -47,6 +49,7 @@ macro_rules! with_budgets {
                     max_states: or(&self.max_states, base.max_states),
                     time: or(&self.time, base.time),
                     engine: or(&self.engine, base.engine),
+                    symmetry: or(&self.symmetry, base.symmetry),
                 }
             }
 

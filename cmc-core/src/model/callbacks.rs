@@ -285,6 +285,15 @@ unsafe extern "C" fn describe_bytes<C: Core>(
     });
 }
 
+pub unsafe extern "C" fn describe_history<H: Data>(
+    _cfg: *const c_void,
+    bytes: *const u8,
+    file: *mut FILE,
+) {
+    // SAFETY: the bytes hold an `H`, and the stream is open.
+    guard(|| unsafe { print(file, format_args!("{:?}", load::<H>(bytes.cast()))) });
+}
+
 pub unsafe extern "C" fn describe_action<C: Core>(
     _cfg: *const c_void,
     action: CmcAction,

@@ -10,7 +10,7 @@ use std::vec::Vec;
 
 use cmc_sys::{CmcCore, CmcModel, CmcProp, CmcPropKind};
 
-use crate::{Data, Exported, NodeId, RequestId, Settings};
+use crate::{Core, Data, Exported, NodeId, Rename, RequestId, Settings};
 
 #[allow(unsafe_code)]
 mod callbacks;
@@ -22,6 +22,8 @@ mod library;
 mod outputs;
 #[allow(unsafe_code)]
 mod properties;
+#[allow(unsafe_code)]
+mod symmetry;
 #[allow(unsafe_code)]
 mod world;
 
@@ -119,6 +121,19 @@ impl<C: Exported<Config: Settings>> Model<C> {
         self
     }
 
+    /// Gives each node a class, for a check that has `symmetry = true`. Nodes of one class are
+    /// interchangeable, but for class 0, whose nodes stay in place.
+    pub fn symmetry<F>(mut self, _classes: F) -> Self
+    where
+        F: Fn(&C::Config) -> Vec<u8> + Copy + Sync + 'static,
+        C: Rename + Core<Durable: Rename, Message: Rename, Record: Rename, Reply: Rename>,
+    {
+        self.core.symmetry = Some(symmetry::classes::<C, F>);
+        self.core.permute = Some(symmetry::permute::<C>);
+        self.core.permute_bytes = Some(symmetry::permute_bytes::<C>);
+        self
+    }
+
     /// Gives the line that a trace shows for a node. By default a flat core is shown with `Debug`,
     /// and the fields of a heap core are named from debug information.
     pub fn describe<F, R>(mut self, _describe: F) -> Self
@@ -170,11 +185,22 @@ impl<C: Exported<Config: Settings>> Model<C> {
         self.with_history(update)
     }
 
+    /// As [`history_variable`](Self::history_variable), for a value that names nodes in a model
+    /// that has a [`symmetry`](Self::symmetry).
+    pub fn symmetric_history_variable<H: Data + Rename>(
+        mut self,
+        update: impl Fn(&World<C>, &Action<C>, &World<C>, &mut H) + Copy + Sync + 'static,
+    ) -> Self {
+        self.model.permute_history = Some(symmetry::permute_history::<H>);
+        self.history_variable(update)
+    }
+
     fn with_history<F, H: Data>(mut self, _update: F) -> Self
     where
         F: Fn(&World<C>, &Action<C>, &World<C>, &mut H) + Copy + Sync + 'static,
     {
         self.model.history_size = H::SIZE;
+        self.model.describe_history = Some(callbacks::describe_history::<H>);
         self.model.history = Some(properties::update_history::<C, F, H>);
         self
     }

@@ -169,6 +169,7 @@ impl Handle {
             properties,
             budgets,
             determinism: options.det,
+            symmetry: options.symmetry,
             ..Setup::default()
         };
         let run = Run::new(&model, &setup).map_err(|error| error.to_string())?;

@@ -1,6 +1,7 @@
 //! A *view* is all that a property can see of a world.
 
 use super::checker::Checker;
+use super::renamed::SeenStep;
 use crate::Action;
 use crate::env::{Environment, LogId, Logged, VisibleId};
 use crate::failure::Failure;
@@ -16,11 +17,13 @@ pub struct View {
 
 /// Writes views out as raw worlds for a [`Checker`], changing only what differs from the last.
 pub struct Viewer<'a> {
-    env: &'a Environment<'a>,
+    pub(super) env: &'a Environment<'a>,
     pub checker: Checker<'a>,
     shown: [Option<View>; 2],
     /// For each node.
     buffers: Vec<ValueBuffer>,
+    /// Under symmetry, what each renaming makes of the view in hand.
+    pub(super) renamed: Vec<View>,
 }
 
 impl<'a> Viewer<'a> {
@@ -29,6 +32,7 @@ impl<'a> Viewer<'a> {
             env,
             checker: Checker::new(env.run, env.context),
             shown: [None; 2],
+            renamed: Vec::new(),
             buffers: (0..env.run.nodes())
                 .map(|_| ValueBuffer::default())
                 .collect(),
@@ -98,6 +102,8 @@ impl<'a> Viewer<'a> {
         let (env, action) = (self.env, action.without_index().with_outcome(0));
         self.show(before, false);
         let history = self.show(after, true).sandbox.next_history(action)?;
-        Ok(env.logs.with_history(after.log, env.bodies.intern(history)))
+        let history = env.bodies.intern(history);
+        self.require_history_alike(before, SeenStep::new(action, after), history)?;
+        Ok(env.logs.with_history(after.log, history))
     }
 }

@@ -117,6 +117,7 @@ fn prefer_early_faults(job: &Job, violation: &mut Violation) {
         let job = Job {
             limits,
             takes_fair_runs: true,
+            group: None,
             twin: None,
             ..*job
         };
@@ -142,6 +143,7 @@ fn walk_fairly(job: &Job, outcome: &mut Outcome) {
     if is_exhausted && !job.takes_fair_runs && job.run.checks(PropertyKind::Eventually) {
         let job = &Job {
             takes_fair_runs: true,
+            group: None,
             twin: None,
             ..*job
         };

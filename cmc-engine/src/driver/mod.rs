@@ -17,9 +17,7 @@ use crate::guard::{earlier_crash, is_recovering};
 use crate::monitor::{Monitor, OnProgress};
 use crate::sandbox::{OTHER_HEADER, Twin, TwinLink};
 use crate::search::{Ending, Job, Outcome, Threads};
-use crate::{
-    Budgets, Limits, Progress, PropertyKind, Report, Run, Search, Tuning, Verdict, Witness,
-};
+use crate::{Limits, Progress, PropertyKind, Report, Run, Search, Tuning, Verdict, Witness};
 
 /// More would use up the memory maps that a process may have.
 const MOST_WORKERS: usize = 1024;
@@ -45,6 +43,13 @@ pub fn check(run: &Run, search: &Search, limits: &Limits, controls: Controls) ->
     let is_alone = is_recovering() || run.heaps.as_ref().is_some_and(|it| it.includes_engine);
     let workers = workers.filter(|_| !is_alone).map_or(1, NonZeroUsize::get);
     let workers = workers.min(MOST_WORKERS);
+    // A replay reduces nothing, but must meet a false claim of symmetry again.
+    let group = run.group.as_ref().filter(|_| {
+        matches!(
+            search,
+            Search::Exhaustive(_) | Search::DepthFirst { .. } | Search::Replay(_)
+        )
+    });
     let job = Job {
         run,
         limits,
@@ -54,11 +59,13 @@ pub fn check(run: &Run, search: &Search, limits: &Limits, controls: Controls) ->
         threads: &Threads::new(workers),
         workers,
         retracing: false,
-        // A limit below the default says that the goal must be met that soon.
         takes_fair_runs: !matches!(search, Search::Exhaustive(_))
-            || run.budgets().live_steps < Budgets::default().live_steps,
+            || run.budgets().lowers_live_steps(),
+        group,
         identity: match search {
             Search::Exhaustive(_) | Search::DepthFirst { .. } => Identity::Value,
+            // A renamed heap has the same values, and may have another layout.
+            _ if group.is_some() => Identity::Value,
             // These meet few states twice, so finer ones cost them less than an audit would.
             _ => Identity::Layout,
         },

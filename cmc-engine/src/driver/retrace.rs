@@ -41,6 +41,7 @@ pub fn search(job: &Job, space: &Space, steps: u32) -> Outcome {
 
 /// One worker's means of asking about worlds.
 struct Prober<'a> {
+    space: &'a Space<'a>,
     explorer: BoxedExplorer<'a>,
     choices: Vec<Choice>,
 }
@@ -67,8 +68,8 @@ impl Prober<'_> {
             .choices
             .iter()
             .map(|&choice| self.explorer.apply(world, choice));
-        listed.is_ok()
-            && successors.any(|after| after.map_or(true, |after| targets.contains(&after)))
+        let is_target = |after| targets.contains(&self.space.representative(&after));
+        listed.is_ok() && successors.any(|after| after.map_or(true, is_target))
     }
 
     /// For each node, a digest of the visible states of all the others. An action changes only one,
@@ -96,6 +97,7 @@ fn paths_to_failure(
 ) -> Result<HashSet<World>, Limit> {
     let last = levels.pop().unwrap_or_default();
     let prober = |_| Prober {
+        space,
         explorer: explorer(space),
         choices: Vec::new(),
     };
@@ -121,6 +123,7 @@ fn paths_to_failure(
             .collect();
         targets = select(job, probers, &level, &unpacker, |prober, world| {
             (job.run.is_direct()
+                || job.group.is_some()
                 || prober
                     .digests(world, nodes)
                     .any(|digest| digests.contains(&digest)))

@@ -10,9 +10,10 @@ use super::global::Globals;
 use super::parts::{Bodies, BodyId, ChannelId, Channels, Emitted, Input, Local, Locals, Logs};
 use super::parts::{LogId, Logged, Pending, Reception, Stepper, Steps};
 use super::rule::{Reads, Role, Subject};
+use super::symmetry::{Renamer, Symmetry};
 use super::transition::{Change, Cost, Fate, Transition, Trigger};
 use crate::failure::Broken;
-use crate::model::History;
+use crate::model::{History, Renaming};
 use crate::sandbox::Context;
 use crate::store::{Id, Lists, Paged};
 use crate::{ActionKind, Run, Tear};
@@ -55,12 +56,25 @@ pub struct Environment<'a> {
     pub logs: Logs,
     pub globals: Globals,
     pub steps: Steps<'a>,
+    pub symmetry: Option<Symmetry<'a>>,
     /// Those that some world can pay for, in the order in which they are listed.
     pub message_rules: Vec<MessageRule>,
     /// Each trigger as its position in [`ActionKind::ALL`], its operand and its cost.
     trigger_lists: Lists<u32>,
     /// For each node and each value of what is pending, its list plus one.
     triggers: Vec<Paged<AtomicU32>>,
+}
+
+fn each_outcome(
+    trigger: Trigger,
+    mut take: impl FnMut(Trigger) -> Result<Transition, Broken>,
+) -> Vec<Result<Transition, Broken>> {
+    let (mut all, mut next) = (Vec::new(), Some(trigger));
+    while let Some(trigger) = next {
+        let transition = all.push_mut(take(trigger)).as_ref();
+        next = (transition.is_ok_and(|it| it.has_next_outcome)).then(|| trigger.next_outcome());
+    }
+    all
 }
 
 impl<'a> Environment<'a> {
@@ -82,6 +96,7 @@ impl<'a> Environment<'a> {
             locals: Locals::new(run.budgets()),
             logs: Logs::new(run),
             steps: Steps::new(run, context, bodies.clone()),
+            symmetry: context.group.map(Symmetry::new),
             bodies,
             message_rules: ActionKind::ALL.iter().filter_map(on_message).collect(),
             globals,
@@ -99,6 +114,9 @@ impl<'a> Environment<'a> {
             ..Pending::default()
         };
         let local = (self.locals).intern(self.steps.initial_state(stepper, node)?, &pending);
+        if let Some(symmetry) = &self.symmetry {
+            symmetry.learn_state(self, stepper, node as u8, local.state)?;
+        }
         let start = Trigger::new(ActionKind::Start, 0, BodyId::default());
         let started = is_unstarted
             .then(|| self.transition(stepper, node, local, start))
@@ -121,15 +139,28 @@ impl<'a> Environment<'a> {
         local: Local,
         trigger: Trigger,
     ) -> Vec<Result<Transition, Broken>> {
-        let (mut all, mut next) = (Vec::new(), Some(trigger));
-        while let Some(trigger) = next {
-            let transition = all.push_mut(self.transition(stepper, node, local, trigger));
-            next = transition
-                .as_ref()
-                .is_ok_and(|it| it.has_next_outcome)
-                .then(|| trigger.next_outcome());
+        each_outcome(trigger, |it| self.transition(stepper, node, local, it))
+    }
+
+    /// As [`Self::transitions`], with no test of symmetry.
+    pub(super) fn unaudited(
+        &self,
+        stepper: &mut Stepper,
+        node: usize,
+        local: Local,
+        trigger: Trigger,
+    ) -> Vec<Result<Transition, Broken>> {
+        each_outcome(trigger, |it| self.take(stepper, node, local, it))
+    }
+
+    /// For a search under symmetry.
+    #[inline]
+    pub fn renamer<'r>(&'r self, renaming: &'r Renaming) -> Renamer<'r> {
+        Renamer {
+            env: self,
+            symmetry: self.symmetry.as_ref().expect("symmetry is on"),
+            renaming,
         }
-        all
     }
 
     /// The actions at a node that are on no message, and are enabled if their cost can be paid.
@@ -237,6 +268,21 @@ impl<'a> Environment<'a> {
 
     /// What an enabled action does. Only the calls of the core are cached.
     pub fn transition(
+        &self,
+        stepper: &mut Stepper,
+        node: usize,
+        local: Local,
+        trigger: Trigger,
+    ) -> Result<Transition, Broken> {
+        let transition = self.take(stepper, node, local, trigger)?;
+        if let Some(symmetry) = &self.symmetry {
+            let audited = symmetry.audit(self, stepper, node, local, (trigger, &transition));
+            audited.inspect_err(|why| _ = symmetry.mismatch.set(why.clone()))?;
+        }
+        Ok(transition)
+    }
+
+    fn take(
         &self,
         stepper: &mut Stepper,
         node: usize,

@@ -10,6 +10,7 @@ mod global;
 mod parts;
 mod rule;
 mod rules;
+mod symmetry;
 mod transition;
 
 pub use commuting::Conflicts;
@@ -17,5 +18,6 @@ pub use environment::{Environment, MessageRule};
 pub use global::{GlobalId, Mode, ModeId, allowance, allowances};
 pub use parts::*;
 pub use rule::{Reads, Role, Subject};
-pub use rules::{kept_writes, names_a_message};
+pub use rules::{kept_writes, names_a_message, renamed_action};
+pub use symmetry::{Colours, Orbit, Place, Renamer, Symmetry, fill_orbit};
 pub use transition::{Change, Cost, Fate, LinkOp, Op, Transition, Trigger};

@@ -142,9 +142,9 @@ impl<'a> Judge<'a> {
     }
 
     fn holds(&mut self, property: &'a Property, world: &World) -> Result<bool, Failure> {
-        self.viewer
-            .show(&self.explorer.view(world), false)
-            .holds(property)
+        let view = self.explorer.view(world);
+        (self.viewer).require_alike(&view, std::slice::from_ref(property))?;
+        self.viewer.show(&view, false).holds(property)
     }
 
     /// The failure of some worlds that all miss an aim. It names the property that is false in most.

@@ -59,10 +59,10 @@ pub fn complete_stall(space: &Space, violation: &mut Violation) {
 }
 
 fn lasso_after(space: &Space, stem: &[Action]) -> Option<Violation> {
-    let actors = &*space.cache()?.space;
-    let (cycles, mut judge, mut lasso) = (actors.cycles.get()?, Judge::new(space, actors), None);
+    let (cache, actors) = (space.cache()?, &*space.cache()?.space);
+    let (mut judge, mut lasso) = (Judge::new(space, actors), None);
     let start = *worlds_of(actors, &mut *judge.explorer, stem)?.last()?;
-    let admits = |world: &World| cycles.worlds.number_of(world).is_some();
+    let admits = |world: &World| cache.failure_of_cycle(world).is_some();
     let judged = judge.each_aim(
         &set_of(space, &[start]),
         &admits,

@@ -23,7 +23,8 @@ use crate::store::Id;
 use judge::Judge;
 
 /// Fails if some world is on such a cycle, and leaves all of those in the space. `worlds` must offer
-/// at least each reachable world for which [`Recurrence::is_seed`] holds.
+/// at least each reachable world for which [`Recurrence::is_seed`] holds, or its representative. The
+/// graphs are not reduced, since a renaming would confuse whose turn it is.
 pub fn find_cycles(
     space: &Space,
     recurrence: &Recurrence,
@@ -54,7 +55,7 @@ pub fn find_cycles(
             &may_fire,
             &mut |judge, aim, graph, fair| {
                 for world in fair.worlds().map(|number| graph.worlds.get(number)) {
-                    on_cycles.insert(&world);
+                    on_cycles.insert(&space.representative(&world));
                     if failure.is_none() {
                         failure = Some(judge.failure(aim, &[world])?.stalled(Stall::Cycle(0)));
                     }

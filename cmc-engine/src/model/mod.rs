@@ -1,11 +1,13 @@
 //! What is to be checked: a model's tables, and one configuration of them.
 
+mod group;
 mod heaps;
 mod layout;
 mod long_bodies;
 mod run;
 mod tables;
 
+pub use group::{Group, Renaming, Swap};
 pub use heaps::{NodeHeaps, image_of};
 pub use layout::{BODY_BYTES, BODY_SLOT, LONGEST_BODY, hidden_part_at};
 pub use run::{MAX_NODES, Run};

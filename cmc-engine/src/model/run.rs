@@ -7,6 +7,7 @@ use cmc_heap::ImageId;
 use cmc_sys::world::{Layout, RequestBody};
 use cmc_sys::{CMC_MAX_NODES, CmcRun};
 
+use super::group::Group;
 use super::heaps::{IMAGE_BYTES, NodeHeaps};
 use super::layout::{BODY_BYTES, LONGEST_BODY, lay_out};
 use super::long_bodies::LongBodies;
@@ -34,6 +35,8 @@ pub struct Run {
     /// What the table points at, each body padded with zeros. It cannot be written.
     request_bodies: Fenced,
     world_size: usize,
+    /// If symmetry is on, and some class has two nodes.
+    pub(crate) group: Option<Group>,
     pub(crate) long_bodies: LongBodies,
     pub(crate) heaps: Option<NodeHeaps>,
     core_guard: Guard,
@@ -62,7 +65,7 @@ impl Run {
     /// Configures a model and selects its properties.
     pub fn new(model: &Model, setup: &Setup) -> Result<Self, SetupError> {
         let selected = select(model, setup.properties.as_deref())?;
-        check_options(model, &setup.budgets, &selected)?;
+        check_options(model, setup, &selected)?;
         let buffer = configure(model, &setup.cfg)?;
         let cfg = ptr::from_ref(buffer.bytes()).cast();
         let nodes = count_nodes(model, cfg)?;
@@ -80,6 +83,10 @@ impl Run {
         let logged =
             (model.core.request.is_some() && !model.is_direct()).then_some(&request_table[..]);
         let crashable = per_node("crashable", model.core.crashable)?;
+        let group = match setup.symmetry {
+            true => Group::of(model, cfg, nodes, |hook| ask(model, "symmetry", hook))?,
+            false => None,
+        };
         // Last, since every node starts with the statics as the callbacks above have left them.
         let heaps = NodeHeaps::new(model, &setup.heap)?;
         let (is_flat, root_size) = (heaps.is_none(), model.core.state_size);
@@ -93,6 +100,7 @@ impl Run {
             model: model.clone(),
             setup: setup.clone(),
             crashable,
+            group,
             heaps,
             cfg: buffer,
             by_kind: std::array::from_fn(|kind| {
@@ -300,11 +308,8 @@ fn select(model: &Model, names: Option<&[String]>) -> Result<Vec<Property>, Setu
     Ok(selected)
 }
 
-fn check_options(
-    model: &Model,
-    budgets: &Budgets,
-    selected: &[Property],
-) -> Result<(), SetupError> {
+fn check_options(model: &Model, setup: &Setup, selected: &[Property]) -> Result<(), SetupError> {
+    let budgets = &setup.budgets;
     let eventually = selected
         .iter()
         .find(|property| property.kind == PropertyKind::Eventually);
@@ -312,6 +317,11 @@ fn check_options(
         _ if selected.is_empty() => "no property is selected".to_owned(),
         Some(property) if model.is_direct() => format!(
             "{} is an eventually property, and a direct-action model has no fair schedule",
+            property.name
+        ),
+        Some(property) if setup.symmetry && budgets.lowers_live_steps() => format!(
+            "`symmetry` cannot hold {} to a lowered `live-steps`, since a fair run takes the nodes \
+             in the order of their numbers",
             property.name
         ),
         _ => match budgets.conflict().filter(|_| !model.is_direct()) {

@@ -65,6 +65,8 @@ pub struct Property {
 pub struct History {
     pub size: usize,
     pub update: unsafe extern "C" fn(*const CmcWorld, CmcAction, *const CmcWorld, *mut u8),
+    pub describe: Option<unsafe extern "C" fn(*const c_void, *const u8, *mut cmc_sys::FILE)>,
+    pub permute: Option<unsafe extern "C" fn(*const c_void, *const u8, *mut u8)>,
 }
 
 /// A core with its properties.
@@ -177,7 +179,12 @@ fn history(model: &CmcModel, core: &CmcCore) -> Result<Option<History>, SetupErr
         _ if core.direct_actions.is_some() => {
             invalid("a direct-action model keeps any history in its state")
         }
-        (size @ 1..=HISTORY_LIMIT, Some(update)) => Ok(Some(History { size, update })),
+        (size @ 1..=HISTORY_LIMIT, Some(update)) => Ok(Some(History {
+            size,
+            update,
+            describe: model.describe_history,
+            permute: model.permute_history,
+        })),
         (_, None) => invalid("the model has a history_size but no history"),
         (size, _) => invalid(format!(
             "the model's history_size is {size}, and must be from 1 to {HISTORY_LIMIT}"

@@ -8,6 +8,7 @@ use cmc_sys::{CMC_MAX_ACTIONS, CmcEvent};
 
 use super::outputs::{FIRST_ACTION, Outputs};
 use crate::Run;
+use crate::model::Swap;
 
 /// Which callback runs, and with what, apart from the state and the body.
 #[repr(C)]
@@ -24,6 +25,8 @@ pub struct Call {
 }
 
 impl Call {
+    /// Swaps the nodes `src` and `arg` in the state.
+    pub const PERMUTE: u8 = 0xfb;
     /// No callback runs: all but the durable part is forgotten.
     pub const CRASH: u8 = 0xfc;
     pub const INIT: u8 = 0xfd;
@@ -39,11 +42,12 @@ impl Call {
     }
 
     pub fn is_step(self) -> bool {
-        self.kind < Self::CRASH
+        self.kind < Self::PERMUTE
     }
 
     pub fn callback(self) -> &'static str {
         match self.kind {
+            Self::PERMUTE => "permute",
             Self::CRASH => "a crash",
             Self::INIT => "init",
             Self::APPLY_PERSIST => "apply_persist",
@@ -96,6 +100,12 @@ impl Call {
                 (Self::CRASH, ..) => {
                     let volatile = state.cast::<u8>().add(core.durable_size);
                     volatile.write_bytes(0, core.state_size - core.durable_size);
+                }
+                (Self::PERMUTE, ..) => {
+                    let to = Swap::to([self.src, self.arg as u8]);
+                    if let Some(permute) = core.permute {
+                        permute(cfg, to.as_ptr(), node, state);
+                    }
                 }
                 (Self::INIT, ..) => (run.model().init)(cfg, node, state),
                 (Self::APPLY_PERSIST, ..) if let Some(apply) = core.apply_record => {

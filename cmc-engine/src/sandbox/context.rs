@@ -4,6 +4,7 @@ use cmc_heap::Identity;
 
 use super::TwinLink;
 use crate::Tuning;
+use crate::model::Group;
 use crate::monitor::Monitor;
 
 #[derive(Clone, Copy)]
@@ -15,6 +16,8 @@ pub struct Context<'a> {
     pub identity: Identity,
     /// Whether each world that misses the goal gets a fair run.
     pub takes_fair_runs: bool,
+    /// The renamings under which each step and view must be alike.
+    pub group: Option<&'a Group>,
 }
 
 impl Context<'_> {
@@ -25,6 +28,7 @@ impl Context<'_> {
         tuning: &Tuning::DEFAULT,
         identity: Identity::Exact,
         takes_fair_runs: false,
+        group: None,
     };
 
     /// Ends the search at a limit. It comes before each call, since one may take long and add

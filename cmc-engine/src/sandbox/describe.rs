@@ -71,6 +71,16 @@ impl Describer<'_> {
         self.data(cmc_sys::CMC_DATA_REPLY, body)
     }
 
+    /// The model's history.
+    pub fn history(self, bytes: &[u8]) -> Text {
+        let (history, cfg) = (self.0.model().history?, self.0.cfg());
+        let (describe, buffer) = (history.describe?, padded(bytes, history.size));
+        // SAFETY: the buffer has the history's size, and `Model` vouches for the hook.
+        self.capture("describe_history", |file| unsafe {
+            describe(cfg, buffer.as_ptr(), file)
+        })
+    }
+
     /// An action of a direct-action model.
     pub fn direct_action(self, action: Action) -> Text {
         let (describe, cfg) = (self.0.model().core.describe_action?, self.0.cfg());

@@ -15,6 +15,7 @@ struct Frame {
 
 struct DepthFirst<'a> {
     job: &'a Job<'a>,
+    space: &'a Space<'a>,
     explorer: BoxedExplorer<'a>,
     bound: u32,
     seen: WorldSet,
@@ -29,6 +30,7 @@ struct DepthFirst<'a> {
 pub fn search(job: &Job, space: &Space, bound: u32) -> Outcome {
     let mut search = DepthFirst {
         job,
+        space,
         explorer: explorer(space),
         bound,
         seen: WorldSet::new(space.cells()),
@@ -81,7 +83,7 @@ impl DepthFirst<'_> {
 
     fn visit(&mut self, world: World) -> Result<(), Stop> {
         let depth = self.frames.len() as u32 + 1;
-        let (number, is_new) = self.seen.insert(&world);
+        let (number, is_new) = self.seen.insert(&self.space.representative(&world));
         if is_new {
             self.least_depths.push(depth);
             self.explorer.enter(&world, Moment::at_depth(depth))?;

@@ -6,6 +6,7 @@ use super::threads::Threads;
 use crate::check::Findings;
 use crate::failure::Failure;
 use crate::liveness::{Recurrence, find_cycles};
+use crate::model::Group;
 use crate::monitor::Monitor;
 use crate::sandbox::{Context, TwinLink};
 use crate::space::{Space, World};
@@ -29,6 +30,8 @@ pub struct Job<'a> {
     pub identity: Identity,
     /// Whether each world that misses the goal gets a fair run.
     pub takes_fair_runs: bool,
+    /// The renamings that the search tests, and under which it keeps one world of each orbit.
+    pub group: Option<&'a Group>,
 }
 
 impl<'a> Job<'a> {
@@ -43,6 +46,7 @@ impl<'a> Job<'a> {
                 tuning,
                 identity: self.identity,
                 takes_fair_runs: self.takes_fair_runs,
+                group: self.group,
             },
         )
     }

@@ -16,11 +16,15 @@ use crate::{Action, Coverage, Limit, Progress};
 
 struct Ordered<'a> {
     job: &'a Job<'a>,
+    space: &'a Space<'a>,
     explorer: BoxedExplorer<'a>,
     prefix: &'a [Action],
     /// If given, other worlds are entered but not expanded.
     among: Option<&'a HashSet<World>>,
     seen: WorldSet,
+    /// Under symmetry, the representatives of those. Each orbit is kept as the first world that was
+    /// met, so the trace is the one that a search with no symmetry finds.
+    orbits: WorldSet,
     parents: Vec<u32>,
     expanded: usize,
     generated: u128,
@@ -48,17 +52,19 @@ fn search_with(
 ) -> Outcome {
     let mut search = Ordered {
         job,
+        space,
         explorer: explorer(space),
         prefix,
         among,
         seen: WorldSet::new(space.cells()),
+        orbits: WorldSet::new(space.cells()),
         parents: Vec::new(),
         expanded: 0,
         generated: 1,
         depth: prefix.len() as u32 + 1,
         coverage: BTreeMap::new(),
     };
-    let result = search.run(space, steps).and_then(|()| match steps {
+    let result = search.run(steps).and_then(|()| match steps {
         None => require_no_cycle(space, |offer| search.seen.iter().for_each(|it| offer(&it))),
         Some(_) => Ok(()),
     });
@@ -80,9 +86,14 @@ impl Ordered<'_> {
         }
     }
 
-    fn run(&mut self, space: &Space, steps: Option<u32>) -> Result<(), Ending> {
-        let start = replay::follow(space, &mut *self.explorer, self.prefix, &mut self.generated)?;
-        self.seen.insert(&start);
+    fn run(&mut self, steps: Option<u32>) -> Result<(), Ending> {
+        let start = replay::follow(
+            self.space,
+            &mut *self.explorer,
+            self.prefix,
+            &mut self.generated,
+        )?;
+        self.insert(&start, &self.space.representative(&start));
         self.parents.push(0);
         let last_depth = steps.map(|steps| self.depth.saturating_add(steps));
         let mut choices = Vec::new();
@@ -126,12 +137,19 @@ impl Ordered<'_> {
         self.job.monitor.check(|| self.counts())
     }
 
+    /// Returns whether the world's orbit is new.
+    fn insert(&mut self, world: &World, representative: &World) -> bool {
+        (self.job.group.is_none() || self.orbits.insert(representative).1)
+            && self.seen.insert(world).1
+    }
+
     fn admit(&mut self, parent: usize, action: Action, world: &World) -> Result<(), Failure> {
         let moment = Moment::at_depth(self.depth + 1);
-        if self.among.is_some_and(|among| !among.contains(world)) {
+        let representative = self.space.representative(world);
+        if self.among.is_some_and(|it| !it.contains(&representative)) {
             return self.explorer.enter(world, moment);
         }
-        let (_, is_new) = self.seen.insert(world);
+        let is_new = self.insert(world, &representative);
         if self.job.limits.coverage {
             let kind = self.coverage.entry(action.kind_number()).or_default();
             (kind.sample, kind.generated) = (action, kind.generated + 1);

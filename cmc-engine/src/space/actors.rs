@@ -14,7 +14,7 @@ use crate::sandbox::Context;
 
 /// The worlds that lie on a fair cycle which violates a property. A search fails where it meets one.
 pub struct Cycles {
-    /// Each has no fault left.
+    /// Each has no fault left, and is a representative.
     pub worlds: WorldSet,
     /// Stands for any of them, until the cycle has been worked out.
     pub failure: Failure,

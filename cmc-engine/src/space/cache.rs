@@ -12,10 +12,11 @@ use parking_lot::Mutex;
 use super::actors::ActorSpace;
 use super::effects::Effect;
 use super::moves::{Move, MoveId, Span};
+use super::representatives::{Reducer, Representatives};
 use super::stats::MoveStats;
 use super::world::{CellId, World};
 use crate::env::{GlobalId, ModeId, VisibleId};
-use crate::failure::Broken;
+use crate::failure::{Broken, Failure};
 use crate::model::MAX_NODES;
 use crate::store::{Id, Paged, PairCache, Pool, Probe, exhausted};
 
@@ -120,6 +121,7 @@ pub struct MoveCache<'a> {
     lists: Pool<[Effect; MAX_NODES], 16>,
     /// For each field, the bits that each effect changes in each of its values.
     results: Vec<PairCache>,
+    representatives: Box<Representatives>,
     broken: Mutex<Vec<Broken>>,
     /// How many cells have had their moves learnt, in any mode.
     learnt: CachePadded<AtomicU64>,
@@ -134,6 +136,7 @@ impl<'a> MoveCache<'a> {
             results: (0..=space.env.run.nodes())
                 .map(|_| PairCache::default())
                 .collect(),
+            representatives: Box::default(),
             broken: Mutex::default(),
             learnt: CachePadded::default(),
             space,
@@ -148,6 +151,24 @@ impl<'a> MoveCache<'a> {
             .get_or_init(Box::default)
     }
 
+    /// Under symmetry, the means to find representatives.
+    #[inline]
+    pub fn reducer(&self) -> Option<Reducer<'_>> {
+        Some(Reducer {
+            space: &self.space,
+            symmetry: self.space.env.symmetry.as_ref()?,
+            known: &self.representatives,
+        })
+    }
+
+    /// If a world is on one of the fair cycles that have been found, the failure of those.
+    #[inline]
+    pub fn failure_of_cycle(&self, world: &World) -> Option<&Failure> {
+        let (cycles, world) = (self.space.cycles.get()?, self.space.without_faults(world));
+        let world = self.reducer().map_or(world, |it| it.representative(&world));
+        cycles.worlds.number_of(&world).map(|_| &cycles.failure)
+    }
+
     pub fn cells_learnt(&self) -> u64 {
         self.learnt.load(Ordering::Relaxed)
     }
@@ -158,7 +179,7 @@ impl<'a> MoveCache<'a> {
         let bytes = self.moves.len() as usize * size_of::<Move>()
             + self.lists.len() as usize * size_of::<[Effect; MAX_NODES]>()
             + self.cells_learnt() as usize * size_of::<Slot>();
-        (bytes + results) as u64
+        (bytes + results + self.reducer().map_or(0, |it| it.known.bytes())) as u64
     }
 
     /// A slot that has at least what can be seen of a cell without running the core.

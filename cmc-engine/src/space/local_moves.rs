@@ -61,7 +61,11 @@ impl LocalMove {
         step.effect = cache.combined(&effects);
         let resets_taken =
             env.locals.reception(local).resets & !env.locals.reception(transition.local).resets;
-        step.sleep_set = SleepSet::of_move(node, trigger, &transition, resets_taken);
+        let hash = (cache
+            .reducer()
+            .filter(|_| transition.is_plain(node, trigger)))
+        .map(|it| it.hash_of_step(node, trigger, transition.local));
+        step.sleep_set = SleepSet::of_move(node, trigger, &transition, resets_taken, hash);
         if env.run.checks(PropertyKind::Action) {
             let visible = [local, transition.local].map(|it| env.locals.visible(it));
             let label = (space.labels).bit(node, visible, trigger, transition.change.append);

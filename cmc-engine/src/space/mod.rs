@@ -10,6 +10,7 @@ mod labels;
 mod learner;
 mod local_moves;
 mod moves;
+mod representatives;
 mod sleep_set;
 pub mod snapshot;
 mod stats;
@@ -26,6 +27,7 @@ pub use effects::Effect;
 pub use labels::{INDEX_SHIFT, INDEXED_LABELS};
 pub use learner::{EffectQuery, Learner};
 pub use moves::{Move, MoveId, Span};
+pub use representatives::{Reducer, Sorting};
 pub use sleep_set::SleepSet;
 pub use stats::{Flag, MoveStats};
 pub use world::{CellId, FIELDS, World};
@@ -74,9 +76,18 @@ impl<'a> Space<'a> {
         }
     }
 
+    /// The world that a search keeps for a world's whole orbit. With no symmetry, it is that world.
+    #[inline]
+    pub fn representative(&self, world: &World) -> World {
+        let reducer = self.cache().and_then(MoveCache::reducer);
+        reducer.map_or(*world, |it| it.representative(world))
+    }
+
     /// Makes the cached steps again. After a failure, a search [`Self::without_cache`] meets it.
     pub fn recheck(&self) -> Option<Failure> {
-        self.cache()?.space.env.steps.recheck().map(Failure::engine)
+        let env = &self.cache()?.space.env;
+        let mismatch = || env.symmetry.as_ref()?.mismatch.get().cloned();
+        env.steps.recheck().or_else(mismatch).map(Failure::engine)
     }
 
     /// Whether heaps that were taken for one state do behave alike.

@@ -13,14 +13,21 @@
 //!
 //! Only a plain action that adds nothing to the log is kept as a last action. A world keeps the set
 //! of nodes that have one. The highest of them is the *actor*, and of its action more is kept.
+//!
+//! Under symmetry the ranking must not go by names. So each plain action has a hash for its rank, and
+//! a world keeps only the action that led to it. Two actions of one rank leave each other awake.
 
 use bytemuck::{Pod, Zeroable};
 
 use crate::env::{Conflicts, Transition, Trigger};
+use crate::model::Renaming;
 
 const SENT_TO: u32 = 8;
 const USED: u32 = 16;
 const REASONS: u32 = 20;
+/// Under symmetry: whether a move is kept as a last action, and where a world has its actor's rank.
+const IS_KEPT: u32 = 1 << 19;
+const RANK: u32 = 24;
 
 // A *reason* is a fact about a world that may put a move to sleep. Each of the low eight says that
 // one node has a last action. The others are about the move's own node.
@@ -73,12 +80,14 @@ static RANKS: [Ranks; 256] = {
 };
 
 impl SleepSet {
-    /// For a move. `resets_taken` has the peers whose pending resets it clears.
+    /// For a move. `resets_taken` has the peers whose pending resets it clears. Under symmetry it has
+    /// a `hash`, and its rank takes the place of the nodes that have a last action.
     pub(super) fn of_move(
         node: usize,
         trigger: Trigger,
         transition: &Transition,
         resets_taken: u8,
+        hash: Option<u32>,
     ) -> Self {
         let Conflicts {
             always,
@@ -95,14 +104,20 @@ impl SleepSet {
             };
             return Self(reasons(own | always | if_sent | if_used, more));
         }
-        let reasons = reasons(own | lower | if_sent, NOT_SENT_BY_HIGHER);
+        let (reasons, last) = match hash {
+            None => (
+                reasons(own | lower | if_sent, NOT_SENT_BY_HIGHER),
+                u32::from(own | lower & !if_sent),
+            ),
+            Some(hash) => (reasons(own | if_sent, NOT_SENT) | (1 + hash % 255), IS_KEPT),
+        };
         let used = (if_sent | resets_taken) & !own;
         if transition.change != Default::default() || used.count_ones() > 1 {
             return Self(reasons);
         }
         let used = if used == 0 { own } else { used }.trailing_zeros();
         let sent_to = u32::from(transition.receivers(node));
-        Self(u32::from(own | lower & !if_sent) | sent_to << SENT_TO | used << USED | reasons)
+        Self(last | sent_to << SENT_TO | used << USED | reasons)
     }
 
     /// Says that a move leaves the world as it was, and so need never be taken.
@@ -114,6 +129,32 @@ impl SleepSet {
     #[inline(always)]
     pub fn is_awake(self, reasons: u16) -> bool {
         (self.0 >> REASONS) as u16 & reasons == 0
+    }
+
+    /// The same under symmetry, where the world's actor has a rank.
+    #[inline(always)]
+    pub fn is_awake_below(self, reasons: u16, rank: u8) -> bool {
+        self.is_awake(reasons & ALWAYS) & (self.is_awake(reasons) | (self.0 as u8 >= rank))
+    }
+
+    /// Under symmetry, the rank of a world's actor.
+    #[inline(always)]
+    pub fn rank(self) -> u8 {
+        (self.0 >> RANK) as u8
+    }
+
+    /// Under symmetry, the sleep set that a node's move leads to, once that world is renamed.
+    #[inline(always)]
+    pub fn renamed(self, node: u8, renaming: &Renaming) -> Self {
+        let (sent_to, used) = (
+            renaming.set(self.sent_to()),
+            renaming.node((self.0 >> USED & 7) as u8),
+        );
+        let set = 1 << renaming.node(node)
+            | u32::from(sent_to) << SENT_TO
+            | u32::from(used) << USED
+            | self.0 << RANK;
+        Self(set * u32::from(self.0 & IS_KEPT != 0))
     }
 
     /// What may stay of the sleep set of a node's move, if it is taken from this world.

@@ -56,6 +56,8 @@ impl<'a> Symbolic<'a> {
             return Err(refusal(
                 "hold eventually properties to a lowered `live-steps`",
             ));
+        } else if job.group.is_some() {
+            return Err(refusal("count orbits, as `symmetry` asks"));
         } else if job.limits.coverage {
             return Err(refusal("count coverage"));
         }

@@ -49,6 +49,9 @@ pub fn with_run<T>(
         crashable: (shape.crashable != u8::MAX).then_some(crashable),
         request: shape.has_request_log.then_some(request),
         starts: shape.starts,
+        symmetry: Some(symmetry),
+        permute: Some(permute),
+        permute_msg: Some(permute_msg),
         ..CmcCore::default()
     };
     let name = |property: &Property| CString::new(property.name).unwrap();
@@ -62,6 +65,7 @@ pub fn with_run<T>(
         nalways: always as c_int,
         history_size: shape.has_history.into(),
         history: shape.has_history.then_some(history),
+        ..CmcModel::default()
     };
     // SAFETY: the model is well formed, and outlives the run.
     let model = unsafe { Model::from_raw(&model) }.unwrap();
@@ -150,6 +154,32 @@ unsafe extern "C" fn init(cfg: *const c_void, node: c_int, state: *mut c_void) {
             protocol.init(node as usize, state)
         })
     };
+}
+
+unsafe extern "C" fn symmetry(cfg: *const c_void, class_of: *mut c_int, _max: c_int) -> c_int {
+    // SAFETY: the engine passes the configuration, and room for a class for each node.
+    unsafe {
+        let Shape { nodes, classes, .. } = protocol(cfg).shape();
+        class_of.copy_from(classes.map(c_int::from).as_ptr(), nodes);
+        nodes as c_int
+    }
+}
+
+unsafe extern "C" fn permute(cfg: *const c_void, to: *const u8, _node: c_int, state: *mut c_void) {
+    // SAFETY: the engine passes the configuration, a renaming and a state.
+    unsafe {
+        with_state(cfg, state, |protocol, state| {
+            protocol.permute(slice::from_raw_parts(to, 8), state)
+        })
+    };
+}
+
+unsafe extern "C" fn permute_msg(cfg: *const c_void, to: *const u8, body: *mut u8, len: u16) {
+    // SAFETY: the engine passes the configuration, a renaming and a body of that length.
+    unsafe {
+        let body = slice::from_raw_parts_mut(body, len.into());
+        protocol(cfg).permute_body(slice::from_raw_parts(to, 8), body);
+    }
 }
 
 unsafe extern "C" fn request(cfg: *const c_void, node: c_int, n: c_int, body: *mut u8) -> c_int {

@@ -10,6 +10,7 @@ use cmc_engine::{
 
 use crate::case::{Case, cases, is_soak, largest_space};
 use crate::reference::{Ending, Failure, Outcome, Reference, World};
+use crate::symmetry::{reduced, symmetric_cases};
 
 /// Spaces up to this size are cheap enough to take by the hundred.
 const SMALL: u128 = 2_000;
@@ -185,6 +186,10 @@ fn exhaustive_searches_agree_on_cores_with_heaps() {
             assert_exhausts(&case, Engine::Explicit, &[1], &expected);
             assert_exhausts(&case, Engine::Auto, &[1], &expected);
         }
+    }
+    for (mut case, expected) in symmetric_cases(6_100..6_120, &[]) {
+        case.recipe.shape.on_heap = true;
+        assert_exhausts(&case, Engine::Auto, &[1], &reduced(&case, expected));
     }
 }
 

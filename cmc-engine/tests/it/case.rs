@@ -11,7 +11,7 @@ use cmc_engine::{
 
 use crate::abi;
 use crate::protocol::Property;
-use crate::random::{Dice, PROPERTIES, Recipe};
+use crate::random::{Dice, Flaw, PROPERTIES, Recipe};
 use crate::reference::{Ending, Outcome, Reference};
 
 /// The cases for some seeds, or for those in `CMC_SEEDS`.
@@ -79,6 +79,13 @@ impl Case {
         }
     }
 
+    /// `None` for a case that cannot claim symmetry.
+    pub fn make_symmetric(&mut self, flaw: Option<Flaw>) -> Option<()> {
+        self.recipe.make_symmetric(flaw);
+        self.budgets.live_steps = Budgets::default().live_steps;
+        (!self.recipe.shape.direct).then_some(())
+    }
+
     /// Choices for a test, which differ from case to case.
     pub fn dice(&self) -> Dice {
         Dice::new(("test", self.recipe.seed))
@@ -141,6 +148,7 @@ impl Case {
             properties: (self.selected != self.offered).then(|| named.collect()),
             budgets: self.budgets,
             determinism: self.determinism,
+            symmetry: self.recipe.shape.is_symmetric(),
             pure_core: true,
             pure_properties: true,
             ..Setup::default()

@@ -21,5 +21,6 @@ mod reference;
 mod rust_models;
 mod script;
 mod symbolic;
+mod symmetry;
 mod time;
 mod vectors;

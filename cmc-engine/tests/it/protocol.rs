@@ -78,6 +78,14 @@ pub struct Shape {
     pub has_history: bool,
     /// Whether the engine sees the state as linked lists.
     pub on_heap: bool,
+    /// If any is not 0, the core claims symmetry.
+    pub classes: [u8; 8],
+}
+
+impl Shape {
+    pub fn is_symmetric(&self) -> bool {
+        self.classes != [0; 8]
+    }
 }
 
 /// A property, which its protocol knows by `id`.
@@ -117,6 +125,10 @@ pub trait Protocol {
     fn history(&self, _before: &View, _action: u64, _after: &View) -> u8 {
         0
     }
+
+    fn permute(&self, _to: &[u8], _state: &mut [u8]) {}
+
+    fn permute_body(&self, _to: &[u8], _body: &mut [u8]) {}
 
     fn request(&self, _node: usize, _number: u8) -> Vec<u8> {
         Vec::new()

@@ -72,6 +72,7 @@ impl Script {
                 direct: false,
                 starts: false,
                 on_heap: false,
+                classes: [0; 8],
                 has_history: false,
             },
             setup: Setup {

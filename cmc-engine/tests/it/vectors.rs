@@ -31,6 +31,7 @@ impl Protocol for Relay {
             direct: false,
             starts: false,
             on_heap: false,
+            classes: [0; 8],
             has_history: false,
         }
     }

@@ -10,7 +10,7 @@ mod words;
 use cmc_engine::{Action, ActionKind, Effects, Event, Output, Run, Snapshot, Violation};
 
 use crate::description::one_line;
-use crate::layout::{Layouts, hex};
+use crate::layout::Layouts;
 use crate::story::{Answer, Node, Step, Story};
 use actions::Moment;
 use clocks::Clocks;
@@ -203,7 +203,7 @@ impl<'a> Teller<'a> {
                 .push(format!("{text} from node {src} to node {dst} is lost{why}"));
         }
         if after.history != self.world.history {
-            let [old, new] = [&self.world, &after].map(|it| hex(&it.history));
+            let [old, new] = [&self.world, &after].map(|it| self.naming.history(&it.history));
             step.results
                 .push(format!("the history goes from {old} to {new}"));
         }
@@ -289,7 +289,8 @@ impl<'a> Teller<'a> {
         self.steps.push(Step {
             nodes: nodes.collect(),
             network: self.messages.under_way(),
-            history: (!self.world.history.is_empty()).then(|| hex(&self.world.history)),
+            history: (!self.world.history.is_empty())
+                .then(|| self.naming.history(&self.world.history)),
             faults_left: words::faults_left(&self.world),
             ..step
         });

@@ -112,6 +112,14 @@ impl<'a> Naming<'a> {
         )
     }
 
+    pub fn history(&mut self, bytes: &[u8]) -> String {
+        let own = call(
+            || cmc_engine::Describer(self.run).history(bytes),
+            &mut self.data_hook_failure,
+        );
+        own.map_or_else(|| crate::layout::hex(bytes), |text| one_line(&text))
+    }
+
     pub fn request(&mut self, body: &[u8]) -> String {
         let own = call(
             || cmc_engine::Describer(self.run).request(body),

@@ -22,7 +22,7 @@ fn assert_rows(model: &str, expected_rows: usize) {
         for engine in ["", "--engine symbolic"] {
             let args = format!("{args} {engine}");
             let finished = Program::conformance(model, bug).run_in(folder.path(), &args);
-            if !engine.is_empty() && finished.stdout.contains("symbolic search cannot check") {
+            if !engine.is_empty() && finished.stdout.contains("symbolic search cannot") {
                 continue;
             }
             for (column, &expected) in columns[3..].iter().zip(values) {
@@ -72,4 +72,29 @@ fn tcommit() {
 #[test]
 fn twophase() {
     assert_rows("twophase", 11);
+}
+
+#[test]
+fn symmetry_shrinks_a_space_and_keeps_its_traces() {
+    let args =
+        "--model twophase --all-props --cfg participants=3,vetoers=0 --crashes 1 --net-cap 32";
+    let states = |flags: &str| -> u64 {
+        let finished = Program::conformance("twophase", "0").run(&format!("{args} {flags}"));
+        finished
+            .exits(0)
+            .value("distinct")
+            .unwrap()
+            .parse()
+            .unwrap()
+    };
+    let (all, orbits) = (states(""), states("--symmetry"));
+    assert!(5 * orbits < all && all < 6 * orbits, "{orbits} of {all}");
+
+    let args =
+        "--model twophase --all-props --cfg participants=3,vetoers=1 --crashes 1 --net-cap 32";
+    let [plain, reduced] = ["", "--symmetry"].map(|flags| {
+        let finished = Program::conformance("twophase", "1").run(&format!("{args} {flags}"));
+        finished.exits(1).value("trace_len").unwrap()
+    });
+    assert_eq!(plain, reduced);
 }

@@ -140,9 +140,11 @@ fn a_time_limit_ends_every_search() {
 
 #[test]
 fn a_time_limit_ends_a_long_fair_run() {
-    progress("--prop AnsweredInTheEnd --cfg case=gossip --live-steps 4000000000 --time 0.2")
-        .exits(2)
-        .says("time limit");
+    progress(
+        "--prop AnsweredInTheEnd --cfg case=gossip --live-steps 4000000000 --time 0.2 --dfs 9",
+    )
+    .exits(2)
+    .says("time limit");
 }
 
 #[test]
@@ -193,7 +195,7 @@ fn a_pass_says_what_it_did_not_cover() {
     sampled
         .exits(0)
         .says("No error found in 7 walks (not exhaustive).");
-    rules("--prop AtRest --cfg scenario=cycle,rest=T1")
+    rules("--prop AtRest --cfg scenario=cycle")
         .exits(0)
         .says("AtRest");
 }

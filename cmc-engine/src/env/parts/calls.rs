@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::bodies::BodyId;
+use crate::model::Swap;
 use crate::sandbox::{CHOICE, Call};
 use crate::store::{Id, ids};
 
@@ -58,6 +59,14 @@ impl Input {
         (self.nodes & 0xf).into()
     }
 
+    /// The node that has the state afterwards.
+    pub fn node_after(self) -> usize {
+        match self.kind {
+            Call::PERMUTE => Swap::to([self.src(), self.arg])[self.node()].into(),
+            _ => self.node(),
+        }
+    }
+
     pub fn src(self) -> u8 {
         self.nodes >> 4
     }
@@ -104,7 +113,7 @@ pub fn next_answers(outputs: &[Emitted]) -> Option<u64> {
 }
 
 /// Puts sends in the order of their receivers, which no node can tell from any other. A loop over a
-/// hash table then has the same outputs however the table is laid out.
+/// hash table or over the peers then has the same outputs, however those are laid out or named.
 pub fn order_sends(outputs: &mut [Emitted]) {
     for together in outputs.split_mut(|it| u32::from(it.kind) == cmc_sys::CMC_OUT_PERSIST_SYNC) {
         together.sort_by_key(|it| (u32::from(it.kind) == cmc_sys::CMC_OUT_SEND).then_some(it.dst));

@@ -122,10 +122,9 @@ impl Channels {
     #[cold]
     fn insert(&self, channel: ChannelId, body: BodyId) -> Result<ChannelId, Broken> {
         let mut entries = SmallVec::<[Entry; 16]>::from_slice(self.entries(channel));
-        let order = |body| (self.bodies.get(body).len(), self.bodies.get(body));
         let place = match self.is_fifo {
             true => Err(entries.len()),
-            false => entries.binary_search_by_key(&order(body), |entry| order(entry.body)),
+            false => entries.binary_search_by_key(&self.order(body), |it| self.order(it.body)),
         };
         match place {
             Ok(position) if entries[position].is_full() => {
@@ -139,6 +138,23 @@ impl Channels {
         let after = self.intern(&entries);
         (self.sends).put(channel.number(), body.number(), after.number());
         Ok(after)
+    }
+
+    fn order(&self, body: BodyId) -> impl Ord {
+        (self.bodies.get(body).len(), self.bodies.get(body))
+    }
+
+    /// The channel with other bodies. Different ones must stay different.
+    pub fn with_each_body(&self, channel: ChannelId, new: impl Fn(BodyId) -> BodyId) -> ChannelId {
+        let mut entries = SmallVec::<[Entry; 16]>::from_slice(self.entries(channel));
+        if entries.iter().all(|it| new(it.body) == it.body) {
+            return channel;
+        }
+        entries.iter_mut().for_each(|it| it.body = new(it.body));
+        if !self.is_fifo {
+            entries.sort_by_key(|it| self.order(it.body));
+        }
+        self.intern(&entries)
     }
 
     /// Holds the entries of all channels together to their cap.

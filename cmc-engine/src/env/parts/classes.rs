@@ -95,7 +95,7 @@ impl<'a> Classes<'a> {
                     call(input, image, rest)
                 } {
                     Some(after) if class(after) == class(expected) => {
-                        waiting.push_back((node, after))
+                        waiting.push_back((input.node_after(), after))
                     }
                     _ => return Some(cached),
                 }

@@ -30,6 +30,12 @@ impl ClockOp {
         }
     }
 
+    /// The same, on another node's timer.
+    pub fn at(self, node: u8) -> Self {
+        let timer = [node, self.timer[1]];
+        Self { timer, ..self }
+    }
+
     pub fn set(node: usize, timer: u8, duration: u32) -> Self {
         Self {
             timer: [node as u8, timer],

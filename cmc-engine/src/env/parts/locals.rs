@@ -184,8 +184,13 @@ impl Locals {
     }
 
     pub fn visible(&self, local: Local) -> VisibleId {
-        let requests = self.pendings.get(local.pending)[1] as u8;
-        let both = u64::from(local.state.number()) << self.request_bits | u64::from(requests);
+        self.join(local.state, self.pendings.get(local.pending)[1] as u8)
+    }
+
+    /// The visible state that a state and a count of requests make.
+    #[inline]
+    pub fn join(&self, state: StateId, requests: u8) -> VisibleId {
+        let both = u64::from(state.number()) << self.request_bits | u64::from(requests);
         VisibleId::of(both.try_into().unwrap_or_else(|_| exhausted()))
     }
 

@@ -107,6 +107,14 @@ impl Logs {
         Ok(self.logs.intern(&entries))
     }
 
+    /// The log of some entries, of which only the replies need be in their places.
+    pub fn in_order(&self, entries: &mut [LogEntry]) -> LogId {
+        for between_replies in entries.split_mut(LogEntry::is_reply) {
+            between_replies.sort_by_key(|it| it.key);
+        }
+        self.logs.intern(entries)
+    }
+
     /// The same log with another history, if it has one.
     pub fn with_history(&self, log: LogId, history: BodyId) -> LogId {
         match self.logs.get(log) {

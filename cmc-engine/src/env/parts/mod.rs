@@ -10,7 +10,7 @@ mod logs;
 mod steps;
 
 pub use bodies::{Bodies, BodyId};
-pub use calls::{Emitted, Input, OutputsId, StateId, next_answers};
+pub use calls::{Emitted, Input, OutputsId, StateId, next_answers, order_sends};
 pub use channels::{ChannelId, Channels, Entry};
 pub use clocks::{ClockOp, ClockOpsId, Clocks, ZoneId};
 pub use locals::{Local, Locals, Mark, Pending, Reception, VisibleId, bits};

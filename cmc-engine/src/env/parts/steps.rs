@@ -196,7 +196,7 @@ impl<'a> Steps<'a> {
     /// Returns the new state, and leaves the outputs in the stepper.
     fn call(&self, stepper: &mut Stepper, input: Input, again: bool) -> Result<StateId, Broken> {
         self.call_on(stepper, input, None, again)?;
-        Ok(self.intern_state(stepper, input.node(), Some(input)))
+        Ok(self.intern_state(stepper, input.node_after(), Some(input)))
     }
 
     /// Leaves the new state in the sandbox. The call is on `image` in place of its own state.
@@ -260,7 +260,7 @@ impl<'a> Steps<'a> {
                 "the calls of cmc_choose in one step can be answered in over {most} ways"
             ));
         }
-        if self.run.model().core.is_rust && self.classes.is_some() {
+        if self.run.model().core.is_rust && self.classes.is_some() || self.context.group.is_some() {
             order_sends(&mut stepper.outputs);
         }
         Ok(())

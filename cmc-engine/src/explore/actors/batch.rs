@@ -73,18 +73,8 @@ impl<'a, const N: usize> Checks<'a, N> {
         if inspector.reader.checks_liveness && !inspector.meets_goal(&summary.view, entry)? {
             self.require_progress(world)?;
         }
-        let space = &self.inspector.reader.cache.space;
-        match space.cycles.get() {
-            Some(cycles)
-                if cycles
-                    .worlds
-                    .number_of(&space.without_faults(world))
-                    .is_some() =>
-            {
-                Err(cycles.failure.clone())
-            }
-            _ => Ok(judged),
-        }
+        let failure = self.inspector.reader.cache.failure_of_cycle(world);
+        failure.map_or(Ok(judged), |it| Err(it.clone()))
     }
 
     /// Checks eventually properties alone.

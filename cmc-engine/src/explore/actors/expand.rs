@@ -28,6 +28,8 @@ struct Task {
     len: u16,
     field: u8,
     world: u8,
+    /// Under symmetry, that of the world's actor.
+    rank: u8,
 }
 
 /// A send or a change to the global part, which is not yet applied to a successor.
@@ -85,14 +87,21 @@ impl<'a> Expander<'a> {
     ) -> Result<u64, Failure> {
         let (cache, worlds) = (checks.inspector.reader.cache, batch.worlds);
         checks.summarise(worlds)?;
-        self.plan(cache, batch, &checks.known);
+        let is_symmetric = checks.inspector.reader.is_symmetric;
+        match is_symmetric {
+            true => self.plan::<N, true>(cache, batch, &checks.known),
+            false => self.plan::<N, false>(cache, batch, &checks.known),
+        }
         for known in &*checks.known {
             checks.inspector.views.table.prefetch_entry(known.hash);
             if known.summary.is_broken {
                 (checks.inspector).take_each(&worlds[usize::from(known.world)])?;
             }
         }
-        self.take_tasks(cache, &mut successors.list);
+        match is_symmetric {
+            true => self.take_tasks::<true>(cache, &mut successors.list),
+            false => self.take_tasks::<false>(cache, &mut successors.list),
+        }
         self.probe_effects::<N>(cache, worlds);
 
         let moment = Moment::at_depth(depth);
@@ -112,13 +121,22 @@ impl<'a> Expander<'a> {
 
     /// Lists the moves that may be awake.
     #[inline(never)]
-    fn plan<const N: usize>(&mut self, cache: &MoveCache, batch: Batch, known: &[Known<N>]) {
+    fn plan<const N: usize, const SYMMETRIC: bool>(
+        &mut self,
+        cache: &MoveCache,
+        batch: Batch,
+        known: &[Known<N>],
+    ) {
         self.picks.clear();
         let mut picks = self.picks.fill(known.len() * MAX_NODES);
         for (position, Known { summary, world, .. }) in (0..).zip(known) {
             let (sleep_set, stats) = (batch.sleep_sets[usize::from(*world)], summary.stats);
-            let nodes =
-                sleep_set.awake_nodes(stats.active(), stats.receiving()) | stats.not_plain();
+            let nodes = match SYMMETRIC {
+                true => stats.active(),
+                false => {
+                    sleep_set.awake_nodes(stats.active(), stats.receiving()) | stats.not_plain()
+                }
+            };
             let (members, count) = &MEMBERS[usize::from(nodes)];
             picks
                 .offer_all::<MAX_NODES>(from_fn(|it| members[it] | position << 3), (*count).into());
@@ -135,8 +153,8 @@ impl<'a> Expander<'a> {
                 (&known[usize::from(pick >> 3)], usize::from(pick & 7));
             let sleep_set = batch.sleep_sets[usize::from(*world)];
             let span = summary.spans[node.min(N - 1)];
-            let only_messages =
-                (sleep_set.below_actor() & !summary.stats.not_plain()) >> node & 1 != 0;
+            let only_messages = !SYMMETRIC
+                && (sleep_set.below_actor() & !summary.stats.not_plain()) >> node & 1 != 0;
             cache.prefetch_move(span.start);
             *task = Task {
                 start: span.start.number(),
@@ -145,6 +163,7 @@ impl<'a> Expander<'a> {
                 len: select_unpredictable(only_messages, span.on_messages, span.len),
                 field: 1 + node as u8,
                 world: *world,
+                rank: sleep_set.rank(),
             };
         }
     }
@@ -152,7 +171,11 @@ impl<'a> Expander<'a> {
     /// Makes each move's change to its own cell. One loop runs over the moves of all tasks, since
     /// the end of a loop for each could not be predicted.
     #[inline(never)]
-    fn take_tasks(&mut self, cache: &MoveCache, successors: &mut BranchlessVec<Successor>) {
+    fn take_tasks<const SYMMETRIC: bool>(
+        &mut self,
+        cache: &MoveCache,
+        successors: &mut BranchlessVec<Successor>,
+    ) {
         let total: usize = self.tasks.iter().map(|task| usize::from(task.len)).sum();
         self.firsts.clear();
         self.firsts.resize(total, 0);
@@ -169,7 +192,13 @@ impl<'a> Expander<'a> {
             current = current.wrapping_add(is_first.into());
             let task = &tasks[current];
             let step = cache.move_at(MoveId::of(task.start.wrapping_add(position as u32)));
-            let is_taken = step.sleep_set.is_awake(task.sleep_reasons);
+            let (is_taken, sleep_set) = match (SYMMETRIC, step.sleep_set) {
+                (true, own) => (own.is_awake_below(task.sleep_reasons, task.rank), own),
+                (false, own) => (
+                    own.is_awake(task.sleep_reasons),
+                    own.within(task.sleep_mask),
+                ),
+            };
             let (effect, successor, world) = (step.effect, made.len as u32, task.world.into());
             unapplied.offer(
                 Unapplied {
@@ -181,7 +210,7 @@ impl<'a> Expander<'a> {
             );
             let successor = Successor {
                 difference: step.difference,
-                sleep_set: step.sleep_set.within(task.sleep_mask),
+                sleep_set,
                 field: task.field,
                 parent: task.world,
             };

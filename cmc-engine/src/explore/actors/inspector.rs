@@ -5,15 +5,15 @@ use cmc_sys::CMC_MAX_ACTIONS;
 use smallvec::SmallVec;
 
 use super::summary::{Reader, Summary};
-use crate::Action;
 use crate::check::view_cache::{
     ENTERED, GOAL_KNOWN, GOAL_MET, QUIESCENT_HOLDS, ViewCache, ViewKey,
 };
-use crate::check::{Checker, Moment, Viewer};
+use crate::check::{Checker, Moment, SeenStep, Viewer};
 use crate::explore::explorer::Choice;
 use crate::failure::Failure;
 use crate::space::{Learner, Move, MoveId, Slot, World};
 use crate::store::Id;
+use crate::{Action, PropertyKind};
 
 pub struct Inspector<'a, const N: usize> {
     pub reader: Reader<'a, N>,
@@ -55,13 +55,13 @@ impl<'a, const N: usize> Inspector<'a, N> {
         Ok(())
     }
 
-    /// Has a view judged by `judge`, unless its entry has a flag which says that it was.
+    /// Has properties of some kinds judged by `judge`, unless the view's entry has a flag which says that it was.
     #[inline(always)]
     fn once(
         &mut self,
         view: &ViewKey<N>,
         entry: usize,
-        flag: u8,
+        (flag, kinds): (u8, &[PropertyKind]),
         judge: impl FnOnce(&mut Checker) -> Result<u8, Failure>,
     ) -> Result<u8, Failure> {
         let flags = self.views.table.flags(entry);
@@ -69,6 +69,10 @@ impl<'a, const N: usize> Inspector<'a, N> {
             return Ok(flags);
         }
         std::hint::cold_path();
+        for &kind in kinds {
+            let properties = self.reader.env.run.properties_of(kind);
+            self.viewer.require_alike(&view.view(), properties)?;
+        }
         let flags = flag | judge(self.viewer.show(&view.view(), false))?;
         self.views.table.add_flags(entry, flags);
         Ok(flags)
@@ -77,19 +81,26 @@ impl<'a, const N: usize> Inspector<'a, N> {
     /// Checks invariants and notes witnesses, and returns the view's entry.
     pub fn enter(&mut self, view: &ViewKey<N>, moment: Moment) -> Result<usize, Failure> {
         let entry = self.views.find(view);
-        self.once(view, entry, ENTERED, |it| it.enter(moment).map(|()| 0))?;
+        let kinds = &[PropertyKind::Invariant, PropertyKind::Witness];
+        self.once(view, entry, (ENTERED, kinds), |it| {
+            it.enter(moment).map(|()| 0)
+        })?;
         Ok(entry)
     }
 
     pub fn rest(&mut self, view: &ViewKey<N>, entry: usize) -> Result<(), Failure> {
-        self.once(view, entry, QUIESCENT_HOLDS, |it| it.rest().map(|()| 0))
-            .map(drop)
+        let kinds = &[PropertyKind::Quiescent];
+        self.once(view, entry, (QUIESCENT_HOLDS, kinds), |it| {
+            it.rest().map(|()| 0)
+        })
+        .map(drop)
     }
 
     #[inline(always)]
     pub fn meets_goal(&mut self, view: &ViewKey<N>, entry: usize) -> Result<bool, Failure> {
         let judge = |it: &mut Checker| Ok(GOAL_MET * u8::from(it.meets_goal()?));
-        Ok(self.once(view, entry, GOAL_KNOWN, judge)? & GOAL_MET != 0)
+        let kinds = &[PropertyKind::Eventually];
+        Ok(self.once(view, entry, (GOAL_KNOWN, kinds), judge)? & GOAL_MET != 0)
     }
 
     /// A world's view and its entry.
@@ -148,12 +159,21 @@ impl<'a, const N: usize> Inspector<'a, N> {
         if choice.judged {
             return Ok(());
         }
-        self.viewer
-            .show(&self.reader.outline(before)?.view.view(), false);
-        let after = self.reader.outline(after)?.view.view();
-        self.viewer
-            .show(&after, true)
-            .step(choice.action.with_outcome(0))
+        let (from, after) = (self.reader.outline(before)?, self.reader.outline(after)?);
+        let (before, action, after) = (
+            from.view.view(),
+            choice.action.with_outcome(0),
+            after.view.view(),
+        );
+        if self.reader.is_symmetric {
+            (self.viewer).require_step_alike(
+                &before,
+                SeenStep::new(action, &after),
+                from.in_flight,
+            )?;
+        }
+        self.viewer.show(&before, false);
+        self.viewer.show(&after, true).step(action)
     }
 
     /// Takes and judges each action in order, which tells why a batch found a world amiss.

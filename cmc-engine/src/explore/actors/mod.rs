@@ -7,6 +7,7 @@ mod expand;
 mod fair;
 mod inspector;
 mod lockstep;
+mod reduce;
 mod run_cache;
 mod summary;
 
@@ -20,12 +21,14 @@ use crate::{Action, Effects, Snapshot};
 use batch::Checks;
 use expand::Expander;
 use inspector::Inspector;
+use reduce::Reduction;
 use summary::Reader;
 
 pub struct ActorExplorer<'a, const N: usize> {
     space: &'a ActorSpace<'a>,
     checks: Checks<'a, N>,
     expander: Expander<'a>,
+    reduction: Reduction,
 }
 
 impl<'a, const N: usize> ActorExplorer<'a, N> {
@@ -39,6 +42,7 @@ impl<'a, const N: usize> ActorExplorer<'a, N> {
             space: &reader.cache.space,
             checks: Checks::new(Inspector::new(reader, views)),
             expander: Expander::default(),
+            reduction: Reduction::default(),
         }
     }
 }
@@ -50,7 +54,14 @@ impl<'a, const N: usize> Explorer<'a> for ActorExplorer<'a, N> {
     }
 
     fn initial(&mut self) -> Result<World, Failure> {
-        Ok((self.space).initial(&mut self.checks.inspector.learner.stepper)?)
+        let Inspector {
+            reader, learner, ..
+        } = &mut self.checks.inspector;
+        let world = self.space.initial(&mut learner.stepper)?;
+        if let Some(reducer) = reader.cache.reducer() {
+            reducer.audit_start(&world)?;
+        }
+        Ok(world)
     }
 
     fn enter(&mut self, world: &World, moment: Moment) -> Result<(), Failure> {
@@ -100,11 +111,15 @@ impl<'a, const N: usize> Explorer<'a> for ActorExplorer<'a, N> {
         depth: u32,
         successors: &mut Successors,
     ) -> Result<u64, Failure> {
-        match self.space.env.run.has_history() {
+        let generated = match self.space.env.run.has_history() {
             // It depends on the whole view, so no move says what an action does to it.
             true => self.advance_one_by_one(batch.worlds, depth, successors),
             false => (self.expander).advance(&mut self.checks, batch, depth, successors),
+        }?;
+        if let Some(reducer) = self.checks.inspector.reader.cache.reducer() {
+            (self.reduction).reduce::<N>(reducer, batch.worlds, successors);
         }
+        Ok(generated)
     }
 
     fn view(&self, world: &World) -> View {

@@ -17,6 +17,7 @@ pub struct Outline<const N: usize> {
     pub view: ViewKey<N>,
     /// For each node, how many network entries come before its own.
     pub entries_before: [u32; N],
+    pub in_flight: u32,
 }
 
 #[derive(Clone, Copy, Zeroable)]
@@ -70,6 +71,7 @@ pub struct Reader<'a, const N: usize> {
     net_cap: u32,
     pub checks_actions: bool,
     pub checks_liveness: bool,
+    pub is_symmetric: bool,
 }
 
 impl<'a, const N: usize> Reader<'a, N> {
@@ -81,6 +83,7 @@ impl<'a, const N: usize> Reader<'a, N> {
             net_cap: env.run.budgets().net_cap.into(),
             checks_actions: env.run.checks(PropertyKind::Action),
             checks_liveness: env.run.checks(PropertyKind::Eventually),
+            is_symmetric: env.symmetry.is_some(),
         }
     }
 
@@ -101,6 +104,7 @@ impl<'a, const N: usize> Reader<'a, N> {
         Ok(Outline {
             view,
             entries_before,
+            in_flight,
         })
     }
 
@@ -149,6 +153,11 @@ impl<'a, const N: usize> Reader<'a, N> {
                 (summary.view.visible[node], summary.spans[node]) = (slot.visible(), slot.span());
             },
         );
+        if self.is_symmetric {
+            // In a renaming of the world, a message may have any index.
+            let indexes = !u64::MAX.wrapping_shl(stats.in_flight()) << INDEX_SHIFT;
+            each_node::<N>(|node| summary.labels[node] |= indexes);
+        }
         summary.stats = stats;
         summary.is_broken = stats.has(Flag::Broken)
             | (stats.in_flight() > self.net_cap)

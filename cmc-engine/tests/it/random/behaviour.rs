@@ -148,6 +148,26 @@ impl Recipe {
         }
     }
 
+    fn dice_for(&self, id: usize, view: &View) -> Dice {
+        match self.shape.is_symmetric() {
+            true => Dice::new((self.seed, id, self.digest(id, view))),
+            false => Dice::new((self.seed, id, view)),
+        }
+    }
+
+    /// For an action property, or with no `id` for the history.
+    fn dice_for_step(&self, id: Option<usize>, before: &View, action: u64, after: &View) -> Dice {
+        match (self.shape.is_symmetric(), id) {
+            (true, _) => {
+                let views = [before, after].map(|it| self.digest(id.unwrap_or(2), it));
+                let kind = action >> if id.is_some() { 24 } else { 56 };
+                Dice::new((self.seed, id, views, kind))
+            }
+            (false, Some(id)) => Dice::new((self.seed, id, before, action, after)),
+            (false, None) => Dice::new((self.seed, before, action, after)),
+        }
+    }
+
     /// Direct actions move one of a few counters, which lie at both ends of the state.
     fn step_directly(&self, state: &mut [u8], action: u64) -> Vec<Output> {
         let volatile = &mut state[self.shape.durable_size..];
@@ -172,6 +192,9 @@ impl Protocol for Recipe {
     }
 
     fn init(&self, node: usize, state: &mut [u8]) {
+        if self.shape.is_symmetric() {
+            return self.init_symmetric(node, state);
+        }
         let dice = &mut Dice::new((self.seed, node));
         state[state.len() - 1] = dice.byte() % self.phases;
         state[..self.shape.durable_size].fill(dice.byte() & 1);
@@ -194,6 +217,8 @@ impl Protocol for Recipe {
     ) -> Vec<Output> {
         if let Event::Direct(action) = event {
             return self.step_directly(state, action);
+        } else if self.shape.is_symmetric() {
+            return self.step_symmetrically(node, state, event, choose);
         }
         let (durable, volatile) = state.split_at_mut(self.shape.durable_size);
         if let Some(outputs) = self.run_errand(node, &mut volatile[ERRANDS_LEFT], event) {
@@ -259,6 +284,9 @@ impl Protocol for Recipe {
     }
 
     fn apply_persist(&self, state: &mut [u8], record: &[u8]) {
+        if self.shape.is_symmetric() {
+            return self.apply_symmetrically(state, record);
+        }
         let durable = self.shape.durable_size;
         let dice = &mut Dice::new((self.seed, &state[..durable], record));
         if let Some(last) = state[..durable].last_mut() {
@@ -271,11 +299,13 @@ impl Protocol for Recipe {
 
     fn holds(&self, id: usize, view: &View) -> bool {
         let odds = self.odds[id];
-        let drawn = odds > 0 && Dice::new((self.seed, id, view)).one_in(odds);
+        let drawn = odds > 0 && self.dice_for(id, view).one_in(odds);
         let waits = |state: &&[u8]| state[self.shape.durable_size + ERRANDS_LEFT] > 0;
         match PROPERTIES[id] {
             property if property.kind == PropertyKind::Witness => drawn,
-            property if property.name == "ErrandsDone" => !view.states.iter().any(waits),
+            property if property.name == "ErrandsDone" && !self.shape.is_symmetric() => {
+                !view.states.iter().any(waits)
+            }
             _ => !drawn,
         }
     }
@@ -289,16 +319,27 @@ impl Protocol for Recipe {
             "ActionByIndex" => action,
             _ => action >> 32,
         };
-        odds == 0 || !Dice::new((self.seed, id, before, seen, after)).one_in(odds)
+        odds == 0
+            || !self
+                .dice_for_step(Some(id), before, seen, after)
+                .one_in(odds)
     }
 
     fn history(&self, before: &View, action: u64, after: &View) -> u8 {
-        let dice = &mut Dice::new((self.seed, before, action, after));
+        let dice = &mut self.dice_for_step(None, before, action, after);
         if dice.one_in(4) {
             dice.byte() % 3
         } else {
             before.history
         }
+    }
+
+    fn permute(&self, to: &[u8], state: &mut [u8]) {
+        self.rename_state(to, state);
+    }
+
+    fn permute_body(&self, to: &[u8], body: &mut [u8]) {
+        self.rename_body(to, body);
     }
 
     fn request(&self, node: usize, number: u8) -> Vec<u8> {

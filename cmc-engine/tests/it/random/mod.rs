@@ -3,6 +3,8 @@
 mod behaviour;
 mod dice;
 mod recipe;
+mod symmetric;
 
 pub use dice::Dice;
 pub use recipe::{PROPERTIES, Recipe};
+pub use symmetric::Flaw;

@@ -2,7 +2,7 @@
 
 use cmc_engine::PropertyKind;
 
-use super::Dice;
+use super::{Dice, Flaw};
 use crate::protocol::{Property, Shape};
 
 const fn property(id: usize, name: &'static str, kind: PropertyKind) -> Property {
@@ -66,6 +66,8 @@ pub struct Recipe {
     pub blocks: u16,
     /// Whether three of the timers mostly have durations.
     pub keeps_time: bool,
+    /// For a core that claims symmetry.
+    pub flaw: Option<Flaw>,
     /// For each property, the odds that it is false (a witness: true) of a view. 0 is never.
     pub odds: [u16; PROPERTIES.len()],
 }
@@ -104,6 +106,7 @@ impl Recipe {
             chooses: 0,
             blocks: 0,
             keeps_time: false,
+            flaw: None,
             seed,
             shape,
             phases: dice.pick(&[1, 2, 2, 3, 5]),
@@ -140,6 +143,44 @@ impl Recipe {
         }
         recipe
     }
+
+    /// Turns it into a core of `symmetric.rs`.
+    pub fn make_symmetric(&mut self, flaw: Option<Flaw>) {
+        let dice = &mut Dice::new(("symmetry", self.seed));
+        let classes: &[u8] = dice.pick(&[
+            &[1, 1][..],
+            &[1, 1, 1],
+            &[0, 1, 1],
+            &[1, 0, 1],
+            &[0, 1, 1, 1],
+            &[1, 2, 1, 2],
+            &[0, 1, 1, 1, 1],
+            &[1, 0, 2, 1, 2, 2],
+        ]);
+        let shape = &mut self.shape;
+        shape.classes[..classes.len()].copy_from_slice(classes);
+        let like = |node: usize| {
+            let members = (0..classes.len())
+                .filter(|&it| it == node || classes[it] == classes[node] && classes[it] != 0);
+            members.map(|it| 1 << it).sum()
+        };
+        (shape.nodes, shape.clients, shape.crashable) =
+            (classes.len(), like(0), like(dice.below(classes.len())));
+        (shape.state_size, shape.durable_size) = (super::symmetric::STATE_SIZE, 1);
+        (shape.has_apply_persist, shape.has_request_log) = (true, false);
+        shape.starts &= classes.len() <= 3;
+        self.keeps_time &= classes.len() <= 3;
+        (self.flaw, self.energy) = (flaw, self.energy.max(2));
+        // No claim of symmetry can go with a property that reads the index of a message.
+        self.odds[3] = 0;
+        if dice.one_in(4) {
+            (self.echoes, self.rearms, self.odds[9], self.odds[7]) =
+                (1, 1, dice.pick(&[0, 5]), dice.pick(&[0, 9]));
+        }
+        if flaw == Some(Flaw::Property) {
+            self.odds[0] = 10;
+        }
+    }
 }
 
 fn draw_shape(dice: &mut Dice) -> Shape {
@@ -172,6 +213,7 @@ fn draw_shape(dice: &mut Dice) -> Shape {
         starts: false,
         on_heap: false,
         has_history: false,
+        classes: [0; 8],
     }
 }
 

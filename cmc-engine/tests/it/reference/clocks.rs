@@ -63,6 +63,11 @@ impl Clocks {
         self.replace_each(|mut it| (it.remove(&timer) == Some(0)).then_some(it));
     }
 
+    pub fn rename(&mut self, name: impl Fn(usize) -> usize) {
+        let rename = |((node, timer), ticks)| ((name(node), timer), ticks);
+        self.replace_each(|it| [it.into_iter().map(rename).collect()]);
+    }
+
     pub fn tick_any_number_of_times(&mut self) {
         let (all, mut open) = (Rc::make_mut(&mut self.0), Vec::new());
         open.extend(all.iter().cloned());

@@ -5,6 +5,7 @@ mod clocks;
 mod cycles;
 mod environment;
 mod fair;
+mod orbits;
 mod search;
 mod world;
 

@@ -46,6 +46,8 @@ pub struct Outcome {
     pub witnessed: HashMap<&'static str, u32>,
     pub saw_quiescence: bool,
     pub peaks: Peaks,
+    /// All of them, after a breadth-first search that found no trace to a failure.
+    pub worlds: Vec<World>,
 }
 
 struct Searcher<'a> {
@@ -161,6 +163,7 @@ impl Reference<'_> {
             if let Some(first) = self.first_on_cycle(&graph) {
                 return Err(Ending::Cycle(paths.swap_remove(first)));
             }
+            searcher.outcome.worlds = graph.worlds;
             searcher.require_witnesses()
         })
     }

@@ -25,6 +25,9 @@ typedef struct {
     uint32_t entries;
 } Record;
 
+/* The CRC-32C of a record, without the field that holds it. */
+uint32_t raft_checksum(const uint8_t *body, size_t len);
+
 typedef enum {
     NO_MESSAGE,
     REQUEST_VOTE,

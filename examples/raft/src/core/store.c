@@ -1,8 +1,7 @@
 /* The term, the vote and the log. One function applies a record, to memory and to the disk. */
 #include "internal.h"
 
-/* The CRC-32C of a record, without the field that holds it. */
-static uint32_t checksum(const uint8_t *body, size_t len)
+uint32_t raft_checksum(const uint8_t *body, size_t len)
 {
     uint32_t crc = ~0u;
     for (size_t at = offsetof(Record, term); at < len; at++) {
@@ -32,7 +31,7 @@ RaftReading raft_read_record(const RaftCfg *cfg, void *durable, const uint8_t *b
     if (len < sizeof record)
         return RAFT_RECORD_TORN;
     memcpy(&record, body, sizeof record);
-    bool is_whole = record.checksum == checksum(body, len) &&
+    bool is_whole = record.checksum == raft_checksum(body, len) &&
                     len == sizeof record + record.entries * entry_size(cfg);
 #ifdef BUG_TRUST_TORN_RECORD
     is_whole = true;
@@ -73,7 +72,7 @@ static CmcOutput *start_record(Raft *r, uint32_t keep, uint32_t entries)
 
 static void finish_record(Raft *r, CmcOutput *o)
 {
-    uint32_t sum = checksum(o->body, o->len);
+    uint32_t sum = raft_checksum(o->body, o->len);
     memcpy(o->body, &sum, sizeof sum);
     apply(r->cfg, r->store, o->body, o->len);
     r->node->unflushed++;

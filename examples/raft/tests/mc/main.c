@@ -93,6 +93,9 @@ int main(int argc, char **argv)
         .clients = clients,
         .request = request,
         .starts = true,
+        .symmetry = classify_nodes,
+        .permute = permute_node,
+        .permute_bytes = permute_bytes,
     };
     const CmcModel model = {"raft", &core, raft_properties, raft_property_count, 0};
     const CmcModelEntry entry = {"raft", &model};

@@ -18,4 +18,8 @@ extern const int raft_property_count;
 void describe_node(const void *cfg, int node, const void *state, FILE *f);
 void describe_bytes(const void *cfg, CmcDataKind kind, const uint8_t *body, size_t len, FILE *f);
 
+int classify_nodes(const void *cfg, int *class_of, int max);
+void permute_node(const void *cfg, const uint8_t *to, int node, void *state);
+void permute_bytes(const void *cfg, CmcDataKind kind, const uint8_t *to, uint8_t *body, size_t len);
+
 #endif
