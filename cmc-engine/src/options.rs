@@ -138,7 +138,7 @@ impl Tuning {
     pub const DEFAULT: Self = Self {
         probe_states: 1 << 16,
         states_per_100_work: 47,
-        work_before_scouting: 1 << 21,
+        work_before_scouting: 1 << 23,
         chunk_worlds: 512,
         work_per_thread: Duration::from_micros(200),
         first_capacity: 1 << 14,

@@ -20,15 +20,15 @@ use crate::{Limit, Progress};
 
 /// Depths take a second, slower pass, which is made for spaces of up to this many states.
 pub const MEASURED_STATES: u128 = 1 << 24;
-const LEAST_TURN: u64 = 1 << 13;
+const LEAST_TURN: u64 = 1 << 15;
 /// Saturation gets this much work for each unit that breadth first gets, until something fails
 /// and afterwards. Where both end, breadth first takes ten times as long or more.
 const COVERING_SHARE: u64 = 32;
 const TRACING_SHARE: u64 = 8;
 /// A slice that takes longer than this is checked on the way, in case it has no end.
-const FIRST_EARLY_CHECK: u64 = 1 << 20;
+const FIRST_EARLY_CHECK: u64 = 1 << 22;
 /// The work that breadth first does alone once something fails. Most failures are shallow.
-const HEAD_START: u64 = 1 << 16;
+const HEAD_START: u64 = 1 << 18;
 
 enum Phase {
     /// Finding all worlds, and checking them.

@@ -7,9 +7,9 @@ use crate::monitor::Monitor;
 use crate::{Limit, Progress};
 
 /// Units of work between two looks at the limits.
-const LOOK_PERIOD: u64 = 1 << 12;
+const LOOK_PERIOD: u64 = 1 << 14;
 /// A call that failed may have hung for a second, so it makes way for other work.
-pub const FAILED_CALL: u64 = 1 << 16;
+pub const FAILED_CALL: u64 = 1 << 18;
 
 /// Why the diagrams must be given up.
 pub enum Abort {
@@ -43,7 +43,8 @@ impl Abort {
 /// An operation stopped short, and is to be started again.
 pub struct Paused;
 
-/// A unit of work is about one edge of a diagram.
+/// A unit of work is the time to follow one edge of a diagram. The other costs are fitted to the
+/// times of the benchmark's rows.
 pub struct Meter<'a> {
     pub monitor: &'a Monitor<'a>,
     /// What progress reports say.

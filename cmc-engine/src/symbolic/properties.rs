@@ -13,7 +13,7 @@ use crate::failure::Failure;
 use crate::{Action, PropertyKind, Run};
 
 /// The work of writing out a view.
-const VIEW_COST: u64 = 2;
+const VIEW_COST: u64 = 9;
 
 /// The worlds of a slice in which something fails.
 #[derive(Clone, Copy, Default)]

@@ -25,6 +25,10 @@ use unique::{Unique, hash};
 const FIRST_ARENA: usize = 1 << 16;
 /// Those before it are the empty set and [`Set::END`].
 const FIRST_NODE: u32 = 2;
+/// The work of coming to a node, of looking one up by its edges, and of storing one.
+const VISIT_COST: u64 = 4;
+const LOOKUP_COST: u64 = 7;
+const NEW_NODE_COST: u64 = 21;
 
 /// A node, with a weight that is added to all its distances.
 #[repr(C)]
@@ -131,7 +135,7 @@ impl<'a> Forest<'a> {
     #[inline]
     pub fn visit(&self, node: u32) -> Range<usize> {
         let places = self.places(node);
-        self.meter.charge(places.len() as u64 + 1);
+        self.meter.charge(places.len() as u64 + VISIT_COST);
         places
     }
 
@@ -207,6 +211,7 @@ impl<'a> Forest<'a> {
             edges.iter_mut().for_each(|edge| edge.rest.weight -= weight);
         }
         let edges = &self.building[start..];
+        self.meter.charge(LOOKUP_COST);
         let code = hash(edges);
         let known = self.unique.find(code, |node| self.edges(node) == edges);
         let node = known.unwrap_or_else(|| self.add(start, code));
@@ -216,6 +221,7 @@ impl<'a> Forest<'a> {
 
     fn add(&mut self, start: usize, code: u32) -> u32 {
         let len = self.building.len() - start;
+        self.meter.charge(NEW_NODE_COST);
         let end = self.used + 1 + len;
         if end > self.arena.len() || self.unique.is_full() {
             self.grow(end);

@@ -11,7 +11,7 @@ pub const EMPTY_CHANNEL: u32 = 0;
 const POISONED_CHANNEL: u32 = 1;
 pub(super) const POISONED_LOAD: u32 = u8::MAX as u32 + 1;
 /// The work of asking the environment for a changed channel.
-const EDIT_COST: u64 = 8;
+const EDIT_COST: u64 = 6;
 
 /// An entry that is on offer to some node.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]

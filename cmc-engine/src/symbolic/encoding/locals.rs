@@ -17,7 +17,7 @@ use crate::symbolic::meter::{Abort, FAILED_CALL};
 
 pub const POISONED_LOCAL: u32 = 0;
 /// The work of asking the environment for a transition.
-const TRANSITION_COST: u64 = 32;
+const TRANSITION_COST: u64 = 48;
 
 /// What a trigger makes of a local, and of the levels below.
 #[derive(Clone, Copy)]

@@ -1,5 +1,7 @@
 //! Which part of a world each level of the diagrams holds.
 
+use std::cmp::Reverse;
+
 use hashbrown::HashSet;
 use rand_xoshiro::Xoshiro256StarStar;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
@@ -11,6 +13,8 @@ use crate::space::{ActorSpace, Space, World};
 
 const SAMPLE_WALKS: usize = 16;
 const SAMPLE_STEPS: usize = 96;
+/// A guess, for comparing orders.
+const STATES_OF_A_NODE: u64 = 16;
 
 /// For each sender and receiver, how many different contents the channel was seen with.
 #[derive(Clone, Default)]
@@ -65,21 +69,31 @@ impl Traffic {
         }
     }
 
-    /// The nodes from the top down. Given the state of a hub, its peers are nearly independent,
-    /// so hubs go first. Among equals, a node goes next to those that it talks with.
+    /// The nodes from the top down. What lies below some nodes depends only on those of them that
+    /// talk to a node below, so a diagram is about as wide as the product of their states. This
+    /// order has the least sum of those widths. Among equals, hubs go first.
     fn rank_nodes(&self, nodes: usize) -> Vec<usize> {
-        let (mut placed, mut rest) = (Vec::new(), Vec::from_iter(0..nodes));
-        while let Some(at) = (0..rest.len()).rev().max_by_key(|&at| {
-            let links = |others: &[usize]| {
-                let linked = |&&other: &&usize| self.between(rest[at], other) != 0;
-                others.iter().filter(linked).count()
-            };
-            let everyone = Vec::from_iter(0..nodes);
-            (links(&everyone), links(&placed))
-        }) {
-            placed.push(rest.remove(at));
+        let members = |set: usize| (0..nodes).filter(move |node| set >> node & 1 != 0);
+        let all = (1 << nodes) - 1;
+        let peers = |node: usize, among: usize| {
+            (members(among).filter(|&peer| self.between(node, peer) != 0)).count()
+        };
+        // For each set of nodes on top, the least sum from there down.
+        let mut least = vec![0; all + 1];
+        for placed in (0..all).rev() {
+            let open = members(placed).filter(|&node| peers(node, !placed) != 0);
+            let onward = members(!placed).map(|node| least[placed | 1 << node]);
+            least[placed] = STATES_OF_A_NODE.pow(open.count() as u32) + onward.min().unwrap_or(0);
         }
-        placed
+        let (mut placed, mut order) = (0, Vec::new());
+        while let Some(node) = members(!placed).min_by_key(|&node| {
+            let links = (peers(node, all), peers(node, placed));
+            (least[placed | 1 << node], Reverse(links))
+        }) {
+            placed |= 1 << node;
+            order.push(node);
+        }
+        order
     }
 }
 

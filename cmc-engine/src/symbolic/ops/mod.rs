@@ -23,7 +23,7 @@ use crate::check::Viewer;
 use count::Counts;
 use worklist::Worklist;
 
-const FIRST_PATIENCE: u64 = 1 << 13;
+const FIRST_PATIENCE: u64 = 1 << 15;
 
 /// The diagrams, with all that gives them meaning.
 ///
