@@ -110,9 +110,8 @@ pub struct Limits {
 pub struct Tuning {
     /// Under `auto`, the states that the explicit search finds before the symbolic one starts.
     pub probe_states: u128,
-    /// What 100 units of symbolic work count as, in states of the explicit search. That finds about
-    /// half as many again in the time, but the symbolic search finds most of its states late.
-    pub states_per_100_work: u128,
+    /// What a state of the explicit search counts as, in units of symbolic work. A transition is one.
+    pub work_per_state: u64,
     /// The work that the symbolic search does alone, when it was asked for by name.
     pub work_before_scouting: u64,
     /// The worlds that a worker claims at a time.
@@ -137,7 +136,7 @@ impl Tuning {
     /// What is fastest.
     pub const DEFAULT: Self = Self {
         probe_states: 1 << 16,
-        states_per_100_work: 47,
+        work_per_state: 7,
         work_before_scouting: 1 << 23,
         chunk_worlds: 512,
         work_per_thread: Duration::from_micros(200),

@@ -228,3 +228,33 @@ fn clang_reports_unreached_lines() {
         reports_unreached_lines("clang");
     }
 }
+
+#[test]
+fn a_late_direct_action_is_held_to_the_twin() {
+    let project = Project::conformance();
+    project.shell("cp -rL tcommit copy && rm tcommit && mv copy tcommit");
+    let clean = project.read("tcommit/core.c");
+    let is_late = "s->commit_sent && i == 4";
+    for (fault, message) in [
+        (
+            "volatile int most = 2147483647; most += (int)i;",
+            "signed integer overflow",
+        ),
+        (
+            "\n#ifndef __OPTIMIZE__\nreturn;\n#endif\n",
+            "depends on the optimiser",
+        ),
+        (
+            "\n#ifndef __OPTIMIZE__\ncmc_out_push(out, CMC_OUT_WAKE);\n#endif\n",
+            "depends on the optimiser",
+        ),
+    ] {
+        let faulty = format!("if ({is_late}) {{ {fault} }}");
+        project.write("tcommit/core.c", clean.replace("(void)out;", &faulty));
+        let ran = project
+            .json("check tcommit --cfg rms=5")
+            .exits(1)
+            .says(message);
+        assert_eq!(ran.event("check")["trace_len"], 13);
+    }
+}

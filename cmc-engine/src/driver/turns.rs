@@ -7,15 +7,18 @@ use super::retrace;
 use crate::search::{Ending, Job, Outcome, explicit};
 use crate::space::Space;
 use crate::symbolic::{MEASURED_STATES, Symbolic};
-use crate::{Engine, Limit, Tuning, Verdict};
+use crate::{Engine, Limit, Progress, Tuning, Verdict};
 
-/// The symbolic search finds states in bursts, between which it checks them. So once it is seen
-/// to be the faster, it keeps the lead until it has done this many times the work.
-const LEAD_LASTS: u64 = 16;
-/// The symbolic search gets one part of the time to this many, until it leads.
-const TRIAL_SHARE: u64 = 5;
-/// Then the explicit search gets one part to this many, as it is the quicker to a shallow failure.
-const SCOUT_SHARE: u64 = 16;
+/// The two searches share the time equally when the symbolic one finds states at this fraction of
+/// the other's speed, as it tends to speed up. Its share goes with the cube of that speed.
+const EVEN_SPEED: f64 = 0.7;
+/// Each search gets at least one part of the time to this many. The explicit search is the quicker
+/// to a shallow failure, and the symbolic search may only be slow to start.
+const LEAST_SHARE: u64 = 16;
+/// The symbolic search's least share once the explicit one is taking much memory.
+const LATE_SHARE: u64 = 4;
+/// Less work than this says little about speed.
+const FIRST_JUDGED_WORK: u64 = 1 << 17;
 /// When the symbolic search was asked for, the explicit one goes no further than this many states.
 const SCOUTED_STATES: u128 = 1 << 21;
 
@@ -29,7 +32,7 @@ pub fn symbolic(job: &Job, space: &Space) -> Outcome {
     contender.work_until(|_| job.tuning.work_before_scouting);
     if contender.ended.is_none() && !job.limits.depend_on_order() {
         let scouted = explicit::search(job, space, &mut |scout| {
-            contender.work_until(|it| it.work_for(scout.distinct) * SCOUT_SHARE);
+            contender.work_until(|it| it.explicit_work(scout) * LEAST_SHARE);
             contender.ended.is_none() && scout.distinct < SCOUTED_STATES
         });
         if let Ending::Untraced(failure, steps) = scouted.ending {
@@ -49,7 +52,7 @@ pub fn auto(job: &Job, space: &Space) -> Outcome {
     };
     let mut contender = Contender::new(symbolic, job.tuning);
     let by_states = explicit::search(job, space, &mut |counts| {
-        contender.work_until(|contender| contender.allowance(counts.distinct));
+        contender.work_until(|contender| contender.allowance(counts));
         !contender.ended.as_ref().is_some_and(is_final)
     });
     if let Ending::Decided(Verdict::Incomplete(Limit::Memory)) = by_states.ending {
@@ -82,8 +85,9 @@ fn is_final(outcome: &Outcome) -> bool {
 struct Contender<'a> {
     symbolic: Symbolic<'a>,
     tuning: &'a Tuning,
-    /// The work up to which it counts as the faster search.
-    leads_until: u64,
+    /// The most that its states have come to, over the square root of its work. It finds states in
+    /// bursts and checks them in between, so a burst is remembered, and fades as it works on.
+    best_burst: f64,
     ended: Option<Outcome>,
 }
 
@@ -92,7 +96,7 @@ impl<'a> Contender<'a> {
         Self {
             symbolic,
             tuning,
-            leads_until: 0,
+            best_burst: 0.0,
             ended: None,
         }
     }
@@ -101,8 +105,9 @@ impl<'a> Contender<'a> {
         let meter = self.symbolic.meter.clone();
         while self.ended.is_none() && meter.work() < allowance(self) {
             self.ended = self.symbolic.take_turn();
-            if self.work_for(meter.counts.get().distinct) >= meter.work() {
-                self.leads_until = meter.work().saturating_mul(LEAD_LASTS);
+            if meter.work() >= FIRST_JUDGED_WORK {
+                let burst = meter.counts.get().distinct as f64 / (meter.work() as f64).sqrt();
+                self.best_burst = self.best_burst.max(burst);
             }
         }
     }
@@ -116,26 +121,23 @@ impl<'a> Contender<'a> {
     }
 
     /// The work that the symbolic search may have done by now.
-    fn allowance(&self, explicit_states: u128) -> u64 {
-        if explicit_states <= self.tuning.probe_states {
+    fn allowance(&self, explicit: &Progress) -> u64 {
+        if explicit.distinct <= self.tuning.probe_states {
             return 0;
         }
-        let explicit_work = self.work_for(explicit_states);
-        let least = match self.symbolic.failure {
-            Some(_) => explicit_work,
-            None => explicit_work / TRIAL_SHARE,
+        let work = self.explicit_work(explicit);
+        let states_per_work = self.best_burst / (self.symbolic.meter.work() as f64 + 1.0).sqrt();
+        let speed = states_per_work * work as f64 / explicit.distinct as f64 / EVEN_SPEED;
+        let (least, most) = match explicit.distinct {
+            ..=MEASURED_STATES => (work / LEAST_SHARE, work * LEAST_SHARE),
+            _ => (work / LATE_SHARE, u64::MAX),
         };
-        let most = match explicit_states {
-            ..=MEASURED_STATES => explicit_work * SCOUT_SHARE,
-            // From here on, scouting would mostly cost memory.
-            _ => u64::MAX,
-        };
-        self.leads_until.clamp(least, most)
+        let least = self.symbolic.failure.as_ref().map_or(least, |_| work);
+        ((work as f64 * speed * speed * speed) as u64).clamp(least, most)
     }
 
-    /// The work that counts as some states of the explicit search.
-    fn work_for(&self, states: u128) -> u64 {
-        u64::try_from(states.saturating_mul(100) / self.tuning.states_per_100_work)
-            .unwrap_or(u64::MAX)
+    /// What the explicit search has done, in the units of the symbolic one.
+    fn explicit_work(&self, counts: &Progress) -> u64 {
+        counts.generated as u64 + counts.distinct as u64 * self.tuning.work_per_state
     }
 }

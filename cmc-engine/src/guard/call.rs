@@ -6,6 +6,7 @@
 use std::cell::{Cell, RefCell};
 use std::ffi::{c_char, c_int, c_void};
 use std::mem::{ManuallyDrop, MaybeUninit};
+use std::ops::Range;
 
 use super::fault::{Crash, Fault};
 use super::turn::Turn;
@@ -15,7 +16,8 @@ type Body = unsafe extern "C" fn(*mut c_void);
 
 unsafe extern "C" {
     fn cmc_guard_call(body: Body, data: *mut c_void, patience: c_int, out: *mut Crash) -> c_int;
-    fn cmc_guard_call_on_junk(body: Body, data: *mut c_void, byte: c_int, bytes: usize);
+    fn cmc_guard_call_on_junk(body: Body, data: *mut c_void, byte: c_int, bytes: usize) -> usize;
+    fn cmc_guard_is_junk(from: usize, to: usize, byte: c_int) -> c_int;
     /// Ends the call that is running on this thread, if there is one.
     pub fn cmc_guard_abandon(what: *const c_char, caller: *const c_void);
     safe fn cmc_guard_shield(is_shielded: c_int) -> c_int;
@@ -181,9 +183,46 @@ pub fn call_within(mut body: impl FnMut()) -> Result<(), Box<Crash>> {
     Err(Box::new(unsafe { crash.assume_init() }))
 }
 
-/// Runs `body` on a stack whose next `bytes` bytes all hold `byte`.
+/// Runs `body` on a stack whose next `bytes` bytes all hold `byte`, and returns their lowest address.
 #[inline]
-pub fn on_junk<F: FnMut()>(byte: u8, bytes: usize, mut body: F) {
+pub fn on_junk<F: FnMut()>(byte: u8, bytes: usize, mut body: F) -> usize {
     // SAFETY: the trampoline matches the data.
     unsafe { cmc_guard_call_on_junk(trampoline::<F>, (&raw mut body).cast(), byte.into(), bytes) }
+}
+
+/// Puts junk under a series of calls from one frame. Most calls use little of the stack, so only the
+/// first gets all of it filled, and the rest is looked at once, after the last.
+pub struct JunkSeries {
+    byte: u8,
+    /// How much is filled for the first call, and for each later one.
+    bytes: [usize; 2],
+    /// The addresses that only the first call had filled.
+    depths: Option<Range<usize>>,
+}
+
+impl JunkSeries {
+    pub fn new(byte: u8, first_bytes: usize, later_bytes: usize) -> Self {
+        Self {
+            byte,
+            bytes: [first_bytes, later_bytes],
+            depths: None,
+        }
+    }
+
+    #[inline(always)]
+    pub fn call(&mut self, body: impl FnMut()) {
+        let bytes = self.bytes[usize::from(self.depths.is_some())];
+        let lowest = on_junk(self.byte, bytes, body);
+        let depths = self.depths.get_or_insert(lowest..lowest);
+        depths.end = depths.end.max(lowest);
+    }
+
+    /// Whether each call had as much junk as the first.
+    #[inline(always)]
+    pub fn was_enough(&self) -> bool {
+        // SAFETY: the addresses are of this thread's stack.
+        let is_junk =
+            |it: &Range<usize>| unsafe { cmc_guard_is_junk(it.start, it.end, self.byte.into()) };
+        self.depths.as_ref().is_none_or(|it| is_junk(it) != 0)
+    }
 }

@@ -9,8 +9,8 @@ mod stack;
 mod turn;
 
 pub use call::{
-    Guard, call_within, cmc_guard_abandon, fail, has_failed, is_in_call, is_in_users_code,
-    is_overdue, last_callback, on_junk, reported, set_callback, shielded,
+    Guard, JunkSeries, call_within, cmc_guard_abandon, fail, has_failed, is_in_call,
+    is_in_users_code, is_overdue, last_callback, on_junk, reported, set_callback, shielded,
 };
 pub use fault::{Fault, place_of_call};
 pub use fenced::{Block, Fenced};

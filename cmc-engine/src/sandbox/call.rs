@@ -25,6 +25,8 @@ pub struct Call {
 }
 
 impl Call {
+    /// For the twin: `direct_actions`, and then a step for each action, none of which has outputs.
+    pub const ALL_ACTIONS: u8 = 0xfa;
     /// Swaps the nodes `src` and `arg` in the state.
     pub const PERMUTE: u8 = 0xfb;
     /// No callback runs: all but the durable part is forgotten.
@@ -41,8 +43,16 @@ impl Call {
         }
     }
 
+    /// The step of a direct action.
+    pub fn direct(action: u64) -> Self {
+        Self {
+            action,
+            ..Self::new(0, cmc_sys::CMC_EV_ACTION as u8)
+        }
+    }
+
     pub fn is_step(self) -> bool {
-        self.kind < Self::PERMUTE
+        self.kind < Self::ALL_ACTIONS
     }
 
     pub fn callback(self) -> &'static str {

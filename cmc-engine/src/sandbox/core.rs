@@ -149,7 +149,7 @@ impl<'a> CoreSandbox<'a> {
         let invoke = || unsafe { call.invoke(run, to, from, out) };
         let ran = if run.setup().determinism {
             let bytes = stack_junk(state.len());
-            run.core_guard().call(|| on_junk(junk, bytes, invoke))
+            run.core_guard().call(|| _ = on_junk(junk, bytes, invoke))
         } else {
             run.core_guard().call(invoke)
         };

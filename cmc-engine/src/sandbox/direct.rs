@@ -7,20 +7,21 @@
 use std::array::from_fn;
 
 use bytemuck::{Zeroable, cast_slice};
-use cmc_sys::{CMC_EV_ACTION, CMC_MAX_ACTIONS, CmcEvent};
+use cmc_sys::{CMC_MAX_ACTIONS, CmcEvent};
 
 use super::CoreSandbox;
 
 use super::call::{Call, DETERMINISM_GATE, stack_junk};
 use super::core::JUNK;
 use super::outputs::{COUNTS_END, FIRST_ACTION};
-use crate::guard::{Block, on_junk};
+use crate::guard::{Block, JunkSeries};
 use crate::monitor::coarse_millis;
 use crate::store::{BranchlessVec, differences};
 use crate::{Action, Run};
 
 /// The most blocks that the states after one state's actions may take together.
 const MOST_BLOCKS: usize = 1 << 16;
+const LEAST_STACK: usize = 128;
 
 /// A step's change to one 64-bit word of the state.
 #[derive(Clone, Copy, Zeroable)]
@@ -46,6 +47,8 @@ struct Pass {
     actions: BranchlessVec<u64>,
     /// The state after each action.
     states: BranchlessVec<Block>,
+    /// How much of the stack the calls are thought to use, as a power of two times [`LEAST_STACK`].
+    stack_doublings: u32,
 }
 
 impl AllSteps {
@@ -91,13 +94,6 @@ impl AllSteps {
     }
 }
 
-fn step(action: u64) -> Call {
-    Call {
-        action,
-        ..Call::new(0, CMC_EV_ACTION as u8)
-    }
-}
-
 impl CoreSandbox<'_> {
     /// Returns whether each call simply changed the state.
     pub fn take_all_steps(&mut self, state: &[u32], steps: &mut AllSteps) -> Result<bool, String> {
@@ -125,21 +121,9 @@ impl CoreSandbox<'_> {
         }
         if let Some((twin, started)) = self.context.twin.zip(started) {
             let millis = coarse_millis() - started;
-            twin.submit(|calls| {
-                let actions = cast_slice(&steps.first.actions);
-                calls.push(
-                    Call::new(0, Call::DIRECT_ACTIONS),
-                    millis,
-                    [before, &[], before, actions],
-                );
-                for (action, after) in steps.steps() {
-                    calls.push(
-                        step(action.0),
-                        millis,
-                        [before, &[], &cast_slice(after)[..size], &[]],
-                    );
-                }
-            })?;
+            let (actions, states) = (&*steps.first.actions, &*steps.first.states);
+            let parts = [before, &[], cast_slice(states), cast_slice(actions)];
+            twin.submit(|calls| calls.push(Call::new(0, Call::ALL_ACTIONS), millis, parts))?;
         }
         Ok(true)
     }
@@ -154,12 +138,15 @@ impl CoreSandbox<'_> {
         self.context.enforce_limits();
         self.out.clear(0, JUNK[0]);
         let out = self.out.out.bytes_mut();
+        let most = stack_junk(size);
+        let used = most.min(LEAST_STACK << pass.stack_doublings);
         let mut caller = Caller {
             run: self.run,
             state: self.state.buffer.blocks_mut(),
             event: &mut self.event.event,
             out,
-            junk,
+            junk: junk.map(|byte| JunkSeries::new(byte, most, used)),
+            lacked_junk: false,
         };
         // Nothing under the guard may allocate, as a fault leaves it without unwinding.
         pass.actions.clear();
@@ -173,7 +160,8 @@ impl CoreSandbox<'_> {
             .run
             .core_guard()
             .call(|| count = caller.take_all(before, actions, states));
-        let (Ok(()), Some(count)) = (ran, count) else {
+        pass.stack_doublings += u32::from(caller.lacked_junk);
+        let (Ok(()), Some(count), false) = (ran, count, caller.lacked_junk) else {
             return false;
         };
         pass.actions.truncate(count);
@@ -201,7 +189,8 @@ struct Caller<'a> {
     state: &'a mut [Block],
     event: &'a mut CmcEvent,
     out: &'a mut [u8],
-    junk: Option<u8>,
+    junk: Option<JunkSeries>,
+    lacked_junk: bool,
 }
 
 impl Caller<'_> {
@@ -214,8 +203,8 @@ impl Caller<'_> {
         let (event, out) = (&raw mut *self.event, self.out.as_mut_ptr());
         // SAFETY: the buffers have the sizes that `invoke` asks for.
         let invoke = move || unsafe { call.invoke(run, state, event, out) };
-        match self.junk {
-            Some(junk) => on_junk(junk, stack_junk(run.state_size()), invoke),
+        match &mut self.junk {
+            Some(junk) => junk.call(invoke),
             None => invoke(),
         }
         let counts = bytemuck::pod_read_unaligned(&self.out[..COUNTS_END]);
@@ -248,7 +237,7 @@ impl Caller<'_> {
         }
         let mut states = states.get_mut(..actions.len() * before.len())?.iter_mut();
         for &action in &*actions {
-            if self.call(step(action))? != [0, 0] {
+            if self.call(Call::direct(action))? != [0, 0] {
                 return None;
             }
             // Nothing here waits for the step's writes, which are slow to read back at once.
@@ -258,6 +247,7 @@ impl Caller<'_> {
                 *now = *old;
             }
         }
+        self.lacked_junk = self.junk.as_ref().is_some_and(|it| !it.was_enough());
         Some(actions.len())
     }
 }

@@ -220,7 +220,7 @@ impl<'a> HeapSandbox<'a> {
         let mut on_root = |root| {
             // SAFETY: the buffers have the sizes that `invoke` asks for.
             let invoke = || unsafe { it.call.invoke(run, root, event, out) };
-            let ran = call_within(|| on_stack(stack, || on_junk(side.junk(), junk, invoke)));
+            let ran = call_within(|| on_stack(stack, || _ = on_junk(side.junk(), junk, invoke)));
             reported().and(ran.map_err(Fault::Crashed))
         };
         let mut result = Ok(());

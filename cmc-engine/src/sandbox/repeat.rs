@@ -44,7 +44,11 @@ pub fn repeat_calls(
         let message = match call {
             Some((Preamble { call, millis, .. }, parts)) => {
                 starting(index, Duration::from_millis(millis));
-                let what = repeater.repeat(call, parts).err()?;
+                let repeated = match call.kind {
+                    Call::ALL_ACTIONS => repeater.repeat_all_actions(parts),
+                    _ => repeater.repeat(call, parts),
+                };
+                let what = repeated.err()?;
                 format!("in the instrumented twin, {} {what}", call.callback())
             }
             None => "the instrumented twin was sent a garbled call".to_owned(),
@@ -65,6 +69,38 @@ pub fn repeat_calls(
 }
 
 impl Repeater<'_> {
+    /// `after` has the state after each action, each with the same padding.
+    fn repeat_all_actions(
+        &mut self,
+        [before, _, after, actions]: [&[u8]; 4],
+    ) -> Result<(), String> {
+        self.repeat(
+            Call::new(0, Call::DIRECT_ACTIONS),
+            [before, &[], before, actions],
+        )?;
+        let actions = actions.as_chunks().0;
+        let stride = (after.len() / actions.len().max(1)).max(before.len());
+        // Under a sanitizer, filling and reading the outputs costs more than most steps.
+        let out = self.out.clear(0, JUNK);
+        for (&action, after) in actions.iter().zip(after.chunks_exact(stride)) {
+            let (call, after) = (
+                Call::direct(u64::from_ne_bytes(action)),
+                &after[..before.len()],
+            );
+            self.state.copy_from_slice(before);
+            let (state, event) = (self.state.as_mut_ptr(), call.event(std::ptr::null(), 0));
+            // SAFETY: as in `repeat`.
+            unsafe { call.invoke(self.run, state, &event, out) };
+            if self.state != after {
+                return same_result((after, &[]), (&self.state, &[]));
+            }
+        }
+        reported().map_err(|fault| fault.to_string())?;
+        self.outputs.clear();
+        Call::direct(0).read(&self.out, &mut self.outputs)?;
+        same_result((&[], &[]), (&[], &self.outputs))
+    }
+
     fn repeat(
         &mut self,
         call: Call,
@@ -88,13 +124,18 @@ impl Repeater<'_> {
         reported().map_err(|fault| fault.to_string())?;
         self.outputs.clear();
         call.read(&self.out, &mut self.outputs)?;
-        difference((after, emitted), (&state[..compared], &self.outputs)).map_or(Ok(()), |what| {
-            Err(format!(
-                "gave {what} than in the shipping build; it reads uninitialised memory, or its \
-                 result depends on the optimiser"
-            ))
-        })
+        same_result((after, emitted), (&state[..compared], &self.outputs))
     }
+}
+
+/// Each is a state and outputs.
+fn same_result(shipped: (&[u8], &[u8]), twin: (&[u8], &[u8])) -> Result<(), String> {
+    difference(shipped, twin).map_or(Ok(()), |what| {
+        Err(format!(
+            "gave {what} than in the shipping build; it reads uninitialised memory, or its \
+             result depends on the optimiser"
+        ))
+    })
 }
 
 /// Makes a call with the heap and the statics that the calls before it have left, if it has any.

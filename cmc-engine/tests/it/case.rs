@@ -181,7 +181,7 @@ fn draw_tuning(dice: &mut Dice) -> Tuning {
     let step_cache_trial = dice.pick(&[4, 32, 1 << 14]);
     Tuning {
         probe_states: dice.pick(&[0, 10, 300]),
-        states_per_100_work: dice.pick(&[1, 5, 47]),
+        work_per_state: dice.pick(&[2000, 200, 7]),
         work_before_scouting: dice.pick(&[0, 1 << 14, 1 << 21]),
         chunk_worlds: dice.pick(&[1, 3, 20, 200]),
         work_per_thread: Duration::ZERO,

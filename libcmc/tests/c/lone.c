@@ -18,9 +18,17 @@ static volatile int before = -1;
 /* Reads the far end of an unset copy of the state. */
 static uint8_t junk(void)
 {
-    volatile uint8_t unset[2 * REST + 256];
+    volatile uint8_t unset[2 * REST + 768];
     volatile uint8_t *volatile at = unset;
     return at[3];
+}
+
+/* Leaves that byte as if it were set. */
+static void use_stack(void)
+{
+    volatile uint8_t set[4 * REST + 1024];
+    for (size_t i = 0; i < sizeof set; i++)
+        set[i] = 7;
 }
 
 /* Only the last action changes the state. */
@@ -29,7 +37,7 @@ static int list(const void *cfg, const void *state, CmcAction *acts, int max)
     State *s = (State *)state;
     int count = s->count < TOP;
     if (s->count == LATE)
-        count = is(cfg, "wide") ? max : is(cfg, "junk") ? 5 : 1;
+        count = is(cfg, "wide") ? max : is(cfg, "junk") || is(cfg, "stale") ? 5 : 1;
     for (int i = 0; i < count; i++)
         acts[i] = CMC_ACT(1, 0, 0, 0, 0) + (CmcAction)(count - 1 - i);
     if (s->count == LATE && is(cfg, "list"))
@@ -41,6 +49,8 @@ static void count(const void *cfg, int node, void *state, const CmcEvent *ev, Cm
 {
     State *s = state;
     (void)node;
+    if (ev->action != CMC_ACT(1, 0, 0, 0, 0) && is(cfg, "stale"))
+        use_stack();
     if (ev->action != CMC_ACT(1, 0, 0, 0, 0) || s->count++ != LATE)
         return;
     if (is(cfg, "durable"))
@@ -51,7 +61,7 @@ static void count(const void *cfg, int node, void *state, const CmcEvent *ev, Cm
         ((CmcEvent *)ev)->arg = 1;
     if (is(cfg, "output"))
         cmc_out_push(out, 0xee);
-    if (is(cfg, "junk"))
+    if (is(cfg, "junk") || is(cfg, "stale"))
         s->rest[REST - 1] = junk();
 }
 

@@ -23,6 +23,7 @@ fn a_late_fault_of_a_direct_action_is_found_without_company() {
         ("event", 1502, "into its event"),
         ("output", 1502, "unknown kind"),
         ("junk", 1502, "another state (at byte 21)"),
+        ("stale", 1502, "another state (at byte 21)"),
     ] {
         let finished = lone(RAGGED, "counter", case);
         finished.violates("cmc:engine", trace_len).says(reason);

@@ -171,11 +171,7 @@ impl<'a> Explorer<'a> for DirectExplorer<'a> {
     }
 
     fn apply(&mut self, world: &World, choice: Choice) -> Result<World, Failure> {
-        let call = Call {
-            action: choice.action.0,
-            ..Call::new(0, cmc_sys::CMC_EV_ACTION as u8)
-        };
-        self.call(world, call)?;
+        self.call(world, Call::direct(choice.action.0))?;
         let kinds = cmc_sys::CMC_OUT_SEND..=cmc_sys::CMC_OUT_PERSIST_SYNC;
         if let Some((header, _)) = each_output(self.sandbox.outputs())
             .find(|(header, _)| !kinds.contains(&header.kind.into()))

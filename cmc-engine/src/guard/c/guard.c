@@ -219,11 +219,16 @@ int cmc_guard_call(void (*body)(void *), void *context, int patience, struct fau
     return has_failed;
 }
 
-static __attribute__((noinline)) void junk(int byte, size_t bytes)
+/* Returns the lowest address that it filled. It calls nothing, which would leave a mark below. */
+static __attribute__((noinline)) uintptr_t junk(int byte, size_t bytes)
 {
-    void *area = alloca(bytes);
-    memset(area, byte, bytes);
-    __asm__ volatile("" : : "r"(area) : "memory");
+    typedef uint8_t Vector __attribute__((vector_size(16)));
+    size_t rounds = bytes / (4 * sizeof(Vector)) + 1;
+    volatile Vector *area = alloca(rounds * 4 * sizeof(Vector));
+    Vector value = (Vector){0} + (uint8_t)byte;
+    for (volatile Vector *at = area; rounds--; at += 4)
+        at[0] = value, at[1] = value, at[2] = value, at[3] = value;
+    return (uintptr_t)area;
 }
 
 /* The registers that a callee saves on its stack, from where a later frame can read them. */
@@ -237,14 +242,26 @@ static __attribute__((noinline)) void junk(int byte, size_t bytes)
 #define FILL(name) register uintptr_t name __asm__(#name) = UINTPTR_MAX / 0xff * (uint8_t)byte;
 #define KEEP(name) __asm__ volatile("" : "+r"(name));
 
-/* Calls `body` on a stack whose next `bytes` bytes all hold `byte`, as do those registers. */
-void cmc_guard_call_on_junk(void (*body)(void *), void *context, int byte, size_t bytes)
+/* Calls `body` on a stack whose next `bytes` bytes all hold `byte`, as do those registers. Returns
+ * the lowest address of those bytes. */
+uintptr_t cmc_guard_call_on_junk(void (*body)(void *), void *context, int byte, size_t bytes)
 {
-    junk(byte, bytes + FRAME_BYTES);
+    volatile uintptr_t lowest = junk(byte, bytes + FRAME_BYTES);
     void *gap = alloca(FRAME_BYTES);
     __asm__ volatile("" : : "r"(gap) : "memory");
     SAVED_REGISTERS(FILL)
     SAVED_REGISTERS(KEEP)
     body(context);
     SAVED_REGISTERS(KEEP)
+    return lowest;
+}
+
+/* Whether the stack between two addresses that the function above gave still holds `byte`. */
+int cmc_guard_is_junk(uintptr_t from, uintptr_t to, int byte)
+{
+    typedef uint64_t Vector __attribute__((vector_size(16), may_alias));
+    Vector value = (Vector){0} + UINT64_MAX / 0xff * (uint8_t)byte, changed = {0};
+    for (const Vector *at = (const Vector *)from; (uintptr_t)at < to; at += 4)
+        changed |= (at[0] ^ value) | (at[1] ^ value) | (at[2] ^ value) | (at[3] ^ value);
+    return !(changed[0] | changed[1]);
 }
