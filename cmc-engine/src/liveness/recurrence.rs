@@ -17,6 +17,7 @@ use super::components::components;
 use crate::env::{
     BodyId, ChannelId, Cost, Emitted, Environment, Input, Local, OutputsId, StateId, bits,
 };
+use crate::model::MAX_NODES;
 use crate::sandbox::Call;
 use crate::space::{ActorSpace, Cell, Space, World};
 use crate::store::Id;
@@ -33,10 +34,9 @@ enum Cause {
 
 #[derive(Clone, Copy)]
 struct Step {
-    node: u8,
-    cause: Cause,
-    from: StateId,
+    input: Input,
     to: StateId,
+    cause: Cause,
     outputs: OutputsId,
 }
 
@@ -56,8 +56,9 @@ pub struct Recurrence<'a> {
     cells: RefCell<Vec<Vec<Option<[bool; 2]>>>>,
 }
 
-fn step_of(env: &Environment, (input, to, outputs): (Input, StateId, OutputsId)) -> Option<Step> {
-    let cause = match u32::from(input.kind) {
+/// What lets a call be made, unless a budget pays for it.
+fn cause_of_call(env: &Environment, input: Input) -> Option<Cause> {
+    Some(match u32::from(input.kind) {
         CMC_EV_RECV => Cause::Message {
             src: input.src(),
             body: input.body()?,
@@ -70,20 +71,41 @@ fn step_of(env: &Environment, (input, to, outputs): (Input, StateId, OutputsId))
             Cause::Write(input.body()?)
         }
         _ => return None,
-    };
-    let replies = env
-        .steps
-        .outputs
-        .get(outputs)
-        .iter()
-        .any(|it| u32::from(it.kind) == CMC_OUT_REPLY);
-    (!replies).then_some(Step {
-        node: input.node() as u8,
-        cause,
-        from: input.state,
-        to,
-        outputs,
     })
+}
+
+/// The steps that are on a cycle of their node's states, and that leave the log as it is.
+fn first_candidates(env: &Environment) -> Vec<Step> {
+    let calls = || {
+        env.steps
+            .all_calls()
+            .filter(|it| cause_of_call(env, it.0).is_some())
+    };
+    // States are numbered as they are found, so each cycle has a step that does not go up.
+    let mut spans = [(u32::MAX, 0); MAX_NODES];
+    for (input, to) in calls().filter(|(input, to)| to.number() <= input.state.number()) {
+        let span = &mut spans[input.node()];
+        *span = (span.0.min(to.number()), span.1.max(input.state.number()));
+    }
+    let mut calls = Vec::from_iter(calls().filter(|(input, to)| {
+        let (lowest, highest) = spans[input.node()];
+        lowest <= input.state.number() && to.number() <= highest
+    }));
+    calls.sort_unstable_by_key(|(input, _)| (input.node(), input.state.number()));
+    keep_on_cycles(&mut calls, |&call| call);
+    let mut stepper = env.steps.stepper();
+    let steps = calls.into_iter().filter_map(|(input, to)| {
+        let outputs = env.steps.outputs_of(&mut stepper, (input, to));
+        let is_reply = |it: &Emitted| u32::from(it.kind) == CMC_OUT_REPLY;
+        let cause = cause_of_call(env, input)?;
+        (!env.steps.outputs.get(outputs).iter().any(is_reply)).then_some(Step {
+            input,
+            to,
+            cause,
+            outputs,
+        })
+    });
+    steps.collect()
 }
 
 fn cause_of(node: u8, output: &Emitted, with_untimed: bool) -> Option<(u8, Cause)> {
@@ -105,29 +127,34 @@ fn cause_of(node: u8, output: &Emitted, with_untimed: bool) -> Option<(u8, Cause
 }
 
 /// Keeps the steps that are on a cycle of their node's states. They must be sorted by those.
-fn keep_on_cycles(steps: &mut Vec<Step>) {
+fn keep_on_cycles<T: Copy>(steps: &mut Vec<T>, call: impl Fn(&T) -> (Input, StateId) + Copy) {
+    let from = |it: &T| call(it).0.state.number();
+    let to = |it: &T| call(it).1.number();
     let mut kept = Vec::new();
-    for own in steps.chunk_by(|a, b| a.node == b.node) {
+    for own in steps.chunk_by(|a, b| call(a).0.node() == call(b).0.node()) {
         let count = own
             .iter()
-            .map(|it| it.from.number().max(it.to.number()) as usize + 1)
+            .map(|it| from(it).max(to(it)) as usize + 1)
             .max()
             .unwrap_or(0);
         let mut firsts = vec![own.len(); count + 1];
-        (0..own.len())
-            .rev()
-            .for_each(|position| firsts[own[position].from.number() as usize] = position);
+        for (position, step) in own.iter().enumerate().rev() {
+            firsts[from(step) as usize] = position;
+        }
         let component = components(count, |state| {
             let onward = own[firsts[state as usize]..].iter();
-            onward
-                .take_while(move |it| it.from.number() == state)
-                .map(|it| it.to.number())
+            onward.take_while(move |it| from(it) == state).map(to)
         });
-        kept.extend(own.iter().filter(|it| {
-            component[it.from.number() as usize] == component[it.to.number() as usize]
-        }));
+        let is_on_cycle = |it: &&T| component[from(it) as usize] == component[to(it) as usize];
+        kept.extend(own.iter().filter(is_on_cycle));
     }
     *steps = kept;
+}
+
+impl Step {
+    fn node(&self) -> u8 {
+        self.input.node() as u8
+    }
 }
 
 impl Recurring {
@@ -135,9 +162,9 @@ impl Recurring {
     fn of(env: &Environment, steps: &mut Vec<Step>, with_untimed: bool) -> Self {
         loop {
             env.context.enforce_limits();
-            keep_on_cycles(steps);
+            keep_on_cycles(steps, |it| (it.input, it.to));
             let causes_of = |step: &Step| {
-                let (node, outputs) = (step.node, env.steps.outputs.get(step.outputs));
+                let (node, outputs) = (step.node(), env.steps.outputs.get(step.outputs));
                 outputs
                     .iter()
                     .filter_map(move |it| cause_of(node, it, with_untimed))
@@ -146,9 +173,9 @@ impl Recurring {
                 HashSet::from_iter(steps.iter().flat_map(causes_of)),
                 steps.len(),
             );
-            steps.retain(|it| causes.contains(&(it.node, it.cause)));
+            steps.retain(|it| causes.contains(&(it.node(), it.cause)));
             if steps.len() == before {
-                let states = steps.iter().map(|it| (it.node, it.from)).collect();
+                let states = steps.iter().map(|it| (it.node(), it.input.state)).collect();
                 return Self { causes, states };
             }
         }
@@ -191,8 +218,7 @@ impl<'a> Recurrence<'a> {
     pub fn of(space: &'a Space<'a>) -> Option<Self> {
         let space = &*space.cache()?.space;
         let env = Some(&space.env).filter(|it| it.run.checks_cycles())?;
-        let mut steps = Vec::from_iter(env.steps.all_calls().filter_map(|it| step_of(env, it)));
-        steps.sort_unstable_by_key(|it| (it.node, it.from.number()));
+        let mut steps = first_candidates(env);
         let all = Some(Recurring::of(env, &mut steps, true)).filter(|it| !it.states.is_empty())?;
         let hurried = Recurring::of(env, &mut steps, env.run.budgets().timing == Timing::Any);
         Some(Self {

@@ -97,6 +97,7 @@ impl<I: Id> Values<I> {
         let (tree, words) = self.tree(len);
         let words = tree.whole(number).unwrap_or_else(|| {
             buffer.last.resize(words, 0);
+            tree.prefetch(number, buffer.number_in(tree));
             tree.read(number, buffer.number_in(tree), &mut buffer.last);
             buffer.holds = Some((ptr::from_ref(tree).addr(), number));
             &buffer.last

@@ -17,7 +17,7 @@ use crate::model::image_of;
 use crate::sandbox::{
     CHOICE, Call, Context, CoreSandbox, DETERMINISM_GATE, IGNORED_FIELD, each_output,
 };
-use crate::store::{Id, Lists, Paged, Records, ValueBuffer, Values};
+use crate::store::{Id, Lists, Paged, Pool, Records, ValueBuffer, Values};
 use crate::{Run, Tuning};
 
 const BROKEN: u64 = u64::MAX;
@@ -67,8 +67,8 @@ pub struct Steps<'a> {
     results: Paged<AtomicU64>,
     pub outputs: Lists<OutputsId, Emitted>,
     broken: Mutex<HashMap<u32, Broken>>,
-    /// See [`Payoff`]. The audit of heaps and the search for cycles need every call.
-    may_bypass: bool,
+    /// If cycles are looked for, each call that bypassed the cache, with its new state.
+    bypassed: Pool<(Input, StateId)>,
     /// For a core with a heap.
     classes: Option<Classes<'a>>,
     /// Why a call failed that had once had a result, which every recheck from then on must say.
@@ -79,6 +79,14 @@ pub struct Steps<'a> {
 fn unpack(result: u64) -> Option<(StateId, OutputsId)> {
     let state = ((result >> 32) as u32).checked_sub(1)?;
     (result != BROKEN).then(|| (StateId::of(state), OutputsId::of(result as u32)))
+}
+
+fn unrepeatable(input: Input) -> Broken {
+    format!(
+        "{DETERMINISM_GATE}: {} gave another result when run again later on the same input; it \
+         keeps state outside its own, such as in a static variable",
+        input.call().callback()
+    )
 }
 
 impl<'a> Steps<'a> {
@@ -93,7 +101,7 @@ impl<'a> Steps<'a> {
             results: Paged::default(),
             outputs: Lists::default(),
             broken: Mutex::default(),
-            may_bypass: !run.has_heap() && !run.checks_cycles(),
+            bypassed: Pool::default(),
             classes: (run.heaps.as_ref()).map(|heaps| Classes::new(heaps, context.identity)),
             unrepeatable: OnceLock::new(),
         }
@@ -131,10 +139,23 @@ impl<'a> Steps<'a> {
         stepper: &mut Stepper,
         input: Input,
     ) -> Result<(StateId, SmallVec<[Emitted; 8]>), Broken> {
-        if self.may_bypass && stepper.payoff.should_bypass(self.context.tuning) {
+        // The audit of heaps needs every call in the cache.
+        if !self.run.has_heap() && stepper.payoff.should_bypass(self.context.tuning) {
             let state = self.call(stepper, input, false)?;
+            if self.run.checks_cycles() {
+                self.bypassed.push(1, &[(input, state)]);
+            }
             return Ok((state, SmallVec::from_slice(&stepper.outputs)));
         }
+        let (state, outputs) = self.cached_step(stepper, input)?;
+        Ok((state, SmallVec::from_slice(self.outputs.get(outputs))))
+    }
+
+    fn cached_step(
+        &self,
+        stepper: &mut Stepper,
+        input: Input,
+    ) -> Result<(StateId, OutputsId), Broken> {
         let inline_slot = self.inline_slots[input.node()].at(input.state.number());
         let number = self
             .inputs
@@ -151,8 +172,7 @@ impl<'a> Steps<'a> {
             }
         }
         let known = unpack(result.load(Ordering::Acquire));
-        let (state, outputs) = known.ok_or_else(|| self.broken.lock()[&number].clone())?;
-        Ok((state, SmallVec::from_slice(self.outputs.get(outputs))))
+        known.ok_or_else(|| self.broken.lock()[&number].clone())
     }
 
     /// Each cached call's number, input and result, oldest first. No thread may be adding any.
@@ -167,10 +187,23 @@ impl<'a> Steps<'a> {
         })
     }
 
-    /// Each call that was kept, with its new state and outputs. No thread may be adding any.
-    pub fn all_calls(&self) -> impl Iterator<Item = (Input, StateId, OutputsId)> {
-        (self.cached())
-            .filter_map(|(_, input, result)| unpack(result).map(|it| (input, it.0, it.1)))
+    /// In a run that looks for cycles, each call with its new state. No thread may be adding any.
+    pub fn all_calls(&self) -> impl Iterator<Item = (Input, StateId)> {
+        let cached =
+            (self.cached()).filter_map(|(_, input, result)| Some((input, unpack(result)?.0)));
+        cached.chain((0..self.bypassed.len()).map(|number| self.bypassed.row(number)[0]))
+    }
+
+    /// The outputs of one of those. If it has to be made again and goes another way, the next
+    /// [`Self::recheck`] says so.
+    pub fn outputs_of(&self, stepper: &mut Stepper, (input, state): (Input, StateId)) -> OutputsId {
+        match self.cached_step(stepper, input) {
+            Ok((again, outputs)) if again == state => outputs,
+            _ => {
+                self.unrepeatable.get_or_init(|| unrepeatable(input));
+                OutputsId::default()
+            }
+        }
     }
 
     fn mark_broken(&self, number: u32, why: Broken) {
@@ -315,12 +348,7 @@ impl<'a> Steps<'a> {
         for (number, input, cached) in self.cached().rev().filter(|it| unpack(it.2).is_some()) {
             let again = self.result_of_call(&mut stepper, input, true);
             if again != Ok(cached) {
-                let why = format!(
-                    "{DETERMINISM_GATE}: {} gave another result when run again later on the same \
-                     input; it keeps state outside its own, such as in a static variable",
-                    input.call().callback()
-                );
-                self.mark_broken(number, why);
+                self.mark_broken(number, unrepeatable(input));
                 if again.is_err() {
                     // It may be a hang, and each one of those takes a second.
                     break;
