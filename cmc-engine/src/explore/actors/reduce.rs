@@ -75,9 +75,11 @@ impl Reduction {
         let pairs = self.worlds.iter_mut().zip(&mut *successors.list);
         for (position, (it, successor)) in (0..).zip(pairs) {
             let renaming = reducer.symmetry.group.renaming(it.sorting.renaming);
-            let image = |field: usize| reducer.image(field, it.world.fields()[field], renaming);
-            let (global, mut cells) = (image(0), [0; N]);
-            each_node::<N>(|node| cells[node] = image(1 + node));
+            let (global, mut cells) = (reducer.image(0, it.world.fields()[0], renaming), [0; N]);
+            each_node::<N>(
+                #[inline(always)]
+                |node| cells[node] = reducer.image(1 + node, it.world.fields()[1 + node], renaming),
+            );
             it.world.global = Id::of(global);
             each_node::<N>(|node| {
                 it.world.cells[usize::from(renaming.to[node]) % MAX_NODES] = Id::of(cells[node])
