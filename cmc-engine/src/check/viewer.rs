@@ -6,7 +6,7 @@ use crate::Action;
 use crate::env::{Environment, LogId, Logged, VisibleId};
 use crate::failure::Failure;
 use crate::model::MAX_NODES;
-use crate::store::ValueBuffer;
+use crate::store::RecentValues;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct View {
@@ -21,7 +21,7 @@ pub struct Viewer<'a> {
     pub checker: Checker<'a>,
     shown: [Option<View>; 2],
     /// For each node.
-    buffers: Vec<ValueBuffer>,
+    states: Vec<RecentValues>,
     /// Under symmetry, what each renaming makes of the view in hand.
     pub(super) renamed: Vec<View>,
 }
@@ -33,8 +33,8 @@ impl<'a> Viewer<'a> {
             checker: Checker::new(env.run, env.context),
             shown: [None; 2],
             renamed: Vec::new(),
-            buffers: (0..env.run.nodes())
-                .map(|_| ValueBuffer::default())
+            states: (0..env.run.nodes())
+                .map(|_| RecentValues::new(env.run.state_size()))
                 .collect(),
         }
     }
@@ -44,13 +44,13 @@ impl<'a> Viewer<'a> {
         let (env, layout) = (self.env, self.env.run.layout());
         let shown = self.shown[usize::from(after)].replace(*view);
         let world = self.checker.sandbox.world_mut(after);
-        for (node, buffer) in self.buffers.iter_mut().enumerate() {
+        for (node, recent) in self.states.iter_mut().enumerate() {
             if shown
                 .as_ref()
                 .is_none_or(|it| it.visible[node] != view.visible[node])
             {
                 let (state, requests) = env.locals.split(view.visible[node]);
-                let state = env.steps.states[node].read(state, buffer);
+                let state = recent.read(&env.steps.states[node], state);
                 world[node * layout.state_size..][..state.len()].copy_from_slice(state);
                 world[layout.requests_at + node] = requests;
             }

@@ -31,4 +31,4 @@ pub use pair_cache::{PairCache, Probe};
 pub use pool::Pool;
 pub use records::Records;
 pub use tree::{Pieces, Tree};
-pub use values::{ValueBuffer, Values};
+pub use values::{RecentValues, ValueBuffer, Values};

@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::sync::atomic::AtomicU32;
 
-use super::{Paged, Records, prefetch};
+use super::{Paged, Records};
 
 /// The most pieces that one level splits into.
 const MAX_PIECES: usize = 8;
@@ -73,22 +73,6 @@ impl Tree {
         match &self.parts {
             Some(parts) => parts.read(record, held.map(|held| self.records.get(held)), words),
             None => words.copy_from_slice(record),
-        }
-    }
-
-    /// Starts loading what [`Self::read`] will need, so that the waits for many leaves overlap.
-    #[inline]
-    pub fn prefetch(&self, number: u32, held: Option<u32>) {
-        let record = self.records.get(number);
-        let Some(parts) = &self.parts else {
-            return prefetch(record);
-        };
-        let held = held.map(|held| self.records.get(held));
-        for (position, ((_, tree), &number)) in parts.pieces.iter().zip(record).enumerate() {
-            let held = held.map(|held| held[position]);
-            if held != Some(number) {
-                tree.prefetch(number, held);
-            }
         }
     }
 

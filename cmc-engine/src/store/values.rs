@@ -52,6 +52,46 @@ impl ValueBuffer {
     }
 }
 
+/// The values of one length that a worker has read lately, kept whole. The last one is not enough
+/// for a reader that goes back and forth among the same few thousand.
+pub struct RecentValues {
+    buffer: ValueBuffer,
+    /// For each slot, the number of its value plus one. Their count is a power of two.
+    held: Vec<u32>,
+    slots: Vec<u8>,
+}
+
+impl RecentValues {
+    const BYTES: usize = 1 << 20;
+
+    pub fn new(len: usize) -> Self {
+        let is_in_pieces = len > WHOLE_WORDS * size_of::<u32>();
+        let fit = Self::BYTES.checked_div(len).filter(|_| is_in_pieces);
+        let slots = fit
+            .and_then(usize::checked_ilog2)
+            .map_or(0, |bits| 1 << bits);
+        Self {
+            buffer: ValueBuffer::default(),
+            held: vec![0; slots],
+            slots: vec![0; slots * len],
+        }
+    }
+
+    #[inline]
+    pub fn read<'a, I: Id>(&'a mut self, values: &'a Values<I>, id: I) -> &'a [u8] {
+        let Some(len) = self.slots.len().checked_div(self.held.len()) else {
+            return values.read(id, &mut self.buffer);
+        };
+        let slot = id.number() as usize & (self.held.len() - 1);
+        let bytes = &mut self.slots[slot * len..][..len];
+        if self.held[slot] != id.number() + 1 {
+            bytes.copy_from_slice(values.read(id, &mut self.buffer));
+            self.held[slot] = id.number() + 1;
+        }
+        bytes
+    }
+}
+
 impl<I: Id> Default for Values<I> {
     fn default() -> Self {
         Self {
@@ -97,7 +137,6 @@ impl<I: Id> Values<I> {
         let (tree, words) = self.tree(len);
         let words = tree.whole(number).unwrap_or_else(|| {
             buffer.last.resize(words, 0);
-            tree.prefetch(number, buffer.number_in(tree));
             tree.read(number, buffer.number_in(tree), &mut buffer.last);
             buffer.holds = Some((ptr::from_ref(tree).addr(), number));
             &buffer.last
