@@ -11,12 +11,13 @@ mod error;
 pub mod files;
 mod library;
 pub mod manifest;
+mod mirror;
 pub mod purity;
 pub mod rust;
 pub mod script;
 pub mod tool;
 
-pub use built::{Builder, Built, Identity, LineCounts};
+pub use built::{Builder, Built, Edits, Identity, LineCounts, SourceFile, View};
 pub use environment::Environment;
 pub use error::{Error, Result, suggest};
 pub use library::{Library, Parts};

@@ -15,6 +15,7 @@ mod limit;
 mod liveness;
 mod model;
 mod monitor;
+mod mutation;
 mod options;
 mod plain_trace;
 pub mod replay;
@@ -39,12 +40,15 @@ pub use guard::recovering;
 pub use limit::Limit;
 pub use model::{Model, Property, Run, SetupError};
 pub use monitor::default_max_memory;
+pub use mutation::{has_mutant_run, select_mutant};
 pub use options::{HeapOptions, Limits, Search, Setup, Tuning};
 pub use plain_trace::{describe_action, print_trace};
 pub use report::{
     Coverage, Growth, Progress, PropertyKind, Report, Stall, Verdict, Violation, Witness,
 };
-pub use sandbox::{Calls, Describer, Difference, OTHER_HEADER, Text, Twin, repeat_calls};
+pub use sandbox::{
+    Calls, Describer, Difference, OTHER_HEADER, Recording, Text, Twin, repeat_calls,
+};
 pub use snapshot::{
     Allowance, Effects, Envelope, Event, NodeSnapshot, Output, Reply, Snapshot, Tear, Unreachable,
 };

@@ -102,6 +102,8 @@ pub struct Limits {
     pub stop_on_witness: bool,
     /// Whether to count transitions by kind, which takes a slower search.
     pub coverage: bool,
+    /// Whether a violation may come without its trace, which takes a second search.
+    pub verdict_only: bool,
 }
 
 /// The sizes at which searches change how they work. No result depends on them, and the tests

@@ -35,7 +35,8 @@
     VALUE(int, cmc_enabled, (CmcRun *r, const uint8_t *w, CmcAction *a, int n), (r, w, a, n))      \
     VALUE(int, cmc_apply, (CmcRun *r, uint8_t *w, CmcAction a), (r, w, a))                         \
     VOID(cmc_fingerprint, (const uint8_t *b, size_t n, uint64_t h[2]), (b, n, h))                  \
-    VOID(cmc_guard_abandon, (const char *w, const void *c), (w, c))
+    VOID(cmc_guard_abandon, (const char *w, const void *c), (w, c))                                \
+    VALUE(int, cmc_is_mutant, (unsigned n), (n))
 
 #define RUN_NEW_PARAMETERS                                                                         \
     (const CmcModel *m, const char *c, const char *const *p, const CmcOptions *o, char *e, size_t n)

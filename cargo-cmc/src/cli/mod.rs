@@ -10,6 +10,6 @@ mod search_flags;
 pub use gate_flags::{CheckFlags, Sharding};
 pub use options::{MessageFormat, Options, When};
 pub use overrides::Overrides;
-pub use repeat::Repeat;
+pub use repeat::{MUTATED, Repeat};
 pub use report_flags::ReportFlags;
 pub use search_flags::SearchFlags;

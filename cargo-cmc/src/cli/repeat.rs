@@ -7,6 +7,9 @@ use super::options::{BUILD, PACKAGES};
 use super::overrides::BUDGETS;
 use super::search_flags::SEARCH;
 
+/// The heading of the flags that decide a mutant's outcome.
+pub const MUTATED: &str = "Code and checks";
+
 /// The typed flags that decide a result.
 #[derive(Default)]
 pub struct Repeat {
@@ -27,7 +30,7 @@ impl Repeat {
             packages: typed(command, matches, &[PACKAGES]),
             build: typed(command, matches, &[BUILD]),
             budgets: typed(own_command, own_matches, &[BUDGETS]),
-            search: typed(own_command, own_matches, &[BUDGETS, SEARCH]),
+            search: typed(own_command, own_matches, &[BUDGETS, SEARCH, MUTATED]),
         }
     }
 

@@ -132,11 +132,7 @@ fn read(path: &Path) -> Result<Output<'_>> {
 /// One result from its parts in several shards.
 fn join(parts: &[&Event]) -> Option<Event> {
     fn field<T: DeserializeOwned + Default>(event: &Event, name: &str) -> T {
-        event
-            .fields
-            .get(name)
-            .and_then(|raw| serde_json::from_str(raw.get()).ok())
-            .unwrap_or_default()
+        event.field(name).unwrap_or_default()
     }
     let mut event = (*parts.iter().rev().max_by_key(|part| part.status)?).clone();
     let is_sample = field::<String>(&event, "verdict") == "sampled";

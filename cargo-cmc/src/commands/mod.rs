@@ -7,6 +7,7 @@ mod generate;
 mod import_svcomp;
 mod list;
 mod merge;
+mod mutants;
 mod new;
 mod purity;
 mod replay;
@@ -53,6 +54,8 @@ pub enum Command {
     Purity(purity::Args),
     /// Require each planted bug to be caught
     Bugs(bugs::Args),
+    /// Plant many small mistakes, and show those that the checks miss
+    Mutants(mutants::Args),
     /// Run a saved trace through the real code, printing every state
     Replay(replay::Args),
     /// List the cores, checks and bugs that would run
@@ -73,6 +76,7 @@ pub fn run(session: &Session, command: Option<Command>, gates: check::Flags) -> 
         Some(Command::Check(args)) => check::run(session, &args),
         Some(Command::Purity(args)) => purity::run(session, &args),
         Some(Command::Bugs(args)) => bugs::run(session, &args),
+        Some(Command::Mutants(args)) => mutants::run(session, &args),
         Some(Command::Replay(args)) => replay::run(session, &args),
         Some(Command::List(args)) => list::run(session, &args),
         Some(Command::Merge(args)) => merge::run(session, &args),

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use cmc_build::manifest::{Bug, Core, Language};
 use cmc_build::purity::Finding;
-use cmc_build::{Builder, Built, Identity, Library, LineCounts, Result};
+use cmc_build::{Builder, Built, Edits, Identity, Library, LineCounts, Result, SourceFile};
 
 use crate::session::Session;
 use crate::worker::{self, Describe, ModelFacts, Programs};
@@ -43,6 +43,7 @@ impl Code {
         Ok(Programs {
             library,
             twin: if with_twin { self.twin()? } else { None },
+            mutant: None,
         })
     }
 
@@ -133,6 +134,16 @@ impl<'a> BuiltCore<'a> {
     /// Builds the variant with a bug planted.
     pub fn variant(&self, bug: &Bug) -> Result<Code> {
         self.builder.build(Some(bug)).map(Code::new)
+    }
+
+    /// The files that it is compiled from, with those of the named Rust crates.
+    pub fn sources(&self, crates: &[String]) -> Result<Vec<SourceFile>> {
+        self.builder.sources(crates)
+    }
+
+    /// Builds it with other contents in some of those files.
+    pub fn edited(&self, edits: &Edits) -> Result<Code> {
+        self.builder.build_edited(edits).map(Code::new)
     }
 
     /// Links and loads the model to list what it holds.

@@ -70,8 +70,9 @@ pub fn report(
         return Ok(());
     };
     if all.is_empty() && !checks.is_empty() {
-        return Err(Error::new("there is no line coverage to write")
-            .with_help("it comes from the instrumented twin of a C core that has `sources`"));
+        return Err(Error::new("there is no line coverage to write").with_help(
+            "it comes from the instrumented twin of a Rust core, or of a C core that has `sources`",
+        ));
     }
     let path = path.map_or_else(|| workspace.out_dir.join(DEFAULT_LCOV), Into::into);
     files::write(&path, lcov(&all))?;

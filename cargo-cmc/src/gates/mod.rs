@@ -6,6 +6,7 @@ pub mod check;
 pub mod counterexample;
 mod coverage;
 mod growth;
+pub mod mutants;
 pub mod purity;
 pub mod replays;
 mod search;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use cmc_trace::{Detail, Story};
 use miette::Diagnostic;
-use serde::de::IgnoredAny;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -31,6 +31,7 @@ pub enum Reason {
     Bug,
     /// The smallest budgets that catch a bug.
     Suggestion,
+    Mutant,
     /// One SV-COMP task, imported or refused.
     Task,
     Law,
@@ -173,6 +174,11 @@ impl Event {
         self.fields
             .append(&mut json.expect("the fields form a JSON object"));
         self
+    }
+
+    /// One of the fields of its reason, if it has that in this type.
+    pub fn field<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
+        serde_json::from_str(self.fields.get(name)?.get()).ok()
     }
 
     /// Reads a line of the JSON stream.

@@ -1,5 +1,7 @@
 //! Results for a person to read.
 
+use std::collections::BTreeMap;
+
 use anstyle::Style;
 use clap_cargo::style::{ERROR, GOOD, LITERAL, WARN};
 
@@ -11,7 +13,9 @@ use crate::status::Status;
 const INDENT: &str = "\n             ";
 
 pub(super) fn print(shell: &Shell, event: &Event, name_package: bool, json: bool) {
-    if event.status == Status::Pass && shell.is_quiet() {
+    // There are hundreds of these, and nothing to do about them.
+    let is_routine = outcome(event).is_some_and(|it| it != "same") && !shell.is_verbose();
+    if event.status == Status::Pass && (shell.is_quiet() || is_routine) {
         return;
     }
     if let Some(diagnostic) = &event.diagnostic {
@@ -47,6 +51,9 @@ pub(super) fn print_summary(shell: &Shell, events: &[Event], summary: &Summary) 
         return;
     }
     let (style, _) = look(summary.status);
+    if let Some(tally) = tally(events) {
+        shell.verb(style, "Mutants", tally);
+    }
     shell.verb(
         style,
         "Summary",
@@ -60,6 +67,30 @@ pub(super) fn print_summary(shell: &Shell, events: &[Event], summary: &Summary) 
             event.title()
         ));
     }
+}
+
+/// What came of a mutant.
+fn outcome(event: &Event) -> Option<String> {
+    event
+        .field("outcome")
+        .filter(|_| event.reason == Reason::Mutant)
+}
+
+/// How many mutants had each outcome, if any ran.
+fn tally(events: &[Event]) -> Option<String> {
+    let mut counts = BTreeMap::new();
+    for (event, mut outcome) in events.iter().filter_map(|it| Some((it, outcome(it)?))) {
+        if event.status == Status::Pass && ["missed", "incomplete"].contains(&&*outcome) {
+            outcome += " and accepted";
+        }
+        *counts.entry(outcome).or_insert(0) += 1;
+    }
+    let parts = Vec::from_iter(
+        counts
+            .iter()
+            .map(|(outcome, count)| format!("{count} {outcome}")),
+    );
+    (!parts.is_empty()).then(|| parts.join(", "))
 }
 
 fn look(status: Status) -> (Style, &'static str) {

@@ -42,6 +42,16 @@ impl<'a> Host<'a> {
         purity::pure_run(&self.programs.library, self.models, model, setup)
     }
 
+    /// As `run`, for a library that has been found pure, and a search on one worker.
+    pub(super) fn run_unscanned(&self, model: &str, setup: &Setup) -> Result<Run, String> {
+        let setup = Setup {
+            pure_core: true,
+            heap: purity::heap_options(&self.programs.library),
+            ..setup.clone()
+        };
+        self.models.run(model, &setup)
+    }
+
     /// Searches a run of `model`, with the twin if there is one, until the command says to stop.
     pub fn search(&self, model: &str, run: &Run, search: &Search, limits: &Limits) -> Report {
         self.with_controls(model, run, |controls| {
@@ -52,12 +62,13 @@ impl<'a> Host<'a> {
     /// Calls `work` with what connects the engine to the twin and to the command.
     pub fn with_controls<R>(&self, model: &str, run: &Run, work: impl FnOnce(Controls) -> R) -> R {
         let twin = self.programs.twin.as_ref();
-        let twin = twin.map(|library| TwinProcess::new(library, model, run.setup()));
+        let twin =
+            twin.map(|library| TwinProcess::new(library, self.programs.mutant, model, run.setup()));
         work(Controls {
             stop: Some(self.stop),
             progress: Some(self.progress),
             twin: twin.as_ref().map(|twin| twin as &dyn Twin),
-            tuning: None,
+            ..Controls::default()
         })
     }
 }

@@ -6,6 +6,7 @@
 mod host;
 mod later_calls;
 mod load;
+pub mod mutants;
 mod purity;
 mod rust_fields;
 mod sanitizer_report;
@@ -53,6 +54,11 @@ pub trait Task: Serialize + DeserializeOwned {
 
     /// Runs in the child.
     fn perform(self, host: &Host) -> Result<Self::Answer, String>;
+
+    /// The answer if the library's models cannot be loaded.
+    fn without_models(reason: String) -> Result<Self::Answer, String> {
+        Err(reason)
+    }
 }
 
 /// The code that a task runs.
@@ -61,6 +67,8 @@ pub struct Programs {
     pub library: Library,
     /// If present, searches compare each different step with it.
     pub twin: Option<Library>,
+    /// The one that runs, of the mutants that are compiled into both.
+    pub mutant: Option<u32>,
 }
 
 /// The first line to the child. Any later line tells it to stop, and the end of input to die.

@@ -69,7 +69,7 @@ pub(super) fn pure_run(
     Ok(run)
 }
 
-fn heap_options(library: &Library) -> HeapOptions {
+pub(super) fn heap_options(library: &Library) -> HeapOptions {
     HeapOptions {
         is_on: library.allowances.heap,
         allow_leaks: library.allowances.allow_leaks,

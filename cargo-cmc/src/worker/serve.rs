@@ -9,6 +9,7 @@ use rustix::process::{Signal, getpid, kill_process_group};
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::load::Models;
+use super::mutants::{FirstDifference, Record, Survey, TryMutant};
 use super::traces::{Replay, ReplayExactly, Tell, TellViolation};
 use super::{
     Describe, Explore, Host, Reply, Request, ScanModels, TWIN, Task, WORKER, send, twin_process,
@@ -31,22 +32,27 @@ pub fn serve_if_child() {
     std::process::exit(if result.is_ok() { 0 } else { 3 })
 }
 
-fn dispatch(name: &str, task: &RawValue, host: &Host) -> Result<Json, String> {
+fn dispatch(name: &str, task: &RawValue, host: Result<&Host, String>) -> Result<Json, String> {
     match name {
         Describe::NAME => perform::<Describe>(task, host),
         Explore::NAME => perform::<Explore>(task, host),
+        FirstDifference::NAME => perform::<FirstDifference>(task, host),
+        Record::NAME => perform::<Record>(task, host),
         Replay::NAME => perform::<Replay>(task, host),
         ReplayExactly::NAME => perform::<ReplayExactly>(task, host),
         ScanModels::NAME => perform::<ScanModels>(task, host),
+        Survey::NAME => perform::<Survey>(task, host),
         Tell::NAME => perform::<Tell>(task, host),
         TellViolation::NAME => perform::<TellViolation>(task, host),
+        TryMutant::NAME => perform::<TryMutant>(task, host),
         _ => Err(format!("there is no task `{name}`")),
     }
 }
 
-fn perform<T: Task>(task: &RawValue, host: &Host) -> Result<Json, String> {
+fn perform<T: Task>(task: &RawValue, host: Result<&Host, String>) -> Result<Json, String> {
     let task: T = serde_json::from_str(task.get()).map_err(|cause| cause.to_string())?;
-    to_raw_value(&task.perform(host)?).map_err(|cause| cause.to_string())
+    let answer = host.map_or_else(T::without_models, |host| task.perform(host))?;
+    to_raw_value(&answer).map_err(|cause| cause.to_string())
 }
 
 fn parent() -> io::Result<UnixStream> {
@@ -73,13 +79,14 @@ fn serve(parent: UnixStream) -> io::Result<()> {
         task,
     } = request;
     let progress = |progress: &_| drop(send(&parent, &Reply::<()>::Progress(*progress)));
-    let answer = cmc_engine::recovering(|| {
-        let models = Models::load(&programs.library.path)?;
-        dispatch(
+    cmc_engine::select_mutant(programs.mutant);
+    let answer = cmc_engine::recovering(|| match Models::load(&programs.library.path) {
+        Ok(models) => dispatch(
             &name,
             &task,
-            &Host::new(&programs, &models, &STOP, &progress),
-        )
+            Ok(&Host::new(&programs, &models, &STOP, &progress)),
+        ),
+        Err(reason) => dispatch(&name, &task, Err(reason)),
     });
     // The worker is killed as soon as it has answered, so what the model printed goes first.
     // SAFETY: a null stream means all of them.

@@ -36,9 +36,10 @@ struct Running {
 }
 
 impl<'a> TwinProcess<'a> {
-    pub fn new(library: &'a Library, model: &str, setup: &Setup) -> Self {
+    pub fn new(library: &'a Library, mutant: Option<u32>, model: &str, setup: &Setup) -> Self {
         let assignment = Assignment {
             library: library.path.clone(),
+            mutant,
             model: model.to_owned(),
             setup: setup.clone(),
         };

@@ -30,6 +30,7 @@ static EXTRA_SECONDS: AtomicU64 = AtomicU64::new(0);
 #[derive(Serialize, Deserialize)]
 pub(super) struct Assignment {
     pub library: PathBuf,
+    pub mutant: Option<u32>,
     pub model: String,
     pub setup: Setup,
 }
@@ -55,9 +56,11 @@ pub(super) fn serve(worker: UnixStream) -> io::Result<()> {
     input.read_line(&mut line)?;
     let Assignment {
         library,
+        mutant,
         model,
         setup,
     } = serde_json::from_str(&line)?;
+    cmc_engine::select_mutant(mutant);
     let watched = worker.try_clone()?;
     thread::spawn(move || watch_for_hang(&watched));
 

@@ -7,12 +7,13 @@ use super::replace::{Code, keeping_calls, yielding};
 use super::sanitizers::{self, Runtime};
 use super::sources::{MODEL_FLAGS, Objects, Part, Sources};
 use super::symbols::{rename, weaken};
-use super::{Compiler, CoreObject, gcov, ready_made, scan};
+use super::{Compiler, CoreObject, gcov, listing, ready_made, scan};
 use crate::code_hash::code_hash;
 use crate::manifest::{Bug, CCore, Define, Manifest, ManifestPath, ReadyMade};
-use crate::purity::require_replacements;
-use crate::purity::{Finding, Scan};
-use crate::{Builder, Built, Error, Identity, Library, LineCounts, Parts, Result, files};
+use crate::mirror::Mirror;
+use crate::purity::{Finding, Scan, require_replacements};
+use crate::{Builder, Built, Edits, Error, Identity, Library, LineCounts, Parts, Result};
+use crate::{SourceFile, files};
 
 /// Builds a C core, its variants and their twins, each in a folder of its own.
 pub struct CBuilder(Arc<Shared>);
@@ -31,6 +32,8 @@ struct Shared {
     twin: Sources,
     shim: OnceLock<Result<Vec<PathBuf>>>,
     runtime: OnceLock<Result<Runtime>>,
+    /// Where the files are read from, if some are edited.
+    mirror: Option<Mirror>,
 }
 
 struct Variant {
@@ -57,6 +60,17 @@ impl CBuilder {
         shipping: CoreObject,
         dir: &Path,
     ) -> Result<Self> {
+        Self::reading(None, manifest, c, compiler, shipping, dir)
+    }
+
+    fn reading(
+        mirror: Option<Mirror>,
+        manifest: Arc<Manifest>,
+        c: &CCore,
+        compiler: Compiler,
+        shipping: CoreObject,
+        dir: &Path,
+    ) -> Result<Self> {
         let model = Sources::of_model(c, &compiler, dir);
         let twin = keeping_calls(&compiler)?.with_flags(sanitizers::COMPILE_FLAGS);
         let counting = twin.with_flags(["--coverage"]);
@@ -72,6 +86,7 @@ impl CBuilder {
             twin: core(twin, &dir.join("twin-for-bugs")),
             shim: OnceLock::new(),
             runtime: OnceLock::new(),
+            mirror,
         })))
     }
 
@@ -135,6 +150,35 @@ impl Builder for CBuilder {
             replaceable: OnceLock::new(),
             model: OnceLock::new(),
         }))
+    }
+
+    fn sources(&self, _: &[String]) -> Result<Vec<SourceFile>> {
+        let shared = &*self.0;
+        let of_model = shared.model.compile(&shared.manifest)?.inputs;
+        listing::source_files(&shared.core.compiler, &shared.c.sources, &of_model)
+    }
+
+    fn build_edited(&self, edits: &Edits) -> Result<Box<dyn Built>> {
+        let Shared {
+            manifest,
+            core,
+            model,
+            ..
+        } = &*self.0;
+        let inputs = [core.compile(manifest)?, model.compile(manifest)?].map(|it| it.inputs);
+        let inputs = inputs.iter().flatten().chain([&core.compiler.root]);
+        let mirror = Mirror::new(&self.0.dir.join("edited"), inputs.map(|it| &**it), edits)?;
+
+        let mut c = self.0.c.clone();
+        c.ready_made = None;
+        for path in (c.sources.iter_mut().chain(&mut c.model)).chain(&mut c.model_include) {
+            *path = path.with(mirror.locate(Path::new(&**path)).display().to_string());
+        }
+        let (compiler, dir) = (core.compiler.in_mirror(&mirror), mirror.out_dir());
+        let object = CoreObject::build(manifest, &c, &compiler, &dir)?;
+        mirror.require_used(&object.inputs)?;
+        let manifest = Arc::clone(manifest);
+        Self::reading(Some(mirror), manifest, &c, compiler, object, &dir)?.build(None)
     }
 
     fn take_warnings(&self) -> Vec<String> {
@@ -309,7 +353,7 @@ impl Built for Variant {
         let shared = &*self.shared;
         let find = || Runtime::find(&shared.core.compiler);
         let runtime = shared.runtime.get_or_init(find).clone()?;
-        let sources = match self.defines.is_empty() {
+        let sources = match self.defines.is_empty() && shared.mirror.is_none() {
             true => &shared.counting_twin,
             false => &shared.twin,
         };

@@ -13,6 +13,7 @@ use super::headers;
 use super::toolchain::{Behaviour, Toolchain, without_side_outputs};
 use crate::cache::{Made, Step};
 use crate::manifest::{Allowances, CCore, Core, Define, Manifest, ManifestPath};
+use crate::mirror::Mirror;
 use crate::{Environment, Error, Result, depfile, files, tool};
 
 /// Flags that can suit a core, and under which no model can be linked and loaded.
@@ -187,6 +188,21 @@ impl Compiler {
     pub(super) fn planting(&self, defines: &[Define]) -> Self {
         let flags = |define: &Define| [format!("-U{}", define.name()), format!("-D{define}")];
         self.with_flags(defines.iter().flat_map(flags))
+    }
+
+    /// The same compiler, reading its files from a mirror. It warns of nothing, and counts the
+    /// columns of its errors in characters.
+    #[must_use]
+    pub(super) fn in_mirror(&self, mirror: &Mirror) -> Self {
+        let mut compiler = self.with_flags(["-w", "-ftabstop=1"]);
+        compiler.root = mirror.locate(&self.root);
+        for flag in &mut compiler.flags {
+            let (option, path) = flag.split_at(flag.find('/').unwrap_or_default());
+            if ["", "-I", "-iquote", "-include"].contains(&option) && path.starts_with('/') {
+                *flag = format!("{option}{}", mirror.locate(path.as_ref()).display());
+            }
+        }
+        compiler.with_flags([format!("-ffile-prefix-map={}=.", compiler.root.display())])
     }
 
     /// Compiles one file, unless `object` is what that would give.

@@ -9,6 +9,7 @@ mod compiler;
 mod core_object;
 mod gcov;
 mod headers;
+mod listing;
 mod ready_made;
 mod replace;
 mod sanitizers;

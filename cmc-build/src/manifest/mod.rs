@@ -6,6 +6,7 @@
 
 mod located;
 mod misplaced;
+mod mutants;
 mod resolve;
 mod tables;
 mod values;
@@ -21,6 +22,7 @@ use serde::{Deserialize, Serialize};
 use toml::de::{DeTable, ValueDeserializer};
 
 pub use located::Located;
+pub use mutants::{Acceptance, Mutants};
 pub use values::{Define, Seconds};
 
 use crate::{Error, Result, suggest};
@@ -43,6 +45,8 @@ pub struct Manifest {
     pub checks: Vec<Check>,
     /// The planted bugs.
     pub bugs: Vec<Bug>,
+    /// What is mutated.
+    pub mutants: Mutants,
     /// The table of imported laws, which `cmc-svcomp` reads.
     pub laws: toml::Table,
 }
@@ -280,6 +284,7 @@ impl Manifest {
             cores: Vec::new(),
             checks: Vec::new(),
             bugs: Vec::new(),
+            mutants: Mutants::default(),
             laws: toml::Table::new(),
         };
         let document = DeTable::parse(text).map_err(|cause| manifest.toml_error(&cause))?;

@@ -22,6 +22,7 @@ impl Manifest {
     pub(super) fn resolve(&mut self, table: CmcTable) -> Result<()> {
         let defaults = table.budgets.unwrap_or_default();
         self.budgets = defaults.over(SearchBudgets::default());
+        self.mutants = self.mutants(table.mutants.unwrap_or_default())?;
         self.laws = table.laws.unwrap_or_default();
         for (name, core) in in_written_order(table.cores) {
             self.cores.push(self.core(name, core)?);
@@ -441,7 +442,7 @@ fn span<T>(value: &Optional<T>) -> Option<Range<usize>> {
     value.as_ref().map(Located::span)
 }
 
-fn items(list: &Optional<Strings>) -> Vec<Located<String>> {
+pub(super) fn items(list: &Optional<Strings>) -> Vec<Located<String>> {
     list.as_ref().map(Located::items).unwrap_or_default()
 }
 

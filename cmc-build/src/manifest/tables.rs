@@ -77,9 +77,39 @@ pub(super) struct CmcTable {
     pub checks: Option<BTreeMap<Name, CheckTable>>,
     /// The planted bugs that the checks must catch, by name.
     pub bugs: Option<BTreeMap<Name, BugTable>>,
+    /// What `cargo cmc mutants` mutates, and which mutants may be missed.
+    pub mutants: Option<MutantsTable>,
     /// Imported SV-COMP laws, written by `cargo cmc import-svcomp`.
     #[cfg_attr(feature = "schema", schemars(with = "Option<BTreeMap<String, Law>>"))]
     pub laws: Option<toml::Table>,
+}
+
+/// What `cargo cmc mutants` mutates. In a pattern, `*` stands for any text.
+#[derive(Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
+pub(super) struct MutantsTable {
+    /// Rust: crates that the core depends on, to mutate in place of its own.
+    pub crates: Optional<Strings>,
+    /// Patterns for the files to mutate. Default: all.
+    pub files: Optional<Strings>,
+    /// Patterns for files to leave out.
+    pub exclude_files: Optional<Strings>,
+    /// Patterns for functions to leave out.
+    pub exclude_functions: Optional<Strings>,
+    /// Mutants that the checks need not catch.
+    pub accept: Option<Vec<AcceptTable>>,
+}
+
+/// Mutants that may be missed, for one reason.
+#[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields, expecting = "a table")]
+pub(super) struct AcceptTable {
+    /// Why no property should object to them.
+    pub reason: Located<String>,
+    /// Patterns of the form `FUNCTION: CHANGE` or `FILE: FUNCTION: CHANGE`.
+    pub mutants: Located<Strings>,
 }
 
 /// An imported law.

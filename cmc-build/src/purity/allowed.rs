@@ -25,7 +25,9 @@ const FAILURES: [&str; 4] = ["abort", "__assert_fail", "__assert_perror_fail", "
 /// Where the stack protector goes when its canary has changed.
 pub(super) const STACK_CHECK_FAILED: [&str; 2] = ["__stack_chk_fail", "__stack_chk_fail_local"];
 
-const RUNTIME: [&str; 5] = [
+const RUNTIME: [&str; 6] = [
+    // Only the checker defines it, and its answers do not change during a search.
+    "cmc_is_mutant",
     "__stack_chk_guard",
     "_GLOBAL_OFFSET_TABLE_",
     "_Unwind_Resume",

@@ -68,24 +68,27 @@ impl CoreCrate {
         self.build_for(Purpose::Scan, &[], dir)
     }
 
-    /// `cfgs` plant a bug. They reach the core's crate alone, so no dependency is rebuilt for them.
-    pub(super) fn build_for(&self, purpose: Purpose, cfgs: &[String], dir: &Path) -> Result<Rlibs> {
-        let build = Build {
+    /// `flags` reach the core's crate alone, so no dependency is rebuilt for them.
+    pub(super) fn build_for(
+        &self,
+        purpose: Purpose,
+        flags: &[String],
+        dir: &Path,
+    ) -> Result<Rlibs> {
+        let run = || self.cargo_build(purpose).run();
+        let dependencies = self.dependencies[purpose as usize].get_or_init(run);
+        let dependencies = dependencies.as_ref().map_err(Clone::clone)?;
+        let core = (dependencies.core).compile(flags, &dependencies.artifacts, dir)?;
+        Ok(Rlibs::new(core, dependencies, &self.cargo))
+    }
+
+    pub(super) fn cargo_build(&self, purpose: Purpose) -> Build<'_> {
+        Build {
             cargo: &self.cargo,
             packages: &self.packages,
             purpose,
             has_heap: self.has_heap,
-        };
-        let dependencies = self.dependencies[purpose as usize].get_or_init(|| build.run());
-        let dependencies = dependencies.as_ref().map_err(Clone::clone)?;
-
-        let mut flags: Vec<_> = cfgs.iter().map(|cfg| format!("--cfg={cfg}")).collect();
-        if !cfgs.is_empty() {
-            // A bug often leaves code unused, which must not fail a crate that denies warnings.
-            flags.push("--cap-lints=allow".to_owned());
         }
-        let core = (dependencies.core).compile(&flags, &dependencies.artifacts, dir)?;
-        Ok(Rlibs::new(core, dependencies, Arc::clone(&self.cargo)))
     }
 }
 

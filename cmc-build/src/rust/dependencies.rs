@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::sync::Arc;
 
 use super::invocation::Invocation;
 use super::ledger::Ledger;
@@ -36,6 +37,8 @@ pub(super) enum Purpose {
 #[derive(Debug)]
 pub(super) struct Dependencies {
     pub core: Invocation,
+    /// The commands for the libraries that Cargo had to compile in this run.
+    pub compiled: Vec<Invocation>,
     /// Each library's crate name and rlib, nearest to the core first.
     pub libraries: Vec<(String, PathBuf)>,
     /// Every file that was built, with those of macros and build scripts.
@@ -46,7 +49,7 @@ pub(super) struct Dependencies {
 
 /// One run of Cargo, for the first of `packages`, which needs the others.
 pub(super) struct Build<'a> {
-    pub cargo: &'a Cargo,
+    pub cargo: &'a Arc<Cargo>,
     pub packages: &'a [Package],
     pub purpose: Purpose,
     pub has_heap: bool,
@@ -99,14 +102,19 @@ impl Build<'_> {
         ledger.save(&ledger_path, &sources)?;
 
         let core = &self.packages[0];
-        match &files::list(notes.path())[..] {
-            [note] => Ok(Some(Dependencies {
-                core: Invocation::read(note)?,
+        let notes = files::list(notes.path());
+        let noted = notes.iter().map(|note| Invocation::read(note));
+        let mut compiled = noted.collect::<Result<Vec<_>>>()?;
+        let mut own = Vec::from_iter(compiled.extract_if(.., |it| it.package() == core.spec()));
+        match (own.pop(), own.is_empty()) {
+            (Some(core), true) => Ok(Some(Dependencies {
+                core,
+                compiled,
                 libraries: messages.libraries(&builds.join(self.cargo.target()?)),
                 artifacts: messages.files(),
                 sources,
             })),
-            [] => match without_skipped(output) {
+            (None, _) => match without_skipped(output) {
                 Some(output) => {
                     let goal = format!("build what `{}` depends on", core.name);
                     Err(tool::failure(&command, &output, &goal))
@@ -169,7 +177,7 @@ impl Build<'_> {
     fn wrapper(&self) -> Result<PathBuf> {
         let Cargo {
             script, target_dir, ..
-        } = self.cargo;
+        } = &**self.cargo;
         let [source, program] = ["wrapper.rs", "wrapper"].map(|name| target_dir.join(name));
         files::write(&source, WRAPPER_SOURCE)?;
         let mut rustc = Command::new(script.require("RUSTC")?);

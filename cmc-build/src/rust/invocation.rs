@@ -1,4 +1,4 @@
-//! The command with which Cargo would compile a core's crate.
+//! The command with which Cargo would compile a core's crate, or a library that it needs.
 
 use std::ffi::{OsStr, OsString};
 use std::fmt::Write;
@@ -8,6 +8,7 @@ use std::process::Command;
 
 use super::wrapper;
 use crate::cache::{Inputs, Made, Step};
+use crate::mirror::Mirror;
 use crate::{Environment, Error, Result, depfile, files, tool};
 
 /// Flags that take a value, and say only what is written, where, or how errors look.
@@ -21,7 +22,7 @@ const JOINED_OUTPUT_FLAGS: [&str; 4] = [
 ];
 
 /// A command that the [`wrapper`] noted.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Invocation {
     folder: PathBuf,
     /// The program, and then its arguments.
@@ -59,6 +60,65 @@ impl Invocation {
         self.environment.get("CARGO_CRATE_NAME").unwrap_or_default()
     }
 
+    /// `NAME@VERSION`.
+    pub fn package(&self) -> String {
+        let [name, version] = ["CARGO_PKG_NAME", "CARGO_PKG_VERSION"]
+            .map(|it| self.environment.get(it).unwrap_or_default());
+        format!("{name}@{version}")
+    }
+
+    /// The crate's name with Cargo's hash, which names its files.
+    fn file_stem(&self) -> String {
+        let extra = (self.values("-C")).find_map(|it| it.strip_prefix("extra-filename="));
+        format!("{}{}", self.crate_name(), extra.unwrap_or_default())
+    }
+
+    /// Whether Cargo's own run of the command made a library.
+    pub fn made(&self, library: &Path) -> bool {
+        let stem = library.file_stem().unwrap_or_default().to_string_lossy();
+        (stem.strip_prefix("lib"))
+            .is_some_and(|it| it == self.file_stem() || it == self.crate_name())
+    }
+
+    /// The files that Cargo's own run of the command read.
+    pub fn inputs(&self) -> Result<Vec<PathBuf>> {
+        let out_dir = (self.folder).join(self.values("--out-dir").next().unwrap_or_default());
+        let rules = files::read(&out_dir.join(self.file_stem() + ".d"))?;
+        Ok(depfile::files(&rules, &self.folder))
+    }
+
+    /// The cfgs that hold in the crate.
+    pub fn cfgs(&self) -> Result<Vec<String>> {
+        let mut rustc = self.command(&["--print=cfg".to_owned()], &self.folder)?;
+        let lines = tool::run(&mut rustc, "list the crate's cfgs")?;
+        Ok((String::from_utf8_lossy(&lines).lines().map(str::to_owned)).collect())
+    }
+
+    /// The same command, reading its sources from a mirror. `rebuilt` has the libraries to take in
+    /// place of Cargo's, each with the command that it stands for.
+    pub fn in_mirror(&self, mirror: &Mirror, rebuilt: &[(&Self, PathBuf)]) -> Self {
+        let mut moved = self.clone();
+        moved.folder = mirror.locate(&self.folder);
+        for (before, word) in self.words.iter().zip(&mut moved.words[1..]) {
+            let library = word.to_str().and_then(|it| it.split_once('='));
+            if let Some((name, old)) = library.filter(|_| before == "--extern") {
+                if let Some((_, new)) = rebuilt.iter().find(|(it, _)| it.made(old.as_ref())) {
+                    *word = super::joined(&format!("{name}="), new);
+                }
+            } else if word.as_bytes().ends_with(b".rs") {
+                *word = mirror.locate(word.as_ref()).into();
+            }
+        }
+        for folder in rebuilt.iter().flat_map(|(_, rlib)| rlib.parent()) {
+            (moved.words).extend(["-L".into(), super::joined("dependency=", folder)]);
+        }
+        moved
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     /// The crate's direct dependencies, under the names that it has for them.
     pub fn externs(&self) -> Vec<(String, PathBuf)> {
         let named = self.values("--extern").filter_map(|it| it.split_once('='));
@@ -92,8 +152,7 @@ impl Invocation {
     ) -> Result<Compiled> {
         let name = self.crate_name();
         let rlib = dir.join(format!("lib{name}.rlib"));
-        let mut rustc = self.command(dir)?;
-        rustc.args(flags);
+        let mut rustc = self.command(flags, dir)?;
 
         let mut recipe = format!("{:?} {:?}", rustc.get_program(), rustc.get_args());
         let is_jobserver = |name: &OsStr| tool::JOBSERVER_VARIABLES.iter().any(|it| name == *it);
@@ -130,7 +189,7 @@ impl Invocation {
     }
 
     /// The command, changed to write an rlib and a list of its inputs.
-    fn command(&self, dir: &Path) -> Result<Command> {
+    fn command(&self, flags: &[String], dir: &Path) -> Result<Command> {
         let mut words = self.words.iter();
         let program = words.next();
         let mut rustc = Command::new(program.ok_or_else(|| Error::new("Cargo ran no compiler"))?);
@@ -147,11 +206,16 @@ impl Invocation {
                     ("incremental", _) => rustc.arg(super::joined("-Cincremental=", dir)),
                     _ => rustc.arg("-C").arg(option),
                 };
+            } else if text == "--cap-lints" && flags.iter().any(|it| it.starts_with(&*text)) {
+                // Cargo gives it to libraries, and `rustc` takes it only once.
+                words.next();
             } else if !JOINED_OUTPUT_FLAGS.iter().any(|it| text.starts_with(it)) {
                 rustc.arg(word);
             }
         }
-        rustc.args(["--crate-type=rlib", "--emit=link,dep-info"]);
+        rustc
+            .args(["--crate-type=rlib", "--emit=link,dep-info"])
+            .args(flags);
         rustc.current_dir(&self.folder);
         rustc.env_clear().envs(self.environment.iter());
         // The jobserver ended with the Cargo that owned it.

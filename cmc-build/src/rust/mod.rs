@@ -9,7 +9,9 @@
 mod builder;
 mod cargo;
 mod core_crate;
+mod coverage;
 mod dependencies;
+mod edited;
 mod invocation;
 mod ledger;
 mod messages;

@@ -11,6 +11,9 @@ use crate::manifest::Allowances;
 use crate::purity::require_replacements;
 use crate::{Error, Library, Parts, Result, depfile, files, tool};
 
+/// The name of the library's file.
+pub(super) const LIBRARY: &str = "libcmc_model.so";
+
 /// A model, and how to compile it.
 pub(super) struct Model<'a> {
     /// The package's folder.
@@ -20,14 +23,15 @@ pub(super) struct Model<'a> {
     /// Values for `--cfg`.
     pub cfgs: Vec<String>,
     pub opt_level: u8,
+    /// More flags for `rustc`.
+    pub flags: &'a [&'a str],
     pub allowances: &'a Allowances,
 }
 
 impl Model<'_> {
     /// Makes the library in `dir`, unless it is current.
     pub fn link(&self, rlibs: &Rlibs, dir: &Path) -> Result<Library> {
-        let [path, shim, header] =
-            ["libcmc_model.so", "shim.c", "cmc.h"].map(|name| dir.join(name));
+        let [path, shim, header] = [LIBRARY, "shim.c", "cmc.h"].map(|name| dir.join(name));
         files::write(&shim, cmc_sys::SHIM)?;
         files::write(&header, cmc_sys::HEADER)?;
 
@@ -78,7 +82,7 @@ impl Model<'_> {
         let mut rustc = rlibs.rustc()?;
         rustc.current_dir(self.root).arg(Path::new(self.source));
         rustc.args(["--crate-name=cmc_model", "--crate-type=cdylib"]);
-        rustc.args(&rlibs.flags);
+        rustc.args(&rlibs.flags).args(self.flags);
         // `cargo clippy` and `cargo test` lint the file, and know its features and test code.
         rustc.args(["--cap-lints=allow", "--color=never"]);
         // A property that overflows is a mistake in the model, and must not pass.

@@ -31,6 +31,8 @@ pub struct Rlibs {
     pub(super) flags: Vec<String>,
     /// The source files of the core's crate and of its path dependencies.
     pub(crate) inputs: BTreeSet<PathBuf>,
+    /// Those of the core's crate alone.
+    pub(super) own_inputs: Vec<PathBuf>,
     target_libdir: OnceLock<Result<PathBuf>>,
     /// Whether the core had to be compiled.
     pub(super) compiled: bool,
@@ -38,18 +40,19 @@ pub struct Rlibs {
 }
 
 impl Rlibs {
-    pub(super) fn new(core: Compiled, dependencies: &Dependencies, cargo: Arc<Cargo>) -> Self {
+    pub(super) fn new(core: Compiled, dependencies: &Dependencies, cargo: &Arc<Cargo>) -> Self {
         let mut libraries = vec![(dependencies.core.crate_name().to_owned(), core.rlib)];
         libraries.extend_from_slice(&dependencies.libraries);
         let mut inputs = dependencies.sources.clone();
-        inputs.extend(core.made.inputs);
+        inputs.extend(core.made.inputs.iter().cloned());
         inputs.retain(|input| !input.starts_with(&cargo.target_dir));
         Self {
-            cargo,
+            cargo: Arc::clone(cargo),
             libraries,
             externs: dependencies.core.externs(),
             flags: dependencies.core.flags_for_dependents(),
             inputs,
+            own_inputs: core.made.inputs,
             target_libdir: OnceLock::new(),
             compiled: core.made.ran,
             warnings: core.warnings,

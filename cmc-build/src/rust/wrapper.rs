@@ -16,7 +16,7 @@ const PREFIX: &str = "CMC_WRAPPER_";
 pub const CORE: &str = "CMC_WRAPPER_CORE";
 /// That package and all that it depends on, with spaces between them.
 pub const NEEDED: &str = "CMC_WRAPPER_NEEDED";
-/// A folder in which to note the command for the core's library.
+/// A folder in which to note the command for each library, the core's too.
 pub const NOTES: &str = "CMC_WRAPPER_NOTES";
 /// The user's own wrapper, if any.
 pub const INNER: &str = "CMC_WRAPPER_INNER";
@@ -72,10 +72,10 @@ fn intercept(words: &mut Vec<OsString>) -> io::Result<()> {
         words.extend(text(HOST_FLAGS).split_terminator('\x1f').map(Into::into));
     }
 
+    if is_for_target {
+        note(words, Path::new(&text(NOTES)))?;
+    }
     if package == text(CORE) && !text("CARGO_CRATE_NAME").starts_with("build_script_") {
-        if is_for_target {
-            note(words, Path::new(&text(NOTES)))?;
-        }
         process::exit(SKIPPED);
     }
     Ok(())

@@ -87,6 +87,7 @@ pub fn shim_table(cmc_main: Main) -> &'static [usize] {
         cmc_apply as _,
         cmc_fingerprint as _,
         crate::guard::cmc_guard_abandon as _,
+        crate::mutation::cmc_is_mutant as _,
     ];
     functions
         .map(|function| function.expose_provenance())

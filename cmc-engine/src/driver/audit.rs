@@ -46,6 +46,11 @@ pub fn search(job: &Job, search: &Search) -> Outcome {
             Err(limit) => cut_short(&mut outcome, limit),
         }
     }
+    if job.limits.verdict_only
+        && (outcome.is_violation() || matches!(outcome.ending, Ending::Untraced(..)))
+    {
+        return outcome;
+    }
     job.monitor.allow_overtime();
     // A space that took the symbolic search may be too large for any other to retrace.
     let search = match outcome.engine {
@@ -94,7 +99,9 @@ pub fn search(job: &Job, search: &Search) -> Outcome {
             prefer_early_faults(job, violation);
         });
     }
-    if outcome.is_incomplete() {
+    if job.limits.verdict_only {
+        return outcome;
+    } else if outcome.is_incomplete() {
         walk_fairly(job, &mut outcome);
     }
     if outcome.is_incomplete() {

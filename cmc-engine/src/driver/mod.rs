@@ -31,6 +31,9 @@ pub struct Controls<'a> {
     pub progress: Option<&'a OnProgress<'a>>,
     /// A second build of the core, which must agree on each different call.
     pub twin: Option<&'a dyn Twin>,
+    /// Whether a call fails if it leaves another heap than it does without the selected mutant.
+    /// A twin cannot tell, as it compares only the outputs of a core that has a heap.
+    pub compares_mutant: bool,
     /// In place of [`Tuning::DEFAULT`].
     pub tuning: Option<&'a Tuning>,
 }
@@ -62,6 +65,7 @@ pub fn check(run: &Run, search: &Search, limits: &Limits, controls: Controls) ->
         takes_fair_runs: !matches!(search, Search::Exhaustive(_))
             || run.budgets().lowers_live_steps(),
         group,
+        compares_mutant: controls.compares_mutant,
         identity: match search {
             Search::Exhaustive(_) | Search::DepthFirst { .. } => Identity::Value,
             // A renamed heap has the same values, and may have another layout.

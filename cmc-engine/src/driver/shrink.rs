@@ -69,6 +69,7 @@ pub fn shrink(run: &Run, violation: &Violation, controls: Controls) -> Violation
         retracing: false,
         identity: Identity::Layout,
         takes_fair_runs: true,
+        compares_mutant: false,
         group: None,
     };
     let space = job.space();

@@ -193,6 +193,14 @@ impl Run {
         Some(&self.request_bodies.bytes()[start..][..len])
     }
 
+    /// A hash of what the set-up's hooks have decided, apart from the configuration.
+    pub fn outline(&self) -> u64 {
+        let sizes = (self.nodes(), self.root_size(), self.durable_size());
+        let lengths = Vec::from_iter(self.request_table.iter().map(|it| it.len));
+        let requests = (&self.takes_requests, lengths, self.request_bodies.bytes());
+        xxhash_rust::xxh3::xxh3_64(format!("{:?}", (sizes, requests, &self.crashable)).as_bytes())
+    }
+
     /// Bytes of stack that a callback may use.
     pub fn stack_bytes(&self) -> usize {
         self.core_guard.stack_bytes()

@@ -18,6 +18,8 @@ pub struct Context<'a> {
     pub takes_fair_runs: bool,
     /// The renamings under which each step and view must be alike.
     pub group: Option<&'a Group>,
+    /// Whether a call fails if it leaves another heap than it does without the selected mutant.
+    pub compares_mutant: bool,
 }
 
 impl Context<'_> {
@@ -29,6 +31,7 @@ impl Context<'_> {
         identity: Identity::Exact,
         takes_fair_runs: false,
         group: None,
+        compares_mutant: false,
     };
 
     /// Ends the search at a limit. It comes before each call, since one may take long and add

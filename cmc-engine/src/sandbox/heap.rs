@@ -16,6 +16,7 @@ use crate::guard::{
 };
 use crate::model::NodeHeaps;
 use crate::monitor::coarse_millis;
+use crate::mutation::unmutated;
 
 /// How the reason starts when something that `ignore` names makes a difference.
 pub const IGNORED_FIELD: &str = "a field that is ignored steers";
@@ -87,6 +88,9 @@ impl<'a> HeapSandbox<'a> {
         let (it, started) = (Invocation::new(call, image, body), coarse_millis());
         let after = self.on_both_sides(it, Variation::None, outputs)?;
         let millis = coarse_millis() - started;
+        if self.context.compares_mutant {
+            self.compare_with_original(it, after)?;
+        }
         let heaps = self.shared.heaps.lock();
         if call.is_step() && !heaps.have_same_disk(image, after) {
             return Err(format!(
@@ -121,6 +125,18 @@ impl<'a> HeapSandbox<'a> {
         outputs: &mut Vec<u8>,
     ) -> Result<ImageId, String> {
         self.on_both_sides(Invocation::new(call, image, body), Variation::None, outputs)
+    }
+
+    fn compare_with_original(self, it: Invocation, after: ImageId) -> Result<(), String> {
+        let original = unmutated(|| self.on_both_sides(it, Variation::None, &mut Vec::new()))?;
+        let heaps = self.shared.heaps.lock();
+        match heaps.key(original, Identity::Value) == heaps.key(after, Identity::Value) {
+            true => Ok(()),
+            false => Err(format!(
+                "{} gave another state than the original",
+                it.call.callback()
+            )),
+        }
     }
 
     /// Adds the calls by which a new node came to an image.

@@ -11,6 +11,7 @@ mod outputs;
 mod permute;
 mod pointers;
 mod properties;
+mod recording;
 mod repeat;
 mod twin;
 
@@ -23,5 +24,6 @@ pub use heap::IGNORED_FIELD;
 pub use outputs::{CHOICE, OTHER_HEADER, each_output};
 pub use permute::permuted_body;
 pub use properties::PropertySandbox;
+pub use recording::Recording;
 pub use repeat::repeat_calls;
 pub use twin::{Calls, Difference, Twin, TwinLink};

@@ -96,7 +96,7 @@ impl Calls {
     }
 }
 
-fn split_call<'a>(rest: &mut &'a [u8]) -> Option<(Preamble, [&'a [u8]; 4])> {
+pub(super) fn split_call<'a>(rest: &mut &'a [u8]) -> Option<(Preamble, [&'a [u8]; 4])> {
     let mut bytes = std::mem::take(rest);
     let preamble: Preamble = pod_read_unaligned(bytes.split_off(..size_of::<Preamble>())?);
     let [a, b, c, d] = preamble.lengths.map(|len| bytes.split_off(..len as usize));

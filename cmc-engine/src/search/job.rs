@@ -32,6 +32,8 @@ pub struct Job<'a> {
     pub takes_fair_runs: bool,
     /// The renamings that the search tests, and under which it keeps one world of each orbit.
     pub group: Option<&'a Group>,
+    /// As in [`Context`].
+    pub compares_mutant: bool,
 }
 
 impl<'a> Job<'a> {
@@ -47,6 +49,7 @@ impl<'a> Job<'a> {
                 identity: self.identity,
                 takes_fair_runs: self.takes_fair_runs,
                 group: self.group,
+                compares_mutant: self.compares_mutant,
             },
         )
     }

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use libc::{Elf64_Phdr, Elf64_Sym, PF_W, PT_DYNAMIC, PT_GNU_RELRO, PT_LOAD, PT_TLS};
 use object::elf::DynamicTag;
 use object::elf::{DT_JMPREL, DT_NEEDED, DT_PLTRELSZ, DT_RELA, DT_RELASZ, DT_STRTAB, DT_SYMTAB};
-use object::{Object, ObjectSymbol, SymbolKind};
+use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 
 /// Libraries whose statics are the process's, and whose allocations no node owns.
 const SYSTEM: [&str; 11] = [
@@ -259,5 +259,16 @@ impl Module {
                 is_thread_local,
             }
         }))
+    }
+
+    /// The addresses of a section, or none.
+    pub fn section(&self, name: &str) -> Range<usize> {
+        let place = || {
+            let file = self.file()?;
+            let section = file.section_by_name(name)?;
+            let start = self.base + section.address() as usize;
+            Some(start..start + section.size() as usize)
+        };
+        place().unwrap_or_default()
     }
 }

@@ -30,6 +30,8 @@ const TRANSIENT: [&str; 9] = [
 ];
 /// Counters of line coverage, which must add up over all calls.
 const PERSISTENT: [&str; 3] = ["__gcov", "__llvm_gcov", "__prof"];
+/// The section with those of Rust, which have no symbols.
+const RUST_COUNTERS: &str = "__llvm_prf_cnts";
 
 pub(super) fn unswapped() -> Range<usize> {
     unsafe extern "C" {
@@ -103,11 +105,11 @@ impl Statics {
                 .into_iter()
                 .filter(|it| it.is_lazy)
                 .map(|it| it.slot..it.slot + WORD);
-            let mut holes = Vec::from_iter(
-                persistent
-                    .chain(lazy)
-                    .chain([module.protected(), unswapped()]),
-            );
+            let mut holes = Vec::from_iter(persistent.chain(lazy).chain([
+                module.protected(),
+                module.section(RUST_COUNTERS),
+                unswapped(),
+            ]));
             holes.sort_by_key(|hole| hole.start);
             for Range { mut start, end } in module.writable() {
                 for hole in holes.iter().cloned().chain(std::iter::once(end..end)) {

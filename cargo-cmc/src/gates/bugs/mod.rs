@@ -26,7 +26,7 @@ use crate::status::Status;
 use crate::workspace::Package;
 
 /// What fails first in a variant that is impure.
-const PURITY_PROPERTY: &str = "cmc:purity";
+pub(super) const PURITY_PROPERTY: &str = "cmc:purity";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]

@@ -118,6 +118,20 @@ impl Trial<'_> {
         counterexample::command(self.session, self.package, self.path, self.flags.bug)
     }
 
+    /// The task that runs the file on a core, unless it shows a known bug.
+    pub fn task(&self, file: &ReplayFile, core: &BuiltCore) -> Result<Option<worker::Replay>> {
+        let (core, check) = target::check(self.session, file, &[core], None)?;
+        let mut subject = Subject::new(
+            self.session,
+            core,
+            &check,
+            check.budgets,
+            self.flags.overrides,
+        )?;
+        self.take_setup(&mut subject, file)?;
+        Ok(self.known_bug(file).is_none().then(|| task(&subject, file)))
+    }
+
     /// `None` if the variant is impure, which has then been reported.
     fn run(
         &self,
@@ -143,13 +157,7 @@ impl Trial<'_> {
         let code = variant.as_ref().unwrap_or(&core.shipping);
         let programs = code.programs(!flags.overrides.no_twin)?;
 
-        let task = worker::Replay {
-            model: subject.model.name.clone(),
-            setup: subject.setup.clone(),
-            file: file.clone(),
-            limits: subject.limits.clone(),
-        };
-        let mut replayed = worker::ask(session, &programs, self.name, &task)?;
+        let mut replayed = worker::ask(session, &programs, self.name, &task(&subject, file))?;
         let to = self.destination();
         let mut event = match &replayed.report.verdict {
             Verdict::Error(reason) => return Err(Error::new(reason)),
@@ -315,6 +323,15 @@ impl Trial<'_> {
             (fields.html, event.trace) = Some(to.tell(story, &self.command())?).unzip();
         }
         Ok(event)
+    }
+}
+
+fn task(subject: &Subject, file: &ReplayFile) -> worker::Replay {
+    worker::Replay {
+        model: subject.model.name.clone(),
+        setup: subject.setup.clone(),
+        file: file.clone(),
+        limits: subject.limits.clone(),
     }
 }
 

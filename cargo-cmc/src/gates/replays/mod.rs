@@ -17,7 +17,7 @@ use crate::plan::{Dealer, Wanted};
 use crate::report::{Event, Reason};
 use crate::session::Session;
 use crate::workspace::{Package, Workspace, shorten};
-use crate::{interrupt, laws};
+use crate::{interrupt, laws, worker};
 use judge::Trial;
 
 /// Where a package keeps the replays that `check` runs.
@@ -33,6 +33,74 @@ pub struct Flags<'a> {
     /// Properties to check in place of the file's.
     pub properties: &'a [String],
     pub trace_out: Option<&'a Path>,
+}
+
+impl<'a> Flags<'a> {
+    fn of_committed(overrides: &'a Overrides) -> Self {
+        Self {
+            overrides,
+            check: None,
+            bug: None,
+            properties: &[],
+            trace_out: None,
+        }
+    }
+}
+
+/// The budgets of a committed file are its own, whatever the flags make of the checks'.
+fn limits_of(overrides: &Overrides, side_by_side: usize) -> Overrides {
+    let share = || super::search::memory() / side_by_side.max(1) as u64;
+    Overrides {
+        max_states: overrides.max_states,
+        time: overrides.time,
+        max_memory: overrides.max_memory.or_else(|| Some(share())),
+        no_twin: overrides.no_twin,
+        ..Overrides::default()
+    }
+}
+
+/// The tasks that run a core's committed files of the selected checks, each with its file's name.
+/// Those that show a known bug are left out.
+pub fn tasks(
+    session: &Session,
+    request: &Request,
+    core: &BuiltCore,
+) -> Result<Vec<(String, worker::Replay)>> {
+    let (package, overrides) = (
+        core.package,
+        limits_of(request.overrides, session.jobs.count()),
+    );
+    let mut tasks = Vec::new();
+    for (name, path) in committed(package)? {
+        let Some(file) = load(&path)? else { continue };
+        let (cores, check) = (
+            target::possible_cores(package, &file, None),
+            target::check_name(&file),
+        );
+        if !cores.contains(&core.index)
+            || !request
+                .selection
+                .checks
+                .includes(check.unwrap_or_default(), false)
+        {
+            continue;
+        }
+        let trial = Trial {
+            session,
+            package,
+            path: &path,
+            name: &name,
+            flags: Flags::of_committed(&overrides),
+            detail: Detail::Changes,
+            is_committed: true,
+        };
+        match trial.task(&file, core) {
+            // It is for another core's model.
+            Err(_) if cores.len() > 1 => {}
+            task => tasks.extend(task?.map(|task| (name, task))),
+        }
+    }
+    Ok(tasks)
 }
 
 /// Runs one file, printing every state.
@@ -94,24 +162,8 @@ pub fn run_committed(
         let files = files.filter(|(name, _)| dealer.owns(package, "replay", name));
         own.extend(files.map(|(name, path)| (package, name, path)));
     }
-    // The budgets of a file are its own, whatever the flags make of the checks'.
-    let overrides = Overrides {
-        max_states: request.overrides.max_states,
-        time: request.overrides.time,
-        max_memory: request.overrides.max_memory.or_else(|| {
-            let side_by_side = session.jobs.count().min(own.len()).max(1);
-            Some(super::search::memory() / side_by_side as u64)
-        }),
-        no_twin: request.overrides.no_twin,
-        ..Overrides::default()
-    };
-    let flags = Flags {
-        overrides: &overrides,
-        check: None,
-        bug: None,
-        properties: &[],
-        trace_out: None,
-    };
+    let overrides = limits_of(request.overrides, session.jobs.count().min(own.len()));
+    let flags = Flags::of_committed(&overrides);
     let checks = request.selection.checks;
 
     session.jobs.map(&own, |(package, name, path)| {
