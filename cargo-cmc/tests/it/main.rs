@@ -14,6 +14,7 @@ mod known_bugs;
 mod linearizability;
 mod manual;
 mod models;
+mod mutants;
 mod new;
 mod product;
 mod project;

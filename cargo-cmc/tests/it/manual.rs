@@ -21,7 +21,13 @@ fn the_pages_commands_pass() {
     let project = Project::tickets("");
     let manifest = project.read("Cargo.toml");
     let (package, _) = manifest.split_once("[package.metadata").unwrap();
-    for name in ["reference.md", "gates.md", "budgets.md", "ci.md"] {
+    for name in [
+        "reference.md",
+        "gates.md",
+        "budgets.md",
+        "ci.md",
+        "mutants.md",
+    ] {
         let page = page(name);
         let more = blocks(&page, "toml").filter(|block| !tables.contains(block));
         project.write(
@@ -85,7 +91,12 @@ fn the_reference_names_every_manifest_key_and_json_field() {
         .unwrap()
         .values()
         .for_each(|table| require(&table["properties"]));
-    for args in ["", "list", "bugs --suggest"] {
+    for args in [
+        "",
+        "list",
+        "bugs --suggest",
+        "mutants --function tickets_store",
+    ] {
         let Ran { stdout, .. } = project.json(args).exits(0);
         stdout.lines().for_each(|line| require(&parse(line)));
     }

@@ -1,16 +1,6 @@
 /* What Raft promises. */
 #include "model.h"
 
-#define FOR_EACH_NODE(w, id) for (int id = 0; id < cmc_nnodes(w); id++)
-
-static Raft node(const CmcWorld *w, int id) { return raft_parts(cmc_cfg(w), cmc_node(w, id)); }
-
-static bool same_prefix(const CmcWorld *w, const Store *a, const Store *b, uint32_t len)
-{
-    return a->len >= len && b->len >= len &&
-           !memcmp(a->entries, b->entries, len * entry_size(cmc_cfg(w)));
-}
-
 /* ---- Safety ---- */
 
 static bool one_leader_a_term(const CmcWorld *w, CmcWhy *why)
@@ -219,6 +209,18 @@ static bool is_replicated(const CmcWorld *w, int id, CmcWhy *why)
             cmc_why(why, "node %d never catches up with leader %d", follower, id);
             return false;
         }
+        /* Only a heartbeat is sure to bring the news of a commit, and without them all falls silent. */
+        const Node *own = node(w, follower).node;
+        if (leader.cfg->heartbeats ? own->commit != leader.node->commit : leader.node->peers[follower].busy) {
+            cmc_why(why, "leader %d is never done with node %d", id, follower);
+            return false;
+        }
+        FOR_EACH_RUNNING_NODE(w, peer) {
+            if (own->asked >> peer & 1) {
+                cmc_why(why, "node %d waits for ever for a pre-vote from node %d", follower, peer);
+                return false;
+            }
+        }
     }
     /* A full log has no room for the entry that would commit those of earlier terms. */
     if (leader.node->commit == len || len == leader.cfg->log_capacity)
@@ -275,6 +277,13 @@ const CmcProp raft_properties[] = {
     CMC_INVARIANT(CommittedIsFinal, committed_is_final),
     CMC_INVARIANT(AckedWriteIsDurable, acked_write_is_durable),
     CMC_INVARIANT(RepliesAreFresh, replies_are_fresh),
+    CMC_INVARIANT(LeaderIsKnown, leader_is_known),
+    CMC_INVARIANT(VotesWereAskedFor, votes_were_asked_for),
+    CMC_INVARIANT(MatchedIsStored, matched_is_stored),
+    CMC_INVARIANT(RolesFitSettings, roles_fit_settings),
+    CMC_INVARIANT(LogHoldsOnlyWrites, log_holds_only_writes),
+    CMC_ACTION_PROPERTY(RedirectsToLeader, redirects_to_leader),
+    CMC_ACTION_PROPERTY(StoppedStaysStopped, stopped_stays_stopped),
     CMC_ACTION_PROPERTY(VotesAreKept, votes_are_kept),
     CMC_ACTION_PROPERTY(IsolationKeepsTerm, isolation_keeps_term),
     CMC_EVENTUALLY_PROP(Settles, settled),
