@@ -94,11 +94,8 @@ DIRECT = [row for row in _BENCH if row.model == "tcommit"]
 OTHER_SHAPES = [row for row in _SHAPES if row.model not in ("history", "fatlog", "sets", "noraft")]
 FLAT_FORMS = [row for row in _SHAPES if row.model == "sets"]
 LIBRARIES = [row for row in _SHAPES if row.model == "noraft"]
-LIVE = [
-    row
-    for row in ACTORS + OTHER_SHAPES
-    if any("CMC_EVENTUALLY_PROP" in source.read_text() for source in row.sources)
-]
+# Smaller than the other rows, which Spin does not finish in minutes under weak fairness.
+LIVE = _read(SHAPES / "expected.tsv", "liveness")
 NO_REPEATS = [row for row in _SHAPES if row.model in ("history", "fatlog")]
 LARGE = _read(CONFORMANCE / "large.tsv") + _read(SHAPES / "expected.tsv", "large")
 SYMMETRIC = _read(SHAPES / "expected.tsv", "symmetry")
@@ -108,4 +105,4 @@ EXAMPLES = [
     Row("omnipaxos-kv", ("failover",), 0),
     Row("register", ("two-readers-reordered",), 0),
 ]
-ALL = EXAMPLES + _BENCH + _SHAPES + LARGE + SYMMETRIC
+ALL = EXAMPLES + _BENCH + _SHAPES + LARGE + SYMMETRIC + LIVE

@@ -44,7 +44,8 @@ c_code {
 	}
 }
 
-#define OPTION(process, k) :: d_step { c_expr { action_of(&now.w, process, k) != 0 } -> \
+/* Spin takes any call in a c_expr for a side effect, unless the name is in parentheses. */
+#define OPTION(process, k) :: d_step { c_expr { (action_of)(&now.w, process, k) != 0 } -> \
 	c_code { env_apply(&now.w, action_of(&now.w, process, k)); } }
 
 #include "processes.pml"	/* from builds.py */
@@ -53,10 +54,10 @@ c_code {
 never {
 	do
 	:: true
-	:: c_expr { !env_meets_goal(&now.w) } -> break
+	:: c_expr { !(env_meets_goal)(&now.w) } -> break
 	od;
 accept:
 	do
-	:: c_expr { !env_meets_goal(&now.w) }
+	:: c_expr { !(env_meets_goal)(&now.w) }
 	od
 }
