@@ -56,7 +56,7 @@ int main(int argc, char **argv)
         CMC_INVARIANT(OneHolder, one_holder),
         CMC_WITNESS_PROP(Granted, granted),
     };
-    static const CmcModel model = {"lock", &core, properties, 2, 0};
+    static const CmcModel model = {.name = "lock", .core = &core, .props = properties, .nprops = 2};
     static const CmcModelEntry entry = {"lock", &model};
     return cmc_main(argc, argv, &entry, 1);
 }

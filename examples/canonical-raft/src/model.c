@@ -176,7 +176,7 @@ int main(int argc, char **argv)
         CMC_INVARIANT(CommittedIsFinal, committed_is_final),
         CMC_INVARIANT(Linearizable, linearizable),
         CMC_WITNESS_PROP(ReadSeesWrite, read_sees_write)};
-    static const CmcModel model = {"raft", &core, props, sizeof props / sizeof *props, 0};
+    static const CmcModel model = {.name = "raft", .core = &core, .props = props, .nprops = sizeof props / sizeof *props};
     static const CmcModelEntry entry = {"raft", &model};
     return cmc_main(argc, argv, &entry, 1);
 }

@@ -97,7 +97,7 @@ int main(int argc, char **argv)
         .permute = permute_node,
         .permute_bytes = permute_bytes,
     };
-    const CmcModel model = {"raft", &core, raft_properties, raft_property_count, 0};
+    const CmcModel model = {.name = "raft", .core = &core, .props = raft_properties, .nprops = raft_property_count};
     const CmcModelEntry entry = {"raft", &model};
     return cmc_main(argc, argv, &entry, 1);
 }
