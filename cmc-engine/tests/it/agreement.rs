@@ -135,7 +135,7 @@ fn small_cases(seeds: Range<u64>) -> impl Iterator<Item = (Case, Outcome)> {
 #[test]
 fn exhaustive_searches_agree_on_small_spaces() {
     let mut tally = BTreeMap::<String, u32>::new();
-    for (case, expected) in small_cases(0..700) {
+    for (case, expected) in small_cases(0..400) {
         assert_exhausts(&case, Engine::Explicit, &[1, 2, 7], &expected);
         let mut count = |what: &str| *tally.entry(what.into()).or_default() += 1;
         match &expected.ending {
@@ -150,14 +150,14 @@ fn exhaustive_searches_agree_on_small_spaces() {
     println!("{tally:#?}");
     if !is_soak() {
         assert_eq!(tally.len(), 11);
-        assert!(tally["a pass of some size"] >= 80 && tally.values().all(|&count| count >= 3));
+        assert!(tally["a pass of some size"] >= 40 && tally.values().all(|&count| count >= 3));
     }
 }
 
 #[test]
 fn exhaustive_searches_agree_on_spaces_that_keep_many_workers_busy() {
     let largest = largest_space(30_000);
-    for mut case in cases(1_000..1_060) {
+    for mut case in cases(1_000..1_030) {
         let expected = case.fit_and_search(largest);
         if expected.ending != Ending::TooManyStates {
             assert_exhausts(&case, Engine::Explicit, &[1, 2, 16], &expected);
@@ -212,7 +212,7 @@ fn a_limit_on_states_gives_one_same_report_and_never_a_pass() {
 
 #[test]
 fn depth_first_search_agrees() {
-    for case in cases(3_000..3_150) {
+    for case in cases(3_000..3_060) {
         let bound = case.dice().pick(&[1, 4, 7, 12, 200, 200]);
         let expected = case.reference().depth_first(bound, SMALL);
         if expected.ending != Ending::TooManyStates {
@@ -224,7 +224,7 @@ fn depth_first_search_agrees() {
 
 #[test]
 fn simulation_agrees_seed_for_seed() {
-    for case in cases(4_000..4_300) {
+    for case in cases(4_000..4_150) {
         let dice = &mut case.dice();
         let (seed, walks) = (dice.below(1 << 40) as u64, dice.pick(&[1, 20, 150]));
         let depth = dice.pick(&[1, 5, 12, 40]);

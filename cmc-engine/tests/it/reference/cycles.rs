@@ -1,8 +1,9 @@
 //! Fair cycles, found among all worlds with no shortcut.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use cmc_engine::{PropertyKind, Timing};
+use hashbrown::HashMap;
 
 use super::Reference;
 use super::world::*;
@@ -205,7 +206,7 @@ impl Reference<'_> {
             worlds: vec![start.clone()],
             edges: Vec::new(),
         };
-        let mut numbers = HashMap::from([(start.clone(), 0)]);
+        let mut numbers = HashMap::<_, _>::from([(start.clone(), 0)]);
         while let Some(world) = graph.worlds.get(graph.edges.len()).cloned() {
             let mut edges = Vec::new();
             for action in self.enabled(&world).unwrap() {

@@ -1,8 +1,7 @@
 //! The two fair schedules, on which eventually properties are judged.
 
-use std::collections::HashSet;
-
 use cmc_engine::{ENGINE_PROPERTY, PropertyKind};
+use hashbrown::HashSet;
 
 use super::Reference;
 use super::world::*;

@@ -1,6 +1,8 @@
 //! Renames whole worlds, by every permutation in turn.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
+
+use hashbrown::HashSet;
 
 use super::{Reference, World};
 use crate::protocol::Output;

@@ -1,8 +1,7 @@
 //! The four searches, each made of the same three steps: enter, expand and take.
 
-use std::collections::HashMap;
-
 use cmc_engine::{ENGINE_PROPERTY, PropertyKind};
+use hashbrown::HashMap;
 use rand_xoshiro::Xoshiro256StarStar;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
@@ -131,8 +130,10 @@ impl Reference<'_> {
             let initial = searcher.start()?;
             searcher.outcome.distinct = 1;
             searcher.takes_fair_runs = self.budgets.live_steps.get() < 1000;
-            let (mut numbers, mut paths) =
-                (HashMap::from([(initial.clone(), 0)]), vec![Vec::new()]);
+            let (mut numbers, mut paths) = (
+                HashMap::<_, _>::from([(initial.clone(), 0)]),
+                vec![Vec::new()],
+            );
             let mut graph = Graph {
                 worlds: vec![initial],
                 edges: Vec::new(),
@@ -172,7 +173,7 @@ impl Reference<'_> {
         self.search(|searcher| {
             let initial = searcher.start()?;
             searcher.outcome.distinct = 1;
-            let mut depths = HashMap::from([(initial.clone(), 1)]);
+            let mut depths = HashMap::<_, _>::from([(initial.clone(), 1)]);
             if searcher.visit(&initial, &mut depths, bound, max_generated)? {
                 return Err(Ending::TooDeep);
             } else if let cycle @ Ending::Cycle(_) = self.breadth_first(u128::MAX).ending {
