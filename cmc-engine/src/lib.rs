@@ -2,7 +2,11 @@
 //!
 //! `docs/architecture.md` lists the modules. Each uses only those that come before it there.
 
+// The unit tests are built without the C interface, whose exports would have every search compiled again.
+#![cfg_attr(test, allow(dead_code, unused_imports))]
+
 mod action;
+#[cfg(not(test))]
 pub mod capi;
 mod check;
 mod cursor;
@@ -26,6 +30,7 @@ mod snapshot;
 mod space;
 mod store;
 mod symbolic;
+#[cfg(not(test))]
 mod testing;
 mod zone;
 
@@ -52,5 +57,6 @@ pub use sandbox::{
 pub use snapshot::{
     Allowance, Effects, Envelope, Event, NodeSnapshot, Output, Reply, Snapshot, Tear, Unreachable,
 };
+#[cfg(not(test))]
 pub use testing::Test;
 pub use zone::Zone;

@@ -37,7 +37,7 @@ pub fn reduced(case: &Case, mut expected: Outcome) -> Outcome {
 #[test]
 fn counts_are_of_orbits_and_traces_are_those_of_a_plain_search() {
     let mut tally = BTreeMap::<&str, u32>::new();
-    for (case, expected) in symmetric_cases(20_000..20_150, &[]) {
+    for (case, expected) in symmetric_cases(20_000..20_250, &[]) {
         let states = expected.distinct;
         let (expected, report) = (reduced(&case, expected), case.check(&EXHAUSTIVE, 1, None));
         assert_agrees(&case, &report, &expected);
